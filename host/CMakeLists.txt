@@ -2,8 +2,10 @@
 add_library(advgpu_host OBJECT)
 target_include_directories(advgpu_host PUBLIC include ${PROJECT_SOURCE_DIR})
 target_link_libraries(advgpu_host PUBLIC fmt::fmt nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX)
-foreach(part graph io ops model train eval autoencoder)
-  add_subdirectory(src/${part})
+file(GLOB parts CONFIGURE_DEPENDS src/*/CMakeLists.txt)
+foreach(part ${parts})
+  cmake_path(GET part PARENT_PATH folder)
+  add_subdirectory(${folder})
 endforeach()
 
 add_library(advgpu SHARED)
