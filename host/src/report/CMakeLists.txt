@@ -1,0 +1,16 @@
+# The page's style and scripts take the place of the tags that name them, and the whole becomes a
+# string. This happens at configure time, so that clang-tidy finds the header without a build.
+file(GLOB parts CONFIGURE_DEPENDS page/*)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${parts})
+file(READ page/page.html page)
+foreach(part ${parts})
+  get_filename_component(name ${part} NAME)
+  file(READ ${part} text)
+  string(REPLACE "<link rel=\"stylesheet\" href=\"${name}\">" "<style>\n${text}</style>" page "${page}")
+  string(REPLACE "<script src=\"${name}\"></script>" "<script>\n${text}</script>" page "${page}")
+endforeach()
+configure_file(page_text.hpp.in page_text.hpp @ONLY)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+target_sources(advgpu_host PRIVATE ${sources})
+target_include_directories(advgpu_host PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
