@@ -26,6 +26,7 @@ int run(int argc, char** argv) {
   add_neighbors_command(app);
   add_score_command(app);
   add_explain_command(app);
+  add_report_command(app);
   add_generate_command(app);
   add_doctor_command(app);
   try {
