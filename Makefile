@@ -5,7 +5,7 @@ BUILD := build/$(PRESET)
 ADVGPU := $(BUILD)/bin/advgpu
 DEMO := build/demo
 
-.PHONY: command demo test sanitize lint bench gpu-bundle everything
+.PHONY: command demo package test test-package sanitize lint bench gpu-bundle everything
 
 command:
 	cmake/install-dependencies.sh
@@ -17,6 +17,12 @@ demo: command
 	$(ADVGPU) train $(DEMO)/edges.tsv -o $(DEMO)/vectors.txt
 	$(ADVGPU) neighbors $(DEMO)/vectors.txt --node 0 --node 1 --node 2 -k 5
 	$(ADVGPU) eval classify $(DEMO)/vectors.txt $(DEMO)/labels.tsv
+
+package: command
+	cpack --config $(BUILD)/CPackConfig.cmake -B $(BUILD)
+
+test-package: package
+	JOBS=$(JOBS) tests/consumer/run.sh $(BUILD) $(CMAKE_FLAGS)
 
 everything:
 	cmake/install-dependencies.sh test
@@ -30,7 +36,7 @@ sanitize:
 	$(MAKE) test PRESET=sanitizers
 
 lint:
-	cmake/install-dependencies.sh test lint
+	cmake/install-dependencies.sh test python lint
 	JOBS=$(JOBS) cmake/lint.sh
 
 bench: everything

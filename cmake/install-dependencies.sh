@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Installs the Debian or Ubuntu packages that are missing. Usage: install-dependencies.sh [test] [lint]
+# Installs the Debian or Ubuntu packages that are missing.
+# Usage: install-dependencies.sh [test] [python] [lint] [ccache]
 # The CUDA Toolkit is not among them: without nvcc the build is CPU-only.
 set -euo pipefail
 
@@ -7,9 +8,15 @@ packages=(cmake g++ libcli11-dev libeigen3-dev libfast-float-dev libfmt-dev libh
   librandom123-dev ninja-build nlohmann-json3-dev pkgconf zlib1g-dev)
 for group in "$@"; do
   case $group in
-    test) packages+=(libbenchmark-dev libboost-context-dev libgmock-dev libgtest-dev liblinear-dev
-      librapidcheck-dev) ;;
-    lint) packages+=(clang-format-19 clang-tidy-19 git libomp-19-dev python3-venv) ;;
+    test)
+      packages+=(libbenchmark-dev libboost-context-dev libgmock-dev libgtest-dev liblinear-dev
+        librapidcheck-dev python3)
+      # Ubuntu's chromium is a snap. Without one, the report's browser test is skipped.
+      if grep -qsx ID=debian /etc/os-release; then packages+=(chromium); fi
+      ;;
+    python) packages+=(git python3-dev python3-venv) ;;
+    lint) packages+=(clang-format-19 clang-tidy-19 libomp-19-dev) ;;
+    ccache) packages+=(ccache) ;;
     *) echo "unknown group: $group" >&2 && exit 2 ;;
   esac
 done

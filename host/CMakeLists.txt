@@ -10,10 +10,17 @@ endforeach()
 
 add_library(advgpu SHARED)
 add_library(advgpu::advgpu ALIAS advgpu)
-target_include_directories(advgpu PUBLIC include)
+target_include_directories(advgpu PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_compile_features(advgpu PUBLIC cxx_std_20)
 target_link_libraries(advgpu PRIVATE advgpu_host advgpu_cpu advgpu_cuda)
-set_target_properties(advgpu PROPERTIES VERSION ${PROJECT_VERSION}
+set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
+target_link_options(advgpu PRIVATE LINKER:--version-script=${exports})
+set_target_properties(advgpu PROPERTIES LINK_DEPENDS ${exports} VERSION ${PROJECT_VERSION}
                       SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 
-add_subdirectory(cli)
+if(ADVGPU_COMMAND OR ADVGPU_TESTS)
+  add_subdirectory(cli)
+endif()
+if(ADVGPU_PYTHON)
+  add_subdirectory(python)
+endif()
