@@ -20,13 +20,13 @@ class Command:
     data: Path
 
     @staticmethod
-    def add_arguments(parser: argparse.ArgumentParser) -> None:
+    def add_arguments(parser: argparse.ArgumentParser, needs_data: bool = True) -> None:
         parser.add_argument("--advgpu", type=Path, default=RELEASE_BUILD / "bin" / "advgpu")
         parser.add_argument(
             "--data",
             type=Path,
             default=os.environ.get("ADVGPU_DATA"),
-            required="ADVGPU_DATA" not in os.environ,
+            required=needs_data and "ADVGPU_DATA" not in os.environ,
             help="a folder for each graph, with its edges and labels.tsv (default: ADVGPU_DATA)",
         )
 

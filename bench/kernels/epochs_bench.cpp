@@ -1,56 +1,102 @@
-// A whole epoch of train(), with its walks, sorts and any scales. Items are positive pairs, at W =
-// 5 and K = 1.
-#include <chrono>
+// Whole epochs of train(), with their walks, sorts and any scales, and the sweeps over them.
+#include "bench/kernels/epochs.hpp"
 
+#include <fmt/format.h>
+
+#include <cmath>
+#include <numbers>
+#include <string_view>
+
+#include "advgpu/tiles.hpp"
 #include "advgpu/train.hpp"
-#include "bench/kernels/support.hpp"
 
 namespace advgpu::bench {
 namespace {
 
-/// Times the third epoch, from the end of the second. `pair_bytes` is the rows' traffic for a pair.
-void time_epoch(benchmark::State& state, Device device, const Graph& graph, SkipGramOptions options,
-                double pair_bytes) {
-  using Clock = std::chrono::steady_clock;
-  auto context = open_context(state, device);
-  if (!context) return;
-  options.epochs = 3;
-  options.window = 5;
-  const Resident<float> vectors(*context, graph.node_count(), options.dim);
-  for ([[maybe_unused]] const auto iteration : state) {
-    std::vector<Clock::time_point> ends;
-    const auto note_ends = [&](const Progress& progress) {
-      if (ends.size() < progress.history.size()) ends.push_back(Clock::now());
-      return true;
-    };
-    const Model model =
-        train(*context, graph, options, {.progress = note_ends, .vectors = vectors.view});
-    if (model.history[2].loss >= model.history[0].loss + 0.05)
-      return state.SkipWithError("the loss rose");
-    state.SetIterationTime(std::chrono::duration<double>(ends[2] - ends[1]).count());
+/// Of an epoch's pairs, those that dead ends leave, from a sample of its walks.
+double share_of_pairs(Run& run, const Graph& graph) {
+  Matrix<NodeId> tiles(std::min<std::size_t>(graph.node_count(), 4096), kTileColumns);
+  sample_tiles(run.context(), {}, PreparedGraph(run.context(), graph), tiles.view());
+  double pairs = 0;
+  for (std::size_t tile = 0; tile < tiles.rows(); ++tile) {
+    for (std::size_t i = 0; i < kTileWalk && tiles.row(tile)[i] != kNoNode; ++i) {
+      pairs += 2 * static_cast<double>(std::min<std::size_t>(i, 5));
+    }
   }
-  const double pairs = kWalkPairs * static_cast<double>(graph.node_count());
-  report_work(state, pairs, pairs * pair_bytes);
+  return pairs / kWalkPairs / static_cast<double>(tiles.rows());
 }
 
-void default_epoch(benchmark::State& state, Device device) {
-  if (!open_context(state, device)) return;
-  time_epoch(state, device, large_graph(device),
-             {.adversary = state.range(0) != 0 ? Adversary::advt : Adversary::none},
-             8.0 * kernels::kTileRows * 128 / kWalkPairs);
+void add_sweeps(const Suite& suite) {
+  const auto add = [&](const std::string& variant, RmatOptions graph, std::uint32_t dim = 128) {
+    suite.add("sweep", variant,
+              [=](Run& run) { time_epoch(run, generate_rmat(graph), {.dim = dim}); });
+  };
+  const RmatOptions usual = power_law(sweep_nodes(suite.device));
+  for (const std::uint32_t dim : {16, 32, 64, 100, 128, 256, 512}) {
+    add(fmt::format("dim:{}", dim), usual, dim);
+  }
+  for (const double skew : {0.5, 0.65, 0.76, 0.85}) {
+    RmatOptions graph = usual;
+    graph.skew = skew;
+    add(fmt::format("skew:{}", skew), graph);
+  }
+  constexpr std::string_view kKinds[] = {"plain", "weighted", "directed", "weighted+directed"};
+  for (int kind = 0; kind < 4; ++kind) {
+    RmatOptions graph = usual;
+    graph.weighted = kind % 2 == 1;
+    graph.directed = kind >= 2;
+    add(fmt::format("edges:{}", kKinds[kind]), graph);
+  }
+  const std::size_t most =
+      scale_of(suite.device) == Scale::full ? 10'000'000 : large_nodes(suite.device);
+  for (std::size_t nodes = 1000; nodes <= most; nodes *= 10) {
+    add(fmt::format("nodes:{}", nodes), power_law(nodes));
+  }
 }
 
-/// On a graph of Cora's size. A pair has three rows, each read and written with its two moments.
-void paper_epoch(benchmark::State& state, Device device) {
-  const Graph graph = generate_planted({.nodes = 2708, .communities = 7, .mean_degree = 3.9}).graph;
-  time_epoch(state, device, graph,
-             {.adversary = static_cast<Adversary>(state.range(0)), .preset = Preset::paper},
-             3 * 3 * 8 * 128);
-}
-
-ADVGPU_BENCHMARK(default_epoch, ArgName("advt")->Arg(1)->Arg(0)->Iterations(1)->UseManualTime());
-ADVGPU_BENCHMARK(paper_epoch,
-                 ArgName("adversary")->DenseRange(0, 3)->Iterations(1)->UseManualTime());
+const Benchmarks kEpochs([](const Suite& suite) {
+  for (const Adversary adversary : {Adversary::advt, Adversary::none}) {
+    suite.add(
+        "default_epoch", std::string(kAdversaryNames[static_cast<int>(adversary)]),
+        [=](Run& run) { time_epoch(run, large_graph(run.device()), {.adversary = adversary}); });
+  }
+  for (std::size_t i = 0; i < kAdversaryNames.size(); ++i) {
+    suite.add("paper_epoch", std::string(kAdversaryNames[i]), [=](Run& run) {
+      time_epoch(run, cora_sized_graph().graph,
+                 {.adversary = static_cast<Adversary>(i), .preset = Preset::paper});
+    });
+  }
+  add_sweeps(suite);
+});
 
 }  // namespace
+
+std::size_t time_epoch(Run& run, const Graph& graph, SkipGramOptions options, bool hashed) {
+  // The first adversarial epoch on pairs also builds what the adversary needs.
+  options.epochs = trains_on_tiles(options) ? 2 : 3;
+  if (options.adversary != Adversary::none) options.clean_epochs = 1;
+  options.window = 5;
+  options.negatives = 1;
+  std::vector<double> ends;
+  const auto note_ends = [&](const Progress& progress) {
+    if (ends.size() < progress.history.size()) ends.push_back(seconds_now());
+    return true;
+  };
+  const Model model = train(run.context(), graph, options, {.progress = note_ends});
+  // Untrained rows score 0, so a pair and its negative lose 2 ln 2.
+  check_result(model.history.back().loss < 2 * std::numbers::ln2, "the loss did not fall");
+
+  const auto nodes = static_cast<double>(graph.node_count());
+  const double walks = nodes * share_of_pairs(run, graph);
+  run.report(trains_on_tiles(options) ? tile_cost(walks, options.dim)
+                                      : pair_cost(walks * kWalkPairs, options.dim),
+             ends.back() - ends[ends.size() - 2]);
+  run.note("nodes", nodes);
+  run.note("edges", static_cast<double>(graph.edge_count()));
+  run.note("dim", options.dim);
+  const auto bytes = std::as_bytes(model.vectors.values());
+  return std::hash<std::string_view>()(
+      {reinterpret_cast<const char*>(bytes.data()), hashed ? bytes.size() : 0});
+}
+
 }  // namespace advgpu::bench

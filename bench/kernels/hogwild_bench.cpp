@@ -3,10 +3,11 @@
 #include "bench/kernels/hogwild.hpp"
 
 #include <algorithm>
+#include <array>
 #include <random>
 
 #include "advgpu/tiles.hpp"
-#include "bench/kernels/support.hpp"
+#include "bench/kernels/inputs.hpp"
 
 namespace advgpu::bench {
 namespace {
@@ -19,46 +20,49 @@ std::vector<std::array<NodeId, 3>> pairs_in_walk_order(const Matrix<NodeId>& til
     for (int a = 0; a < 40; ++a) {
       for (int b = std::max(a - 5, 0); b <= std::min(a + 5, 39); ++b) {
         const NodeId negative = tiles.row(random() % tiles.rows())[kTileWalk + random() % 24];
-        if (a != b) pairs.push_back({tiles.row(tile)[a], tiles.row(tile)[b], negative});
+        const std::array pair{tiles.row(tile)[a], tiles.row(tile)[b], negative};
+        if (a != b && std::ranges::count(pair, kNoNode) == 0) pairs.push_back(pair);
       }
     }
   }
   return pairs;
 }
 
-void hogwild(benchmark::State& state, Device device) {
-  if (!open_context(state, device)) return;
-  const auto stream = kernels::cuda::runtime::make_stream();
-  auto context = open_context(state, device, stream.get());
-  if (!context) return;
-  const Graph& graph = large_graph(device);
+void hogwild(Run& run, bool shuffled) {
+  const Graph& graph = large_graph(run.device());
   Matrix<NodeId> tiles(std::min<std::size_t>(graph.node_count(), 1 << 17), kTileColumns);
-  sample_tiles(*context, {}, PreparedGraph(*context, graph), tiles.view());
+  sample_tiles(run.context(), {}, PreparedGraph(run.context(), graph), tiles.view());
   auto pairs = pairs_in_walk_order(tiles);
-  if (state.range(0) != 0) std::ranges::shuffle(pairs, std::mt19937_64(1));
+  if (shuffled) std::ranges::shuffle(pairs, std::mt19937_64(1));
   const auto resident =
-      kernels::Buffer<NodeId>::copy_of(context->backend(), {pairs[0].data(), 3 * pairs.size()});
-  const kernels::TableShape shape{static_cast<std::uint32_t>(graph.node_count()), kHogwildDim};
-  const Resident<float> targets = random_rows(*context, shape, 1);
-  const Resident<float> contexts = random_rows(*context, shape, 2);
-  const auto run = [&] {
+      kernels::Buffer<NodeId>::copy_of(run.backend(), {pairs[0].data(), 3 * pairs.size()});
+  const Resident<float> targets = random_rows(run, shape_of(graph, kHogwildDim), 1);
+  const Resident<float> contexts = random_rows(run, shape_of(graph, kHogwildDim), 2);
+  const auto train = [&] {
     launch_hogwild({resident.data(), pairs.size(), targets.view.data, contexts.view.data, 0.025F},
-                   {stream.get()});
-    context->wait();
+                   {run.stream()});
   };
-  run();
-  for ([[maybe_unused]] const auto iteration : state) run();
+  const auto margin = [&] {
+    double sum = 0;
+    for (std::size_t i = 0; i < pairs.size(); i += pairs.size() / 1000 + 1) {
+      const std::vector<float> target = targets.row(pairs[i][0]);
+      sum += dot_product(target, contexts.row(pairs[i][1])) -
+             dot_product(target, contexts.row(pairs[i][2]));
+    }
+    return sum;
+  };
+  const double before = margin();
+  train();
+  check_result(margin() > before, "the positives did not gain on the negatives");
   const auto count = static_cast<double>(pairs.size());
-  report_work(state, count, count * 3 * 8 * kHogwildDim);
+  run.time({count, "pairs", count * 3 * 8 * kHogwildDim}, train);
 }
 
-BENCHMARK_CAPTURE(hogwild, cuda, Device::cuda)
-    ->ArgName("shuffled")
-    ->Arg(1)
-    ->Arg(0)
-    ->Iterations(5)
-    ->Unit(benchmark::kMillisecond)
-    ->UseRealTime();
+const Benchmarks kHogwild([](const Suite& suite) {
+  if (suite.device != Device::cuda) return;
+  suite.add("hogwild", "shuffled", [](Run& run) { hogwild(run, true); });
+  suite.add("hogwild", "walk_order", [](Run& run) { hogwild(run, false); });
+});
 
 }  // namespace
 }  // namespace advgpu::bench

@@ -1,6 +1,9 @@
 // The pair path's kernels, apart. Items are positive pairs, at W = 5 and K = 1.
+#include <algorithm>
+#include <cmath>
+
 #include "advgpu/pairs.hpp"
-#include "bench/kernels/support.hpp"
+#include "bench/kernels/epochs.hpp"
 #include "host/src/ops/device_cursor.hpp"
 #include "host/src/ops/losses.hpp"
 #include "host/src/ops/pair_engine.hpp"
@@ -11,36 +14,54 @@ namespace {
 constexpr std::uint32_t kPaperBatch = 1024;
 constexpr std::uint32_t kTimedSteps = 64;
 
-Resident<NodeId> drawn_pairs(Context& context, const PreparedGraph& graph) {
-  Resident<NodeId> pairs(context, std::size_t{kPaperBatch} * kTimedSteps, 3);
-  sample_pairs(context, {}, graph, pairs.view);
+Resident<NodeId> drawn_pairs(Run& run, const PreparedGraph& graph,
+                             std::size_t count = std::size_t{kPaperBatch} * kTimedSteps) {
+  Resident<NodeId> pairs(run, count, 3);
+  sample_pairs(run.context(), {}, graph, pairs.view);
   return pairs;
 }
 
+struct PairInputs {
+  PairInputs(Run& run, const Graph& graph)
+      : shape(shape_of(graph, 128)),
+        pairs(drawn_pairs(run, PreparedGraph(run.context(), graph))),
+        targets(random_rows(run, shape, 1)),
+        contexts(random_rows(run, shape, 2)),
+        moments(run, 4, shape.elements()) {}
+
+  /// Tables of zeros: 0 for Adam's means, and 1 for its squares.
+  Tables<float> moment(std::size_t index) const {
+    MatrixView<float> target = targets.view;
+    MatrixView<float> context = targets.view;
+    target.data = moments.view.row(2 * index).data();
+    context.data = moments.view.row(2 * index + 1).data();
+    return {target, context};
+  }
+
+  Cost cost() const { return pair_cost(static_cast<double>(pairs.view.rows), shape.dim); }
+
+  kernels::TableShape shape;
+  Resident<NodeId> pairs;
+  Resident<float> targets;
+  Resident<float> contexts;
+  Resident<float> moments;
+};
+
 /// AdvT steps of 1,024 pairs with their sort, on a graph of Cora's size.
-void pair_steps(benchmark::State& state, Device device) {
-  auto context = open_context(state, device);
-  if (!context) return;
-  kernels::Backend& backend = context->backend();
-  const kernels::TableShape shape{2708, 128};
-  const Graph graph =
-      generate_planted({.nodes = shape.nodes, .communities = 7, .mean_degree = 3.9}).graph;
-  const Resident<NodeId> pairs = drawn_pairs(*context, PreparedGraph(*context, graph));
-  const Resident<float> targets = random_rows(*context, shape, 1);
-  const Resident<float> contexts = random_rows(*context, shape, 2);
-  const Resident<float> moments(*context, 4, shape.elements());
-  const auto moment = [&](std::size_t index) { return moments.view.row(index).data(); };
+void pair_steps(Run& run) {
+  kernels::Backend& backend = run.backend();
+  const PairInputs in(run, cora_sized_graph().graph);
   const DeviceCursor cursor(backend,
                             kernels::Cursor{.first_step = 1024, .radius = 0.2F, .lambda = 1});
-  PairEngine engine(backend, shape, {kPaperBatch, 1, kTimedSteps});
+  PairEngine engine(backend, in.shape, {kPaperBatch, 1, kTimedSteps});
   const auto steps = backend.record([&] {
-    engine.run(pairs.view.data, nullptr,
-               {.tables = {targets.view.data, contexts.view.data},
+    engine.run(in.pairs.view.data, nullptr,
+               {.tables = {in.targets.view.data, in.contexts.view.data},
                 .cursor = cursor.get(),
                 .unmeasured = kTimedSteps - 1,
-                .outputs = {targets.view.data, contexts.view.data},
-                .means = {moment(0), moment(1)},
-                .squares = {moment(2), moment(3)},
+                .outputs = {in.targets.view.data, in.contexts.view.data},
+                .means = {in.moment(0).target.data, in.moment(0).context.data},
+                .squares = {in.moment(1).target.data, in.moment(1).context.data},
                 .rate = 0.001F});
   });
   const auto loss_of_steps = [&] {
@@ -49,48 +70,97 @@ void pair_steps(benchmark::State& state, Device device) {
     return total_loss(engine.losses()).clean;
   };
   const double before = loss_of_steps();
-  if (const bool fell = loss_of_steps() < before; !fell)
-    return state.SkipWithError("the loss did not fall");
-  for ([[maybe_unused]] const auto iteration : state) {
-    steps();
-    backend.wait();
-  }
-  const auto count = static_cast<double>(pairs.view.rows);
-  report_work(state, count, count * 3 * 3 * 8 * shape.dim);
+  check_result(loss_of_steps() < before, "the loss did not fall");
+  run.time(in.cost(), steps);
 }
 
-void pair_sampling(benchmark::State& state, Device device) {
-  auto context = open_context(state, device);
-  if (!context) return;
-  const PreparedGraph graph(*context, large_graph(device));
-  const Resident<NodeId> pairs(*context, 1 << 22, 3);
-  sample_pairs(*context, {}, graph, pairs.view);
-  for ([[maybe_unused]] const auto iteration : state) sample_pairs(*context, {}, graph, pairs.view);
-  report_work(state, 1 << 22, 28.0 * (1 << 22));
+enum class PairCall { step, gradients, perturbations };
+
+/// The public calls, on one batch of 65,536 pairs from a graph with hubs.
+void time_pair_call(Run& run, PairCall call) {
+  const PairInputs in(run, generate_rmat(power_law(sweep_nodes(run.device()))));
+  const Tables<const float> tables{in.targets.view, in.contexts.view};
+  const PairLossOptions options;
+  const auto step = [&] {
+    return pair_step(run.context(), options, 0.001F, in.pairs.view,
+                     {in.targets.view, in.contexts.view}, in.moment(0), in.moment(1));
+  };
+  const auto gradients = [&] {
+    return pair_gradients(run.context(), options, in.pairs.view, tables, in.moment(0));
+  };
+  const auto perturbations = [&] {
+    pair_perturbations(run.context(), options, in.pairs.view, tables, in.moment(0));
+  };
+  if (call == PairCall::step) {
+    const double before = step().clean;
+    check_result(step().clean < before, "the loss did not fall");
+    return run.time(in.cost(), step);
+  }
+  Cost cost = in.cost();
+  cost.bytes /= 3;
+  if (call == PairCall::gradients) {
+    const Loss loss = gradients();
+    check_result(loss.adversarial > loss.clean, "the adversary did not raise the loss");
+    return run.time(cost, gradients);
+  }
+  perturbations();
+  const std::vector<float> shifts = in.moments.row(0);
+  const auto shift = std::span(shifts).subspan(in.shape.offset(in.pairs.row(0)[0]), in.shape.dim);
+  check_result(std::abs(std::sqrt(dot_product(shift, shift)) - options.epsilon) < 1e-4,
+               "a perturbation's norm is not epsilon");
+  run.time(cost, perturbations);
+}
+
+void time_pair_sampling(Run& run, bool edges) {
+  const Graph& graph = large_graph(run.device());
+  const PreparedGraph prepared(run.context(), graph);
+  const Resident<NodeId> pairs(run, std::min<std::size_t>(16 * graph.node_count(), 1 << 22), 3);
+  const auto draw = [&] { sample_pairs(run.context(), {.edges = edges}, prepared, pairs.view); };
+  draw();
+  const std::vector<NodeId> nodes = pairs.buffer.to_host();
+  double drawn = 0;
+  for (std::size_t i = 0; i < nodes.size(); i += 3) {
+    if (nodes[i] == kNoNode) continue;
+    check_result(edges ? std::ranges::binary_search(graph.neighbors(nodes[i]), nodes[i + 1])
+                       : std::max(nodes[i], nodes[i + 1]) < graph.node_count(),
+                 "a pair is not the graph's");
+    ++drawn;
+  }
+  check_result(drawn > 0, "no pair was drawn");
+  run.time({drawn, "pairs", 28 * drawn}, draw);
 }
 
 /// On a smaller graph, since a pair's cost grows with its nodes' degrees. Bytes are its two rows of
-/// neighbours.
-void pair_scales(benchmark::State& state, Device device) {
-  auto context = open_context(state, device);
-  if (!context) return;
+/// neighbours. With `fresh`, each call also finds the column sums and the largest share.
+void time_scales(Run& run, bool fresh) {
   const Graph graph = generate_rmat({.nodes = 20'000, .edges = 100'000});
-  const PreparedGraph prepared(*context, graph);
-  const Resident<NodeId> pairs = drawn_pairs(*context, prepared);
-  const Resident<float> scales(*context, pairs.view.rows, 1);
-  adaptive_scales(*context, prepared, pairs.view, scales.view);
-  for ([[maybe_unused]] const auto iteration : state)
-    adaptive_scales(*context, prepared, pairs.view, scales.view);
+  const PreparedGraph prepared(run.context(), graph);
+  const Resident<NodeId> pairs = drawn_pairs(run, prepared);
+  const Resident<float> scales(run, pairs.view.rows, 1);
+  const auto find = [&](const PreparedGraph& on) {
+    adaptive_scales(run.context(), on, pairs.view, scales.view);
+  };
+  find(prepared);
+  const auto [least, most] = std::ranges::minmax(scales.buffer.to_host());
+  check_result(least >= 0 && least < most && most <= 1, "the scales do not vary within 0 to 1");
   double bytes = 0;
   const std::vector<NodeId> nodes = pairs.buffer.to_host();
   for (std::size_t i = 0; i < nodes.size(); ++i)
     bytes += i % 3 < 2 ? static_cast<double>(graph.neighbors(nodes[i]).size_bytes()) : 0;
-  report_work(state, static_cast<double>(pairs.view.rows), bytes);
+  run.time({static_cast<double>(pairs.view.rows), "pairs", bytes},
+           [&] { fresh ? find(PreparedGraph(run.context(), graph)) : find(prepared); });
 }
 
-ADVGPU_BENCHMARK(pair_steps, UseRealTime());
-ADVGPU_BENCHMARK(pair_sampling, UseRealTime());
-ADVGPU_BENCHMARK(pair_scales, UseRealTime());
+const Benchmarks kPairs([](const Suite& suite) {
+  suite.add("pair_steps", pair_steps);
+  suite.add("pair_step", [](Run& run) { time_pair_call(run, PairCall::step); });
+  suite.add("pair_gradients", [](Run& run) { time_pair_call(run, PairCall::gradients); });
+  suite.add("pair_perturbations", [](Run& run) { time_pair_call(run, PairCall::perturbations); });
+  suite.add("sample_pairs", "walks", [](Run& run) { time_pair_sampling(run, false); });
+  suite.add("sample_pairs", "edges", [](Run& run) { time_pair_sampling(run, true); });
+  suite.add("adaptive_scales", "first", [](Run& run) { time_scales(run, true); });
+  suite.add("adaptive_scales", "again", [](Run& run) { time_scales(run, false); });
+});
 
 }  // namespace
 }  // namespace advgpu::bench

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "advgpu/options.hpp"
+#include "bench/kernels/inputs.hpp"
+
+namespace advgpu::bench {
+
+/// Of so many whole tiles: each row read and written once, and three full products.
+inline Cost tile_cost(double tiles, std::uint32_t dim) {
+  return {tiles * kWalkPairs, "pairs", tiles * 8 * kernels::kTileRows * dim,
+          tiles * 6 * kernels::kTileWalk * kernels::kTileSlots * dim};
+}
+
+/// Of so many pairs with one negative: three rows, each read and written with its two moments.
+inline Cost pair_cost(double pairs, std::uint32_t dim) {
+  return {pairs, "pairs", pairs * 3 * 3 * 8 * dim};
+}
+
+/// Reports the last epoch of a short train(), at W = 5 and K = 1. Returns the vectors' hash if it
+/// is asked to.
+std::size_t time_epoch(Run& run, const Graph& graph, SkipGramOptions options, bool hashed = false);
+
+/// The size of the graphs that a sweep varies.
+inline std::size_t sweep_nodes(Device device) {
+  return std::max<std::size_t>(large_nodes(device) / (device == Device::cuda ? 10 : 4), 1000);
+}
+
+}  // namespace advgpu::bench

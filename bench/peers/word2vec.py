@@ -1,0 +1,40 @@
+"""gensim's skip-gram with node2vec's usual settings. Its walks come free."""
+
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from gensim.models import Word2Vec
+
+from bench.peers.race import BUDGETS, DIM, Attempt, Race, window_pairs
+
+LENGTH, WINDOW, NEGATIVES = 80, 10, 5
+# It draws each position's window from 1 to WINDOW.
+WALK_PAIRS = sum(window_pairs(LENGTH, window + 1) for window in range(WINDOW)) / WINDOW
+SETTINGS = f"W = {WINDOW}, K = {NEGATIVES}"
+
+
+def train(race: Race, walks_each: int) -> Attempt:
+    """From a corpus file, which is its fastest way and scales with threads."""
+    walks: Path = race.part.folder / "walks.txt"
+    race.part.advgpu(
+        "walk", race.edges, "-o", walks, "--walks-per-node", walks_each, "--length", LENGTH
+    )
+    model = Word2Vec(
+        vector_size=DIM,
+        window=WINDOW,
+        negative=NEGATIVES,
+        sg=1,
+        min_count=0,
+        workers=race.part.threads,
+    )
+    model.build_vocab(corpus_file=str(walks))
+    start = time.perf_counter()
+    model.train(corpus_file=str(walks), total_words=model.corpus_total_words, epochs=1)
+    seconds = time.perf_counter() - start
+    race.save(model.wv.index_to_key, model.wv.vectors)
+    return Attempt(seconds, model.corpus_count * WALK_PAIRS, f"{SETTINGS}, {walks_each} walks")
+
+
+def attempts(race: Race) -> Iterator[Attempt]:
+    return (train(race, budget) for budget in BUDGETS)

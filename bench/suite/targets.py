@@ -1,0 +1,156 @@
+"""Each target beside the figure that this run measured. A missing row leaves it "not measured"."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from bench.advgpu_command import Json
+
+Figure = tuple[str, bool | None]  # In words, and whether it is met; None if it is incomplete.
+
+
+class Measured:
+    """One device's sound rows. Asking for one that is not there raises LookupError."""
+
+    def __init__(self, rows: list[Json], device: str) -> None:
+        self.rows = {r["name"]: r for r in rows if r["device"] == device and "seconds" in r}
+
+    def under(self, prefix: str) -> list[Json]:
+        found = [row for name, row in self.rows.items() if name.startswith(prefix)]
+        if not found:
+            raise KeyError(prefix)
+        return found
+
+    def lead(self, ours: str, theirs: str) -> float:
+        """One row's rate over that of the fastest row whose name starts with `theirs`."""
+        return float(self.rows[ours]["rate"] / max(row["rate"] for row in self.under(theirs)))
+
+    def leads(self, family: str, theirs: str) -> dict[str, float]:
+        """By graph, among rows named FAMILY/GRAPH/WHO."""
+        names = [row["name"].split("/") for row in self.under(f"{family}/")]
+        graphs = [graph for _, graph, who in names if who == "advgpu"]
+        if not graphs:
+            raise KeyError(family)
+        return {g: self.lead(f"{family}/{g}/advgpu", f"{family}/{g}/{theirs}") for g in graphs}
+
+
+def at_least(goal: float, ours: str, theirs: str) -> Callable[[Measured], Figure]:
+    return lambda m: (f"{m.lead(ours, theirs):.2f}×", m.lead(ours, theirs) >= goal)
+
+
+def at_most(goal: float, faster: str, slower: str) -> Callable[[Measured], Figure]:
+    return lambda m: (f"{m.lead(faster, slower):.2f}×", m.lead(faster, slower) <= goal)
+
+
+def on_each_graph(goal: float, family: str, theirs: str) -> Callable[[Measured], Figure]:
+    def figure(measured: Measured) -> Figure:
+        leads = measured.leads(family, theirs)
+        text = ", ".join(f"{lead:.1f}× on {graph}" for graph, lead in leads.items())
+        return text, min(leads.values()) >= goal
+
+    return figure
+
+
+def against_hogwild(measured: Measured) -> Figure:
+    shuffled, ordered = (measured.lead(EPOCH, f"hogwild/{o}") for o in ("shuffled", "walk_order"))
+    return f"{shuffled:.2f}× ({ordered:.2f}× in walk order)", shuffled >= 4
+
+
+def epoch_rate(measured: Measured) -> Figure:
+    row = measured.rows[EPOCH]
+    return f"{row['rate'] / 1e9:.2f} G pairs/s on {row['nodes']:,.0f} nodes", row["rate"] >= 3e9
+
+
+def million_fits(measured: Measured) -> Figure:
+    return f"{measured.rows['all_pairs/nodes:1000000/dim:16']['peak_bytes'] / 1e9:.2f} GB", True
+
+
+def share_of_allowance(row: Json) -> float:
+    allowance = (8 * row["dim"] + 64) * row["nodes"] + 24 * row["edges"] + 2**30
+    return float(row["peak_bytes"] / allowance)
+
+
+def memory(prefix: str) -> Callable[[Measured], Figure]:
+    def figure(measured: Measured) -> Figure:
+        worst = max(measured.under(prefix), key=share_of_allowance)
+        share = share_of_allowance(worst)
+        return f"at most {share:.0%} of it, in {worst['name']}", share <= 1
+
+    return figure
+
+
+def growth(measured: Measured) -> Figure:
+    steps, met = [], []
+    for millions in (1, 10):
+        label = f"{millions}M to {10 * millions}M"
+        small, large = (measured.rows.get(f"scaling/edges:{millions * n}") for n in (10**6, 10**7))
+        if small is None or large is None:
+            steps.append(f"{label}: not measured")
+            continue
+        time, peak = (large[key] / small[key] for key in ("seconds", "peak_bytes"))
+        steps.append(f"{label}: time {time:.1f}×, memory {peak:.1f}×")
+        met.append(time <= 15 and peak <= 11)
+    if not met:
+        raise KeyError("scaling")
+    return "; ".join(steps), None if met == [True] else all(met)
+
+
+@dataclass(frozen=True)
+class Target:
+    device: str
+    operation: str
+    against: str
+    goal: str
+    figure: Callable[[Measured], Figure]
+
+    def judge(self, rows: list[Json]) -> Json:
+        try:
+            figure, met = self.figure(Measured(rows, self.device))
+            verdict = {True: "met", False: "MISSED", None: "met so far"}[met]
+        except LookupError:
+            figure, verdict = "not measured", ""
+        words = {"operation": self.operation, "against": self.against, "target": self.goal}
+        return {"device": self.device} | words | {"measured": figure, "verdict": verdict}
+
+
+EPOCH = "default_epoch/advt"
+ALLOWANCE = "8Nd + 64N + 24E + 1 GiB"
+TENFOLD = "15× the time and 11× the memory at most"
+
+# fmt: off
+TARGETS = [Target(*fields) for fields in [
+    ("cuda", "Default epoch", "warp-per-pair Hogwild", "4×", against_hogwild),
+    ("cuda", "Default epoch", "", "3 G pairs/s", epoch_rate),
+    ("cuda", "Default epoch", "the tile loss in PyTorch", "20×",
+     at_least(20, EPOCH, "tile_loss/torch")),
+    ("cuda", "The adversary's cost", "none", "1.10× at most",
+     at_most(1.1, "default_epoch/none", EPOCH)),
+    ("cuda", "Paper's step", "PyTorch, eager", "30×",
+     at_least(30, "paper_step/advgpu", "paper_step/torch_eager")),
+    ("cuda", "Paper's step", "PyTorch in a CUDA graph", "4×",
+     at_least(4, "paper_step/advgpu", "paper_step/torch_graph")),
+    ("cuda", "Uniform walks", "dependent random reads", "0.5×",
+     at_least(0.5, "uniform_walks", "ceiling/random_reads")),
+    ("cuda", "node2vec walks' cost", "uniform walks", "5× at most",
+     at_most(5, "uniform_walks", "node2vec_walks")),
+    ("cuda", "5-NN and basis, 1M rows", "torch.mm and topk", "3×",
+     at_least(3, "basis/advgpu", "basis/torch")),
+    ("cuda", "Dense decoder, PubMed", "PyTorch", "10×",
+     at_least(10, "decoder/advgpu", "decoder/torch")),
+    ("cuda", "Dense decoder, 1M nodes", "", "fits in memory", million_fits),
+    ("cuda", "GAE epoch", "PyTorch Geometric", "10×", on_each_graph(10, "gae", "pyg")),
+    ("cuda", "Default training's memory", "", ALLOWANCE, memory("sweep/")),
+    ("cuda", "Ten times the edges", "", TENFOLD, growth),
+    ("cpu", "advgpu train, whole process", "gensim's training", "12×",
+     on_each_graph(12, "deepwalk", "gensim")),
+    ("cpu", "Paper's epoch", "PyTorch's step, with autograd", "5×",
+     at_least(5, "paper_step/advgpu_with_sampling", "paper_step/torch_eager_autograd")),
+    ("cpu", "Paper's epoch", "PyTorch's fastest step", "5×",
+     at_least(5, "paper_step/advgpu_with_sampling", "paper_step/torch")),
+    ("cpu", "GAE epoch", "PyTorch, dense loss", "8×", on_each_graph(8, "gae", "torch")),
+    ("cpu", "Reading 10M edges", "pandas and SciPy", "3×",
+     at_least(3, "reading/advgpu", "reading/pandas_scipy")),
+    ("cpu", "Two threads", "one", "1.7×", at_least(1.7, "scaling/threads:2", "scaling/threads:1")),
+    ("cpu", "The whole process's memory", "", ALLOWANCE, memory("scaling/edges")),
+    ("cpu", "Ten times the edges", "", TENFOLD, growth),
+]]
+# fmt: on
