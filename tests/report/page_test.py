@@ -118,6 +118,14 @@ class PageTest(unittest.TestCase):
         page.click("#zoom-fit")
         self.assertEqual(self.place(6), other)
 
+        scale = page.evaluate("map.scale")
+        for kind, gap in (("touchStart", 40), ("touchMove", 80)):
+            fingers = [{"x": 300 - gap, "y": 300, "id": 0}, {"x": 300 + gap, "y": 300, "id": 1}]
+            page.call("Input.dispatchTouchEvent", type=kind, touchPoints=fingers)
+        page.call("Input.dispatchTouchEvent", type="touchEnd", touchPoints=[])
+        page.settle()
+        self.assertAlmostEqual(page.evaluate("map.scale") / scale, 2, places=2)
+
     def test_the_legend_picks_out_a_class(self) -> None:
         page = self.open("v.txt --labels labels.tsv")
         self.assertEqual(page.texts("#legend .row .quiet"), ["100"] * 3)

@@ -27,7 +27,7 @@ constexpr float kScaleMemory = 0.99F;
 /// clusters, and less would shrink each to a dot. It is weak at first, so that a cluster's parts
 /// can pass through others and meet.
 float repulsion_at(float done, std::size_t count) {
-  const float full = std::clamp(static_cast<float>(count) / 25, 5.0F, 150.0F);
+  const float full = std::clamp(static_cast<float>(count) / 25, 40.0F, 150.0F);
   return full * std::pow(30.0F, std::min(0.0F, 2 * done - 1));
 }
 

@@ -173,9 +173,9 @@ Matrix<float> coordinates(Context& context, MatrixView<const float> vectors, con
       std::ranges::copy(map.zero_point, points.row(node).begin());
     }
   }
-  if (!strays.empty() && !anchors.empty()) {
-    place_strays(context, vectors, map.metric, anchors, strays, points);
-  }
+  if (strays.empty()) return points;
+  if (anchors.empty()) throw InputError("the map has only zero vectors to place the others by");
+  place_strays(context, vectors, map.metric, anchors, strays, points);
   return points;
 }
 

@@ -8,6 +8,7 @@
 //   asTarget, asContext   optional: like neighbors, with weights; a node off the map is its name
 const data = JSON.parse(document.getElementById("data").textContent);
 const nodes = [...data.names.keys()];
+const isSample = nodes.length < data.total;
 const zeros = new Set(data.zeros);
 
 const byId = (id) => document.getElementById(id);

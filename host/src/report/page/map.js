@@ -6,6 +6,16 @@ function extent(values) {
     [Infinity, -Infinity]);
 }
 
+/** [color, nodes] pairs, the largest first so that it hides no others. */
+function byColor(members) {
+  const layers = new Map();
+  for (const node of members) {
+    if (!layers.has(colors[node])) layers.set(colors[node], []);
+    layers.get(colors[node]).push(node);
+  }
+  return [...layers].sort((a, b) => b[1].length - a[1].length);
+}
+
 class NodeMap {
   selected = null;
   /** Lines from the selected node, each {node, color}, with the name of a CSS variable. */
@@ -16,6 +26,7 @@ class NodeMap {
   #center = { x: 0, y: 0 };
   #zoom = 1;
   #bounds = { x: extent(data.x), y: extent(data.y) };
+  #layers = byColor(nodes);
   #drawPending = false;
 
   constructor(canvas) {
@@ -58,10 +69,13 @@ class NodeMap {
     this.redraw();
   }
 
-  /** Centres a node, close enough to tell it from those around it. */
-  visit(node) {
-    this.#center = { x: data.x[node], y: data.y[node] };
-    this.#zoom = Math.max(this.#zoom, Math.sqrt(nodes.length) / 10);
+  /** Closes in on the selected node, as far as leaves all its links in view. */
+  frameSelection() {
+    const framed = [this.selected, ...this.links.map((link) => link.node)];
+    const [x, y] = [data.x, data.y].map((values) => extent(framed.map((node) => values[node])));
+    this.#center = { x: (x[0] + x[1]) / 2, y: (y[0] + y[1]) / 2 };
+    const scale = 0.7 * Math.min(this.width / (x[1] - x[0]), this.height / (y[1] - y[0]));
+    this.#zoom = Math.max(1, Math.min(scale / this.fitScale, Math.sqrt(nodes.length) / 4));
     this.redraw();
   }
 
@@ -108,7 +122,7 @@ class NodeMap {
       cells.get(cell).push(node);
     }
     const densest = [...cells.values()].reduce((a, b) => (b.length > a.length ? b : a), []);
-    if (densest.length < 5) return [];
+    if (densest.length < 10) return [];
     const mean = (among, values) => among.reduce((sum, node) => sum + values[node], 0) / among.length;
     const around = (among, cx, cy, reach) =>
       among.filter((node) => Math.hypot(data.x[node] - cx, data.y[node] - cy) <= reach);
@@ -130,12 +144,12 @@ class NodeMap {
     const room = Math.min(this.width, this.height) / Math.sqrt(nodes.length);
     const radius = Math.min(6, Math.max(0.8, 0.2 * room * Math.sqrt(this.#zoom)));
     pen.globalAlpha = this.highlight ? 0.14 : this.selected === null ? 0.85 : 0.45;
-    for (const node of nodes) this.#dot(node, radius, this.highlight ? NO_LABEL : colors[node]);
+    for (const [color, members] of this.#layers) this.#dots(members, radius, this.highlight ? NO_LABEL : color);
     pen.globalAlpha = 1;
     if (this.highlight) {
       const { members, color } = this.highlight;
       const size = Math.max(radius, members.length < 100 ? 4 : 1.2);
-      for (const node of members) this.#dot(node, size, color ?? colors[node]);
+      for (const layer of color ? [[color, members]] : byColor(members)) this.#dots(layer[1], size, layer[0]);
     }
 
     pen.textBaseline = "middle";
@@ -147,7 +161,7 @@ class NodeMap {
       pen.font = `600 13px ${style.fontFamily}`;
       for (const { text, x, y, drop } of this.captions) {
         const [px, py] = this.toScreen(x, y);
-        this.#text(text, px, py + drop, true);
+        this.#text(text, px, py + drop, 0);
       }
       pen.font = `12px ${style.fontFamily}`;
     }
@@ -168,38 +182,45 @@ class NodeMap {
     const linked = this.links.map((link) => link.node);
     for (const node of [...linked, this.selected]) {
       const size = node === this.selected ? radius + 2 : radius;
-      this.#dot(node, size + 1.5, this.theme("--ink"));
-      this.#dot(node, size, colors[node]);
+      this.#dots([node], size + 1.5, this.theme("--ink"));
+      this.#dots([node], size, colors[node]);
     }
     for (const node of [this.selected, ...linked]) this.#name(node, radius + 3);
   }
 
   #shows(x, y) { return x > -8 && y > -8 && x < this.width + 8 && y < this.height + 8; }
 
-  #dot(node, radius, color) {
+  #dots(members, radius, color) {
     const { pen } = this;
-    const [x, y] = this.place(node);
-    if (!this.#shows(x, y)) return;
     pen.fillStyle = color;
-    // At this size a square looks the same, and is much quicker.
-    if (radius < 1.3) return pen.fillRect(x - radius, y - radius, 2 * radius, 2 * radius);
-    pen.beginPath();
-    pen.arc(x, y, radius, 0, 2 * Math.PI);
-    pen.fill();
+    for (const node of members) {
+      const [x, y] = this.place(node);
+      if (!this.#shows(x, y)) continue;
+      if (radius < 1.3) {
+        // At this size a square looks the same, and is much quicker.
+        pen.fillRect(x - radius, y - radius, 2 * radius, 2 * radius);
+      } else {
+        pen.beginPath();
+        pen.arc(x, y, radius, 0, 2 * Math.PI);
+        pen.fill();
+      }
+    }
   }
 
   #name(node, radius) {
     const [x, y] = this.place(node);
-    this.#text(data.names[node], x + radius + 4, y, false);
+    this.#text(data.names[node], x, y, radius + 4);
   }
 
-  /** Draws nothing where there is text already. */
-  #text(whole, x, y, centered) {
+  /** Centred, or else `gap` to the side. Draws nothing where there is text already. */
+  #text(whole, x, y, gap) {
+    if (!this.#shows(x, y)) return;
     const { pen } = this;
     const letters = [...whole];
     const text = letters.length > 28 ? `${letters.slice(0, 27).join("")}…` : whole;
     const width = pen.measureText(text).width + 4;
-    const left = centered ? x - width / 2 + 2 : x;
+    const beside = x + gap + width < this.width ? x + gap : x - gap - width + 4;
+    const left = gap === 0 ? x - width / 2 + 2 : beside;
     const overlaps = (box) => left < box.left + box.width && box.left < left + width && Math.abs(box.y - y) < 14;
     if (this.textBoxes.some(overlaps)) return;
     this.textBoxes.push({ left, width, y });

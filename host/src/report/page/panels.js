@@ -61,7 +61,7 @@ function select(node) {
       element("h2", {}, element("bdi", { id: "selected" }, data.names[node]),
         element("button", { onclick: () => select(null) }, "Clear")),
       element("div", { id: "own-labels" }, ...classesOf[node].map(classRow)),
-      heading("Nearest neighbours", data.metric === "l2" ? "distance" : "1 − cosine"),
+      heading(isSample ? "Nearest in the sample" : "Nearest neighbours", data.metric === "l2" ? "distance" : "1 − cosine"),
       element("div", { id: "neighbors" }, ...nearest.map(([other, distance]) => nodeRow(other, quiet("span", distance)))),
       nearest.length > 0 ? "" : quiet("p", zeros.has(node) ? "None: its vector is zero, as for a node with no edge." : "None."),
       directionRows("target", data.asTarget?.[node]),
@@ -75,7 +75,7 @@ function visit(node) {
   search.value = "";
   showMatches();
   select(node);
-  map.visit(node);
+  map.frameSelection();
 }
 
 const fold = (text) => text.normalize("NFKC").toLowerCase();
@@ -93,13 +93,13 @@ function showMatches() {
   matches = query === "" ? null : findNodes(search.value, query);
   byId("results").hidden = matches === null;
   if (matches !== null) {
-    const groups = legend.filter((group) => fold(group.name).includes(query)).slice(0, LISTED_MATCHES);
+    const groups = legend.filter((group) => fold(group.name).includes(query))
+      .sort((a, b) => a.name.length - b.name.length).slice(0, LISTED_MATCHES);
     const more = matches.length > LISTED_MATCHES ? `the first ${LISTED_MATCHES}` : "";
-    const sampled = matches.length === 0 && data.total > nodes.length;
     byId("results").replaceChildren(
       heading(counted(matches.length, "node"), more),
       ...matches.slice(0, LISTED_MATCHES).map((node) => nodeRow(node)),
-      sampled ? quiet("p", "It may be among the nodes that the sample left out.") : "",
+      isSample && matches.length === 0 ? quiet("p", "It may be among the nodes that the sample left out.") : "",
       groups.length > 0 ? heading("Matching labels", "nodes") : "",
       ...groups.map(classRow));
     byId("panels").scrollTop = 0;
@@ -125,7 +125,7 @@ function showHeader() {
     ...(data.classes ? [counted(classes.length, "label")] : []),
     data.metric === "l2" ? "Euclidean distance" : "cosine distance"].join(" · ");
   search.placeholder = data.classes ? "Search nodes and labels" : "Search nodes";
-  byId("sample").hidden = data.total === nodes.length;
+  byId("sample").hidden = !isSample;
   byId("sample").textContent = `This map shows a random sample: ${nodes.length.toLocaleString("en")} of ` +
     `${counted(data.total, "node")}. Search, neighbours, counts and the export cover only those. ` +
     "With advgpu report, --max-nodes shows more, --node adds one by name, and --coordinates places them all.";
