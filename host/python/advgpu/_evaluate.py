@@ -1,0 +1,109 @@
+"""Splits and scores, by the command's protocols. Scores are percentages."""
+
+from typing import Any, NamedTuple, TypedDict, Unpack
+
+from advgpu import _core
+from advgpu._arrays import Rows, to_floats, to_pairs
+from advgpu._convert import as_graph
+from advgpu._graph import Graph
+from advgpu._labels import as_labels
+
+
+class LinkExamples(NamedTuple):
+    """Two (n, 2) arrays of rows."""
+
+    edges: Rows
+    non_edges: Rows
+
+
+class Split(NamedTuple):
+    """Every part has the rows of the whole graph."""
+
+    train: Graph
+    train_non_edges: Rows
+    test: LinkExamples
+    valid: LinkExamples
+
+
+class ClassScores(NamedTuple):
+    """Means and sample deviations over the repeats."""
+
+    micro_f1: float
+    micro_f1_sd: float
+    macro_f1: float
+    macro_f1_sd: float
+    ratio: float
+    repeats: int
+
+
+class LinkScores(NamedTuple):
+    auc: float
+    ap: float
+
+
+class ClusterScores(NamedTuple):
+    accuracy: float
+    nmi: float
+    macro_f1: float
+    precision: float
+    ari: float
+    mean_distance: float
+
+
+class RandomOptions(TypedDict, total=False):
+    seed: int
+    threads: int
+
+
+class SplitOptions(RandomOptions, total=False):
+    test: float
+    valid: float
+    keep_degree: bool
+    negative_ratio: float
+    train_negative_ratio: float
+
+
+class ClassifyOptions(RandomOptions, total=False):
+    ratio: float
+    paper: bool
+    repeats: int
+
+
+class ClusterOptions(RandomOptions, total=False):
+    starts: int
+
+
+def split_edges(graph: Any, **options: Unpack[SplitOptions]) -> Split:
+    """Holds out edges for link prediction, and samples non-edges."""
+    graph = as_graph(graph)
+    train, non_edges, test, valid = _core.split_edges(graph._core, dict(options))
+    return Split(Graph(train, graph._names), non_edges, LinkExamples(*test), LinkExamples(*valid))
+
+
+def evaluate_classes(vectors: Any, labels: Any, **options: Unpack[ClassifyOptions]) -> ClassScores:
+    """Fits a linear SVM to the share `ratio` of the labelled nodes, and scores it on the rest."""
+    rows, found = to_floats(vectors, "vectors", 2), as_labels(labels)
+    return ClassScores(*_core.evaluate_classes(rows, found.classes, found.class_names, {**options}))
+
+
+def evaluate_clusters(
+    vectors: Any, labels: Any, **options: Unpack[ClusterOptions]
+) -> ClusterScores:
+    """Scores k-means, with as many clusters as classes."""
+    rows, found = to_floats(vectors, "vectors", 2), as_labels(labels)
+    scores = _core.evaluate_clusters(rows, found.classes, found.class_names, {**options})
+    return ClusterScores(*scores)
+
+
+def evaluate_links(
+    vectors: Any, test: tuple[Any, Any], *, fit: tuple[Any, Any] | None = None, threads: int = 0
+) -> LinkScores:
+    """Scores (edges, non_edges) by dot products, or by a linear SVM fitted to the pairs `fit`."""
+    rows = to_floats(vectors, "vectors", 2)
+
+    def checked(examples: tuple[Any, Any]) -> tuple[Any, Any]:
+        edges, non_edges = examples
+        return to_pairs(edges, len(rows)), to_pairs(non_edges, len(rows))
+
+    fitted = None if fit is None else checked(fit)
+    return LinkScores(*_core.evaluate_links(rows, checked(test), fitted, threads))

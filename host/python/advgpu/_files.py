@@ -1,0 +1,70 @@
+"""Files, read and written as the command does."""
+
+from collections.abc import Hashable, Iterable
+from typing import Any, Literal, TypedDict, Unpack, cast
+
+from advgpu import _core
+from advgpu._arrays import Floats, Path, Rows, to_floats, to_text
+from advgpu._graph import Graph
+from advgpu._labels import Labels
+
+
+class TableOptions(TypedDict, total=False):
+    separator: str
+    decimal: Literal[".", ","]
+    header: bool
+    comments: bool
+
+
+class ReadOptions(TableOptions, total=False):
+    directed: bool
+    unweighted: bool
+    min_weight: float
+    weight_column: str | int
+    source_column: str | int
+    target_column: str | int
+    format: Literal["auto", "edges", "adjlist", "matrix", "mtx", "npz"]
+    threads: int
+
+
+class FeatureOptions(ReadOptions, total=False):
+    first_feature_node: Literal[0, 1]
+
+
+class LabelOptions(TableOptions, total=False):
+    node_column: str | int
+    label_column: str | int
+
+
+def read_graph(path: Path, **options: Unpack[ReadOptions]) -> Graph:
+    """Reads an edge list or a matrix, gzipped or not. The nodes' names are strings."""
+    return Graph(_core.read_graph(path, dict(options)))
+
+
+def read_graph_and_features(
+    edges: Path, features: Path, **options: Unpack[FeatureOptions]
+) -> tuple[Graph, _core.FileFeatures]:
+    """Reads both at once, since a node that has features and no edge joins the graph."""
+    found = _core.read_features(edges, features, dict(options))
+    return Graph(found.graph), found
+
+
+def read_labels(path: Path, names: Iterable[Hashable], **options: Unpack[LabelOptions]) -> Labels:
+    """Reads "node label" rows, into the order of `names`."""
+    return Labels(*_core.read_labels(path, to_text(names), dict(options)))
+
+
+def read_pairs(path: Path, names: Iterable[Hashable], **options: Unpack[TableOptions]) -> Rows:
+    """Reads an edge list's pairs in order, as rows of `names`."""
+    return cast(Rows, _core.read_pairs(path, to_text(names), dict(options)))
+
+
+def read_vectors(path: Path, **options: Unpack[TableOptions]) -> tuple[list[str], Floats]:
+    """Returns the names and the vectors, in the file's order."""
+    names, vectors = _core.read_vectors(path, dict(options))
+    return names, vectors
+
+
+def write_vectors(path: Path, names: Iterable[Hashable], vectors: Any) -> None:
+    """The ending chooses the format: .txt, .emb, .bin, .tsv, .csv, .npy or .npz."""
+    _core.write_vectors(path, to_text(names), to_floats(vectors, "vectors", 2))

@@ -1,0 +1,89 @@
+from collections.abc import Hashable, Iterable, Sequence
+from functools import cached_property
+from typing import Any, TypedDict, Unpack
+
+import numpy as np
+from numpy.typing import NDArray
+
+from advgpu import _core
+from advgpu._arrays import Floats, Rows, find_rows
+
+
+class Graph:
+    """A graph in host memory, from `read_graph` or one of the `from_` functions."""
+
+    def __init__(self, core: _core.Graph, names: Sequence[Any] | None = None) -> None:
+        self._core = core
+        self._names = names
+        self.num_nodes: int = core.num_nodes
+        self.num_edges: int = core.num_edges
+        self.self_loops: int = core.self_loops
+        self.directed: bool = core.directed
+        self.weighted: bool = core.weighted
+
+    def __repr__(self) -> str:
+        return (
+            f"Graph(num_nodes={self.num_nodes}, num_edges={self.num_edges}, "
+            f"directed={self.directed}, weighted={self.weighted})"
+        )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        arcs, weights = self._arcs(), self.csr()[2]
+        names = self.names if self._names is None else self._names
+        floats = np.empty(0, np.float32) if weights is None else weights
+        state = {"self_loops": self.self_loops}
+        return build_graph, (names, arcs.view(np.uint32), floats, self.directed), state
+
+    @cached_property
+    def names(self) -> list[Any]:
+        """In row order: a file's strings, networkx's nodes, or an array's numbers."""
+        return self._core.names() if self._names is None else list(self._names)
+
+    @cached_property
+    def _index(self) -> dict[Any, int]:
+        return {name: row for row, name in enumerate(self.names)}
+
+    @property
+    def total_weight(self) -> float:
+        return self._core.total_weight
+
+    def rows(self, names: Iterable[Hashable]) -> Rows:
+        """The rows of these nodes."""
+        return find_rows(self._index, names)
+
+    def csr(self) -> tuple[NDArray[np.uint64], Rows, Floats | None]:
+        """Read-only views: the offsets, neighbours and weights. Undirected edges go both ways."""
+        offsets, neighbors, weights = self._core.csr()
+        return offsets, neighbors, weights
+
+    def edges(self) -> Rows:
+        """Each edge once, as a pair of rows."""
+        arcs = self._arcs()
+        return arcs if self.directed else arcs[arcs[:, 0] < arcs[:, 1]]
+
+    def _arcs(self) -> Rows:
+        offsets, targets, _ = self.csr()
+        degrees = np.diff(offsets).astype(np.int64)
+        sources = np.repeat(np.arange(self.num_nodes, dtype=np.int32), degrees)
+        return np.column_stack([sources, targets])
+
+
+def build_graph(
+    names: Sequence[Any], pairs: NDArray[np.uint32], weights: Floats, directed: bool
+) -> Graph:
+    texts = [] if isinstance(names, range) else [str(name) for name in names]
+    return Graph(_core.build_graph(len(names), texts, pairs, weights, directed), names)
+
+
+class PlantedOptions(TypedDict, total=False):
+    nodes: int
+    communities: int
+    degree: float
+    mixing: float
+    seed: int
+
+
+def generate_planted(**options: Unpack[PlantedOptions]) -> tuple[Graph, Rows]:
+    """A random graph with known communities, and each node's community."""
+    core, community = _core.generate_planted(dict(options))
+    return Graph(core, range(core.num_nodes)), community

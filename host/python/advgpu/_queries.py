@@ -1,0 +1,53 @@
+from typing import Any, NamedTuple, Unpack, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from advgpu import _core
+from advgpu._arrays import Floats, Rows, on_gpu, to_floats, to_numpy, to_rows
+from advgpu._convert import as_graph
+from advgpu._core import InputError
+from advgpu._options import NeighborOptions, WalkOptions
+
+
+class Neighbors(NamedTuple):
+    """A row of k for each query, nearest first. Where there are too few, the rest are -1."""
+
+    rows: Rows
+    distances: Floats
+
+
+def walks(
+    graph: Any,
+    *,
+    walks_per_node: int = 10,
+    length: int = 40,
+    starts: Any = None,
+    **options: Unpack[WalkOptions],
+) -> Rows:
+    """Random walks, one a row, padded with -1 after a dead end.
+
+    They start from each of the rows `starts`, by default all, and then from each again.
+    """
+    graph = as_graph(graph)
+    rows = None if starts is None else _row_list(starts, graph.num_nodes)
+    given = {"walks_per_node": walks_per_node, "length": length, **options}
+    return cast(Rows, _core.walks(graph._core, rows, given))
+
+
+def neighbors(vectors: Any, rows: Any = None, **options: Unpack[NeighborOptions]) -> Neighbors:
+    """The exact nearest neighbours of these rows, by default all. Vectors on a GPU stay there."""
+    if not on_gpu(vectors):
+        vectors = to_floats(vectors, "vectors", 2)
+    elif hasattr(vectors, "detach"):
+        vectors = vectors.detach()
+    nodes = _core.count_rows(vectors)
+    queries = np.arange(nodes, dtype=np.uint32) if rows is None else _row_list(rows, nodes)
+    return Neighbors(*_core.neighbors(vectors, queries, dict(options)))
+
+
+def _row_list(rows: Any, nodes: int) -> NDArray[np.uint32]:
+    array = np.atleast_1d(to_numpy(rows))
+    if array.ndim != 1 or array.dtype.kind in "OSU":
+        raise InputError("give a list of rows; graph.rows(names) finds them")
+    return to_rows(array, nodes)

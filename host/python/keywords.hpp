@@ -1,0 +1,103 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <optional>
+#include <string>
+
+#include "advgpu/context.hpp"
+#include "advgpu/errors.hpp"
+#include "advgpu/read_graph.hpp"
+#include "binding.hpp"
+
+namespace advgpu::python {
+
+inline constexpr std::array<std::string_view, 2> kMetricWords{"l2", "cosine"};
+
+/// Moves a call's keyword arguments into option structs, so that each default stays in C++ alone.
+/// None is the same as leaving an argument out.
+class Keywords {
+ public:
+  explicit Keywords(const nb::dict& given) {
+    for (const auto [key, value] : given) {
+      if (value.is_none()) continue;
+      // NumPy's scalars become Python's.
+      left_[key] = nb::hasattr(value, "item") ? value.attr("item")() : nb::borrow(value);
+    }
+  }
+
+  template <typename T>
+  Keywords& take(const char* key, T& option) {
+    const nb::object value = pop(key);
+    if (!value.is_none() && !nb::try_cast(value, option)) refuse(key, value, "");
+    return *this;
+  }
+
+  template <typename Enum, typename Target>
+  Keywords& choose(const char* key, Target& option, std::span<const std::string_view> names) {
+    const nb::object value = pop(key);
+    if (value.is_none()) return *this;
+    const auto found = std::ranges::find(names, std::string_view(nb::str(value).c_str()));
+    if (found == names.end()) {
+      std::string choices = "; it is one of";
+      for (const std::string_view name : names) choices += " " + std::string(name);
+      refuse(key, value, choices);
+    }
+    option = static_cast<Enum>(found - names.begin());
+    return *this;
+  }
+
+  /// A column's name, or its number from 1.
+  Keywords& column(const char* key, std::string& option) {
+    if (const nb::object value = pop(key); !value.is_none()) option = nb::str(value).c_str();
+    return *this;
+  }
+
+  Keywords& table(TableOptions& options) {
+    mark("separator", options.separator);
+    mark("decimal", options.decimal);
+    return take("header", options.header).take("comments", options.comments);
+  }
+
+  Keywords& device(ContextOptions& options) {
+    take("threads", options.threads);
+    const nb::object value = pop("device");
+    const std::string word = value.is_none() ? "auto" : nb::str(value).c_str();
+    if (word == "auto") return *this;
+    options.device = word == "cpu" ? Device::cpu : Device::cuda;
+    if (word == "cpu" || word == "cuda") return *this;
+    const char* const end = word.data() + word.size();
+    if (word.starts_with("cuda:")) {
+      const auto [stop, error] = std::from_chars(word.data() + 5, end, options.device_index);
+      if (error == std::errc() && stop == end) return *this;
+    }
+    refuse("device", value, "; it is auto, cpu, cuda or cuda:N");
+  }
+
+  /// Throws for an argument that nothing took.
+  void finish(const char* owner) const {
+    if (left_.size() == 0) return;
+    throw OptionError(std::string(nb::str(left_.keys()[0]).c_str()) + " is not an option of " +
+                      owner);
+  }
+
+ private:
+  nb::object pop(const char* key) { return left_.attr("pop")(key, nb::none()); }
+
+  void mark(const char* key, std::optional<char>& option) {
+    const nb::object value = pop(key);
+    if (value.is_none()) return;
+    const std::string text = nb::str(value).c_str();
+    if (text.size() != 1) refuse(key, value, "; it is one character");
+    option = text[0];
+  }
+
+  [[noreturn]] static void refuse(const char* key, nb::handle value, const std::string& hint) {
+    throw OptionError(std::string(key) + " cannot be " + nb::repr(value).c_str() + hint);
+  }
+
+  nb::dict left_;
+};
+
+}  // namespace advgpu::python

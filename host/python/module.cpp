@@ -1,0 +1,62 @@
+#include <omp.h>
+
+#include "advgpu/context.hpp"
+#include "advgpu/errors.hpp"
+#include "binding.hpp"
+
+namespace advgpu::python {
+namespace {
+
+/// Later types are tried first, so a base is bound before the types that derive from it.
+template <typename Exception>
+nb::object bind_error(nb::module_& module, const char* name, const nb::tuple& bases) {
+  const std::string full_name = nb::cast<std::string>(module.attr("__name__")) + "." + name;
+  auto type = nb::steal(PyErr_NewException(full_name.c_str(), bases.ptr(), nullptr));
+  module.attr(name) = type;
+  const auto translate = [](const std::exception_ptr& raised, void* python_type) {
+    try {
+      std::rethrow_exception(raised);
+    } catch (const Exception& error) {
+      // A message can quote a file's bytes.
+      PyErr_SetObject(static_cast<PyObject*>(python_type),
+                      to_text(error.what(), "backslashreplace").ptr());
+    }
+  };
+  nb::register_exception_translator(translate, type.ptr());
+  return type;
+}
+
+void bind_errors(nb::module_& module) {
+  const auto error =
+      bind_error<Error>(module, "Error", nb::make_tuple(nb::handle(PyExc_Exception)));
+  const auto also = [&](PyObject* builtin) { return nb::make_tuple(error, nb::handle(builtin)); };
+  const auto input = bind_error<InputError>(module, "InputError", also(PyExc_ValueError));
+  bind_error<OptionError>(module, "OptionError", nb::make_tuple(input));
+  bind_error<OutputError>(module, "OutputError", also(PyExc_OSError));
+  bind_error<OutOfMemory>(module, "OutOfMemory", also(PyExc_MemoryError));
+  bind_error<DeviceError>(module, "DeviceError", also(PyExc_RuntimeError));
+  bind_error<TrainingError>(module, "TrainingError", also(PyExc_RuntimeError));
+}
+
+void bind_module(nb::module_& module) {
+  module.attr("version") = ADVGPU_VERSION;
+  bind_errors(module);
+  nb::class_<CudaInfo>(module, "CudaInfo")
+      .def_ro("build", &CudaInfo::build)
+      .def_ro("driver", &CudaInfo::driver)
+      .def_ro("devices", &CudaInfo::devices)
+      .def_ro("problem", &CudaInfo::problem);
+  module.def(
+      "cuda_info", &cuda_info, nb::arg("device_index") = 0,
+      "What this build and this machine have of CUDA. `problem` is empty if a GPU is usable.");
+  module.def("release_threads", [] { omp_pause_resource_all(omp_pause_soft); });
+  bind_graphs(module);
+  bind_training(module);
+  bind_queries(module);
+  bind_evaluation(module);
+}
+
+}  // namespace
+}  // namespace advgpu::python
+
+NB_MODULE(_core, module) { advgpu::python::bind_module(module); }

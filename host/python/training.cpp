@@ -1,0 +1,249 @@
+// Both families of models, and their model files.
+#include "advgpu/autoencoder.hpp"
+#include "advgpu/checkpoint.hpp"
+#include "keywords.hpp"
+#include "monitor.hpp"
+#include "output.hpp"
+
+// std::vector claims to be copyable even where its elements are not.
+template <>
+struct nanobind::detail::is_copy_constructible<advgpu::Encoder> : std::false_type {};
+
+namespace advgpu::python {
+namespace {
+
+/// The options that both families have, under the same names.
+template <typename Options>
+Keywords& take_shared(Keywords& keywords, Options& options) {
+  return keywords.choose<Preset>("preset", options.preset, kPresetNames)
+      .take("dim", options.dim)
+      .take("epochs", options.epochs)
+      .take("window", options.window)
+      .take("length", options.length)
+      .take("rate", options.rate)
+      .take("lambda_", options.lambda)
+      .take("restart", options.restart)
+      .take("seed", options.seed);
+}
+
+Keywords& take_skip_gram(Keywords& keywords, SkipGramOptions& options) {
+  return take_shared(keywords, options)
+      .choose<Method>("model", options.model, kMethodNames)
+      .choose<Adversary>("adversary", options.adversary, kAdversaryNames)
+      .take("clean_epochs", options.clean_epochs)
+      .take("negatives", options.negatives)
+      .take("batch", options.batch)
+      .take("radius", options.radius)
+      .take("epsilon", options.epsilon)
+      .take("p", options.p)
+      .take("q", options.q)
+      .take("plus", options.plus)
+      .take("raw", options.raw);
+}
+
+Keywords& take_autoencoder(Keywords& keywords, AutoencoderOptions& options) {
+  return take_shared(keywords, options)
+      .choose<Autoencoder>("model", options.model, kAutoencoderNames)
+      .choose<Decoder>("decoder", options.decoder, kDecoderNames)
+      .take("hidden", options.hidden)
+      .take("decay", options.decay)
+      .take("unit_features", options.unit_features)
+      .take("walks", options.walks)
+      .take("context_table", options.context_table)
+      .take("patience", options.patience);
+}
+
+nb::list list_epochs(const std::vector<EpochReport>& history) {
+  nb::list epochs;
+  for (const EpochReport& report : history) {
+    nb::dict epoch;
+    epoch["loss"] = report.loss;
+    epoch["adversarial_loss"] = report.adversarial_loss;
+    epoch["mean_norm"] = report.mean_norm;
+    epoch["radius"] = report.radius;
+    epochs.append(epoch);
+  }
+  return epochs;
+}
+
+float total_loss(const AutoencoderEpoch& epoch) {
+  return epoch.reconstruction + epoch.walks + epoch.divergence;
+}
+
+nb::list list_epochs(const std::vector<AutoencoderEpoch>& history) {
+  nb::list epochs;
+  for (const AutoencoderEpoch& report : history) {
+    nb::dict epoch;
+    epoch["loss"] = total_loss(report);
+    epoch["reconstruction"] = report.reconstruction;
+    epoch["walks"] = report.walks;
+    epoch["divergence"] = report.divergence;
+    epoch["validation_auc"] = report.validation_auc;
+    epochs.append(epoch);
+  }
+  return epochs;
+}
+
+nb::dict train_skip_gram(const Graph& graph, const nb::dict& given, nb::object progress) {
+  Keywords keywords(given);
+  SkipGramOptions options;
+  ContextOptions place;
+  TrainControl control;
+  bool keep_on_device = false;
+  bool with_contexts = false;
+  take_skip_gram(keywords, options)
+      .device(place)
+      .take("keep_on_device", keep_on_device)
+      .take("context_vectors", with_contexts)
+      .take("checkpoint", control.checkpoint)
+      .take("checkpoint_every", control.checkpoint_every)
+      .take("resume", control.resume)
+      .finish("deepwalk, node2vec or LINE");
+  validate(options);
+
+  Context context(place);
+  const std::optional<int> gpu = result_gpu(context, place, keep_on_device);
+  const Output<float> vectors(graph.node_count(), options.dim, gpu);
+  std::optional<Output<float>> contexts;
+  if (with_contexts) {
+    control.context_vectors = contexts.emplace(graph.node_count(), options.dim, gpu).view();
+  }
+  control.vectors = vectors.view();
+  Monitor monitor(std::move(progress));
+  control.progress = [&](const Progress& now) {
+    return now.history.empty() ? monitor.report(now.fraction)
+                               : monitor.report(now.fraction, now.history.back().loss);
+  };
+  Model model;
+  monitor.run([&] { model = train(context, graph, options, control); });
+
+  nb::dict result;
+  result["vectors"] = vectors.to_python();
+  result["options"] = to_json(model.options);
+  result["history"] = list_epochs(model.history);
+  result["epoch"] = model.history.size();
+  result["device"] = context.name();
+  if (contexts) result["context_vectors"] = contexts->to_python();
+  return result;
+}
+
+/// Borrows from None, a file's features, a dense array, or (columns, offsets, indices, values).
+FeatureView feature_view(const nb::object& features) {
+  if (features.is_none()) return {};
+  if (nb::isinstance<FeaturedGraph>(features)) {
+    return nb::cast<const FeaturedGraph&>(features).features();
+  }
+  if (!nb::isinstance<nb::tuple>(features)) return {view_of(nb::cast<HostRows>(features, false))};
+  const auto offsets = nb::cast<List<std::uint64_t>>(features[1], false);
+  return {SparseMatrixView{offsets.size() - 1, nb::cast<std::size_t>(features[0]), offsets.data(),
+                           nb::cast<List<std::uint32_t>>(features[2], false).data(),
+                           nb::cast<List<float>>(features[3], false).data()}};
+}
+
+nb::dict fit_autoencoder(const Graph& graph, const nb::dict& given, nb::object progress,
+                         const nb::object& features, const Pairs& edges, const Pairs& non_edges) {
+  Keywords keywords(given);
+  AutoencoderOptions options;
+  ContextOptions place;
+  bool keep_on_device = false;
+  take_autoencoder(keywords, options)
+      .device(place)
+      .take("keep_on_device", keep_on_device)
+      .finish("an autoencoder");
+  const AutoencoderData data{feature_view(features), {edges_of(edges), edges_of(non_edges)}};
+
+  Context context(place);
+  std::optional<Output<float>> on_gpu;
+  AutoencoderControl control;
+  if (const std::optional<int> gpu = result_gpu(context, place, keep_on_device)) {
+    if (!options.dim) throw OptionError("keep_on_device needs dim, for an autoencoder");
+    control.vectors = on_gpu.emplace(graph.node_count(), *options.dim, gpu).view();
+  }
+  Monitor monitor(std::move(progress));
+  control.progress = [&](const AutoencoderOptions& resolved,
+                         const std::vector<AutoencoderEpoch>& history) {
+    if (history.empty()) return monitor.report(0);
+    return monitor.report(static_cast<double>(history.size()) / resolved.epochs.value_or(1),
+                          total_loss(history.back()));
+  };
+  AutoencoderModel model;
+  monitor.run([&] { model = train(context, graph, options, data, control); });
+
+  nb::dict result;
+  result["vectors"] = on_gpu ? on_gpu->to_python() : to_numpy(std::move(model.vectors));
+  result["options"] = autoencoder_json(model.options);
+  result["history"] = list_epochs(model.history);
+  result["epoch"] = model.epoch;
+  result["device"] = context.name();
+  if (!model.encoder.weights.empty()) result["encoder"] = nb::cast(std::move(model.encoder));
+  return result;
+}
+
+void bind_encoder(nb::module_& module) {
+  nb::class_<Encoder>(module, "Encoder", "What turns features and edges into vectors.")
+      .def(
+          "save", [](const Encoder& encoder, const Path& path) { write_encoder(path, encoder); },
+          nb::arg("path"), "Writes a model file, which `read_encoder` and the command read.");
+  module.def("read_encoder", &read_encoder, nb::arg("path"), "Reads an autoencoder's model file.");
+  module.def("embed", [](const Encoder& encoder, const Graph& graph, const nb::object& features,
+                         const nb::dict& given) {
+    ContextOptions place;
+    Keywords(given).device(place).finish("embed");
+    const FeatureView view = feature_view(features);
+    return to_numpy(without_gil([&] {
+      Context context(place);
+      return embed(context, encoder, {context, graph}, view);
+    }));
+  });
+}
+
+nb::list list_influences(const Checkpoint& checkpoint, const std::vector<Influence>& influences) {
+  nb::list list;
+  for (const auto& [neighbor, weight, distance] : influences) {
+    list.append(nb::make_tuple(to_text(checkpoint.names()[neighbor]), weight, distance));
+  }
+  return list;
+}
+
+void bind_checkpoint(nb::module_& module) {
+  nb::class_<Checkpoint>(module, "Checkpoint")
+      .def(nb::init<const Path&>(), nb::call_guard<nb::gil_scoped_release>())
+      .def("names", [](const Checkpoint& self) { return to_list(self.names()); })
+      .def("options", [](const Checkpoint& self) { return to_json(self.options()); })
+      .def("history", [](const Checkpoint& self) { return list_epochs(self.history()); })
+      .def("finished", [](const Checkpoint& self) { return self.finished(); })
+      .def("table",
+           [](const Checkpoint& self, bool contexts) {
+             const MatrixView<const float> rows = contexts ? self.contexts() : self.targets();
+             return nb::ndarray<nb::numpy, const float>(rows.data, {rows.rows, rows.columns},
+                                                        nb::find(self),
+                                                        {static_cast<std::int64_t>(rows.stride), 1})
+                 .cast();
+           })
+      .def("score",
+           [](const Checkpoint& self, const Pairs& pairs) {
+             return to_numpy(without_gil([&] { return self.score(edges_of(pairs)); }));
+           })
+      .def("explain", [](const Checkpoint& self, NodeId node) {
+        const Explanation found = self.explain(node);
+        return nb::make_tuple(list_influences(self, found.as_target),
+                              list_influences(self, found.as_context));
+      });
+}
+
+}  // namespace
+
+void bind_training(nb::module_& module) {
+  bind_encoder(module);
+  bind_checkpoint(module);
+  module.attr("autoencoders") =
+      std::vector<std::string>(kAutoencoderNames.begin(), kAutoencoderNames.end());
+  module.attr("skip_grams") = std::vector<std::string>(kMethodNames.begin(), kMethodNames.end());
+  module.def("train", &train_skip_gram, nb::arg("graph"), nb::arg("options"),
+             nb::arg("progress").none());
+  module.def("train_autoencoder", &fit_autoencoder, nb::arg("graph"), nb::arg("options"),
+             nb::arg("progress").none(), nb::arg("features").none(), nb::arg("edges"),
+             nb::arg("non_edges"));
+}
+
+}  // namespace advgpu::python

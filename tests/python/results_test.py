@@ -1,0 +1,248 @@
+"""The package gives the command's results, to the byte."""
+
+from pathlib import Path
+from typing import Any
+
+import networkx as nx
+import numpy as np
+import pytest
+import scipy.sparse as sp
+
+import advgpu
+
+
+def flags(options: dict[str, Any]) -> str:
+    words = {key.rstrip("_").replace("_", "-"): value for key, value in options.items()}
+    return " ".join(
+        f"--{key}" if value is True else f"--no-{key}" if value is False else f"--{key} {value}"
+        for key, value in words.items()
+    )
+
+
+def write_features() -> Any:
+    features = (np.random.default_rng(1).random((200, 30)) < 0.1).astype(np.float32)
+    np.save("features.npy", features)
+    return features
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"dim": 64},
+        {"p": 0.5, "q": 2, "window": 3, "negatives": 2, "radius": 0.1, "raw": True},
+        {"restart": 0.1, "length": 20, "batch": 8, "rate": 0.1, "lambda_": 0.5, "seed": 2**40},
+        {"model": "line1", "adversary": "random", "epochs": 3, "clean_epochs": 2, "epsilon": 0.3},
+        {"model": "vgae", "dim": 8, "epochs": 30, "decoder": "sampled", "decay": 0.001},
+        {"model": "rwr-gae", "preset": "paper", "hidden": 8, "walks": 5, "context_table": False},
+    ],
+)
+def test_training_matches_the_command(command: Any, options: Any) -> None:
+    report = command(f"train edges.tsv -o out.npy {flags(options)}")
+    model = advgpu.train(advgpu.read_graph("edges.tsv"), **options)
+    names, vectors = advgpu.read_vectors("out.npy")
+    assert model.names == names and model.vectors.tobytes() == vectors.tobytes()
+    assert [e["loss"] for e in model.history] == [e["loss"] for e in report["history"]]
+    again = advgpu.train("edges.tsv", threads=1, **model.options)
+    assert again.vectors.tobytes() == vectors.tobytes()
+
+
+def test_vectors_are_an_ordinary_array_over_the_librarys_memory() -> None:
+    source = nx.relabel_nodes(nx.karate_club_graph(), lambda node: 33 - node)
+    source.add_node("alone")
+    model = advgpu.train(source, dim=10, context_vectors=True, keep_on_device=True, device="cpu")
+    assert model.names == list(source) and not model.vector("alone").any()
+    assert np.shares_memory(model.vector(33), model.vectors[0])
+    assert model.context_vectors is not None and model.context_vectors.shape == (35, 10)
+    vectors = model.vectors
+    del model
+    assert type(vectors) is np.ndarray and vectors.dtype == np.float32
+    assert vectors.flags.c_contiguous and vectors.flags.writeable and not vectors.flags.owndata
+    assert np.allclose(np.linalg.norm(vectors[:-1], axis=1), 1)
+    assert np.shares_memory(np.from_dlpack(vectors), vectors)
+
+
+@pytest.mark.skipif(bool(advgpu.cuda_info().problem), reason="there is no GPU")
+def test_results_stay_on_the_gpu_if_asked() -> None:
+    torch = pytest.importorskip("torch")
+    graph, _ = advgpu.generate_planted()
+    kept, copied = (advgpu.train(graph, keep_on_device=keep).vectors for keep in (True, False))
+    tensor = torch.from_dlpack(kept)
+    assert tensor.is_cuda and np.array_equal(tensor.cpu(), copied)
+    assert np.array_equal(advgpu.neighbors(kept).rows, advgpu.neighbors(copied).rows)
+    walks = torch.from_dlpack(advgpu.walks(graph, keep_on_device=True))
+    assert walks.is_cuda and np.array_equal(walks.cpu(), advgpu.walks(graph))
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"dimensions": 8}, "dimensions is not an option"),
+        ({"dim": -1}, "dim cannot be -1"),
+        ({"dim": 8.5}, "dim cannot be 8.5"),
+        ({"dim": 2000}, "1024"),
+        ({"model": "gcn"}, "one of deepwalk.*rwr-vgae"),
+        ({"adversary": "fgsm"}, "one of advt"),
+        ({"device": "cuda:x"}, "cuda:N"),
+        ({"device": "cuda:99"}, "cannot use CUDA"),
+        ({"hidden": 8}, "hidden is not an option of deepwalk"),
+        ({"model": "gae", "p": 2}, "p is not an option of an autoencoder"),
+        ({"features": np.eye(5)}, "need a model"),
+        ({"resume": True}, "need a checkpoint"),
+    ],
+)
+def test_an_option_that_would_be_ignored_or_wrapped_is_refused(options: Any, cause: str) -> None:
+    with pytest.raises(advgpu.OptionError, match=cause):
+        advgpu.train(nx.path_graph(5), **options)
+
+
+def test_options_may_be_numpy_scalars_or_none() -> None:
+    options: Any = {
+        "dim": np.int64(8),
+        "q": np.float32(2),
+        "raw": np.True_,
+        "p": None,
+        "plus": True,
+    }
+    resolved = advgpu.train(nx.karate_club_graph(), **options).options
+    assert [resolved[key] for key in ("dim", "q", "raw", "plus")] == [8, 2, True, True]
+
+
+def test_autoencoders_take_features_in_every_form(command: Any) -> None:
+    array = write_features()
+    command(
+        "train edges.tsv -o out.npy --model gae --epochs 5 --features features.npy --checkpoint e"
+    )
+    expected = np.load("out.npy")
+    graph, from_file = advgpu.read_graph_and_features("edges.tsv", "features.npy")
+    for features in (from_file, sp.coo_array(array), np.asfortranarray(array, float)):
+        model = advgpu.train(graph, model="gae", epochs=5, features=features)
+        assert np.allclose(model.vectors, expected, atol=1e-5)
+    assert model.encoder is not None
+    model.encoder.save("own.model")
+    for path in ("e", "own.model"):
+        vectors = advgpu.embed(advgpu.read_encoder(path), graph, array)
+        assert np.allclose(vectors, expected, atol=1e-5)
+    with pytest.raises(advgpu.InputError, match="other nodes"):
+        advgpu.train(nx.path_graph(range(1, 201)), model="gae", features=from_file)
+
+
+def test_splits_validation_and_link_scores(command: Any) -> None:
+    command("split edges.tsv -o . --test 0.2 --valid 0.1 --seed 3")
+    graph = advgpu.read_graph("edges.tsv")
+    split = advgpu.split_edges(graph, test=0.2, valid=0.1, seed=3)
+    assert np.array_equal(split.test.edges, advgpu.read_pairs("test-pos.tsv", graph.names))
+    assert np.array_equal(split.valid.non_edges, advgpu.read_pairs("valid-neg.tsv", graph.names))
+    model = advgpu.train(split.train, model="gae", valid=split.valid, patience=5)
+    best = model.history[model.epoch - 1]["validation_auc"]
+    assert advgpu.evaluate_links(model.vectors, split.valid).auc == pytest.approx(best, abs=0.01)
+    model.save("out.txt")
+    expected = command("eval link out.txt test-pos.tsv test-neg.tsv")
+    scores = advgpu.evaluate_links(model.vectors, split.test)
+    assert scores == pytest.approx((expected["auc"], expected["ap"]))
+    fit = (split.train.edges(), split.train_non_edges)
+    expected = command("eval link out.txt test-pos.tsv test-neg.tsv --fit train.tsv train-neg.tsv")
+    fitted = advgpu.evaluate_links(model.vectors, split.test, fit=fit)
+    assert fitted.auc == pytest.approx(expected["auc"]) and fitted != scores
+
+
+def test_class_and_cluster_scores(command: Any) -> None:
+    model = advgpu.train("edges.tsv", dim=4, epochs=2)
+    model.save("out.txt")
+    labels = advgpu.read_labels("labels.tsv", model.names)
+    scores = advgpu.evaluate_classes(model.vectors, labels, ratio=0.3, repeats=2)
+    (expected,) = command("eval classify out.txt labels.tsv --ratio 0.3 --repeats 2")["results"]
+    assert scores._asdict() == pytest.approx(expected)
+    clusters = advgpu.evaluate_clusters(model.vectors, labels, starts=2)._asdict()
+    expected = command("eval cluster out.txt labels.tsv --starts 2")
+    assert clusters == pytest.approx({key: expected[key] for key in clusters})
+
+    column = np.array(labels.classes)
+    flat = column.ravel()
+    for form in (
+        column,
+        flat,
+        flat.astype(str),
+        [{c} for c in flat],
+        sp.csr_array(np.eye(4)[flat]),
+    ):
+        assert advgpu.evaluate_classes(model.vectors, form, ratio=0.3, repeats=2) == scores
+    partial = [
+        advgpu.evaluate_classes(model.vectors, [absent] * 50 + list(flat[50:]))
+        for absent in (None, np.nan, [])
+    ]
+    assert partial[0] == partial[1] == partial[2]
+    for doubtful in (flat - 1, dict(enumerate(flat)), flat[1:], np.hstack([column, column])):
+        with pytest.raises(advgpu.InputError):
+            advgpu.evaluate_classes(model.vectors, doubtful)
+
+
+def test_walks(command: Any) -> None:
+    command("walk edges.tsv -o walks.txt --q 2 --restart 0.1 --seed 4")
+    walks = advgpu.walks("edges.tsv", q=2, restart=0.1, seed=4)
+    assert np.array_equal(walks, np.loadtxt("walks.txt", int))
+    chain = nx.path_graph(3, nx.DiGraph)
+    found = advgpu.walks(chain, starts=[1, 0], walks_per_node=2, length=3)
+    assert found.tolist() == [[1, 2, -1], [0, 1, 2]] * 2
+    assert advgpu.walks(chain, starts=[]).shape == (0, 40)
+    # More than one piece.
+    long = advgpu.walks(nx.complete_graph(7), starts=[6, 2, 4], walks_per_node=86, length=2**16)
+    assert long[:, 0].tolist() == [6, 2, 4] * 86
+    assert len({walk.tobytes() for walk in long[:, 100:200]}) == len(long)
+
+
+def test_neighbors() -> None:
+    vectors = np.random.default_rng(1).normal(size=(50, 12))[:, ::2]
+    distances = np.linalg.norm(vectors[:, None] - vectors, axis=2)
+    found = advgpu.neighbors(vectors, k=3, metric="l2")
+    assert np.array_equal(found.rows, distances.argsort(axis=1)[:, 1:4])
+    assert np.allclose(found.distances, np.sort(distances, axis=1)[:, 1:4], atol=1e-5)
+    assert np.array_equal(
+        advgpu.neighbors(vectors, [9, 2], k=3, metric="l2").rows, found.rows[[9, 2]]
+    )
+    assert advgpu.neighbors(vectors[:2], 0, k=2).rows.tolist() == [[1, -1]]
+    with pytest.raises(advgpu.InputError, match="-1 is not from 0 to 49"):
+        advgpu.neighbors(vectors, [-1])
+
+
+def test_a_checkpoint_scores_and_explains(command: Any) -> None:
+    source = nx.relabel_nodes(nx.karate_club_graph(), lambda node: 40 - node)
+    model = advgpu.train(source, adversary="iadvt", dim=6, raw=True, checkpoint="run.model")
+    checkpoint = advgpu.Checkpoint("run.model")
+    assert checkpoint.finished and checkpoint.names == list(map(str, source))
+    assert (checkpoint.options, checkpoint.history) == (model.options, model.history)
+    targets, contexts = checkpoint.targets, checkpoint.contexts
+    assert np.array_equal(targets, model.vectors)
+    score = pytest.approx([(targets[0] @ contexts[5] + targets[5] @ contexts[0]) / 2], abs=1e-5)
+    assert checkpoint.score([[0, 5]]) == score and checkpoint.score([("40", "35")]) == score
+    expected = command("explain run.model --node 38")["neighbors"]
+    assert checkpoint.explain("38") == checkpoint.explain(2)
+    assert [i._asdict() for i in checkpoint.explain("38").as_target] == [
+        pytest.approx(influence) for influence in expected
+    ]
+
+
+@pytest.mark.parametrize("ending", ["txt", "bin", "tsv", "csv", "npy", "npz"])
+def test_vector_files_round_trip(tmp_path: Path, ending: str) -> None:
+    path, vectors = tmp_path / f"out.{ending}", np.array([[0.1, 2], [3, 4]], np.float32)
+    advgpu.write_vectors(path, ["Zoë", 7], vectors)
+    names, found = advgpu.read_vectors(path)
+    assert names == ["Zoë", "7"] and np.array_equal(found, vectors)
+    with pytest.raises(advgpu.InputError, match="several nodes '7'"):
+        advgpu.write_vectors(path, ["7", 7], vectors)
+    with pytest.raises(OSError, match="absent"):
+        advgpu.write_vectors(tmp_path / "absent" / path.name, names, vectors)
+
+
+def test_the_map_and_the_page(command: Any) -> None:
+    model = advgpu.train("edges.tsv", dim=8, checkpoint="run.model")
+    model.save("out.txt")
+    command(
+        "report out.txt -o expected.html --labels labels.tsv --checkpoint run.model --title T "
+        "--coordinates points.npy"
+    )
+    assert np.array_equal(advgpu.layout(model.vectors), np.load("points.npy"))
+    labels, run = advgpu.read_labels("labels.tsv", model.names), advgpu.Checkpoint("run.model")
+    advgpu.write_report(
+        "page.html", model.names, model.vectors, labels=labels, checkpoint=run, title="T"
+    )
+    assert Path("page.html").read_bytes() == Path("expected.html").read_bytes()
