@@ -4,8 +4,12 @@ JOBS ?= $(shell nproc)
 BUILD := build/$(PRESET)
 ADVGPU := $(BUILD)/bin/advgpu
 DEMO := build/demo
+VENV := build/python
+BENCH_VENV ?= build/bench-python
+export PIP_DISABLE_PIP_VERSION_CHECK := 1
 
-.PHONY: command demo package test test-package sanitize lint bench gpu-bundle everything
+.PHONY: command demo package wheel installed-wheel everything bench gpu-bundle
+.PHONY: test test-package test-python test-docs sanitize lint
 
 command:
 	cmake/install-dependencies.sh
@@ -14,15 +18,38 @@ command:
 
 demo: command
 	$(ADVGPU) generate planted -o $(DEMO) --nodes 2000 --communities 8 --mixing 0.3
-	$(ADVGPU) train $(DEMO)/edges.tsv -o $(DEMO)/vectors.txt
+	$(ADVGPU) train $(DEMO)/edges.tsv -o $(DEMO)/vectors.txt --checkpoint $(DEMO)/model
 	$(ADVGPU) neighbors $(DEMO)/vectors.txt --node 0 --node 1 --node 2 -k 5
 	$(ADVGPU) eval classify $(DEMO)/vectors.txt $(DEMO)/labels.tsv
+	$(ADVGPU) report $(DEMO)/vectors.txt -o $(DEMO)/report.html --labels $(DEMO)/labels.tsv --checkpoint $(DEMO)/model
 
 package: command
 	cpack --config $(BUILD)/CPackConfig.cmake -B $(BUILD)
 
+$(VENV)/bin/pip:
+	cmake/install-dependencies.sh python
+	python3 -m venv $(VENV)
+
+# Left alone, pip would call the compiler by another name than CMake does, and ccache would miss.
+wheel: $(VENV)/bin/pip
+	cmake/install-dependencies.sh python
+	rm -f build/advgpu-*.whl
+	CXX=$${CXX:-c++} CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) CMAKE_ARGS="$(CMAKE_FLAGS)" \
+	  $(VENV)/bin/pip wheel --no-deps --wheel-dir build .
+
 test-package: package
 	JOBS=$(JOBS) tests/consumer/run.sh $(BUILD) $(CMAKE_FLAGS)
+
+installed-wheel: wheel
+	$(VENV)/bin/pip install -q -r tests/python/requirements.txt
+	$(VENV)/bin/pip install -q --force-reinstall --no-deps build/advgpu-*.whl
+
+test-python: command installed-wheel
+	$(VENV)/bin/mypy -p advgpu
+	PATH="$(abspath $(BUILD))/bin:$$PATH" $(VENV)/bin/pytest -q -rs tests/python
+
+test-docs: package installed-wheel
+	$(VENV)/bin/python tests/docs/run.py $(BUILD)
 
 everything:
 	cmake/install-dependencies.sh test
@@ -35,12 +62,20 @@ test: everything
 sanitize:
 	$(MAKE) test PRESET=sanitizers
 
-lint:
+lint: $(VENV)/bin/pip
 	cmake/install-dependencies.sh test python lint
 	JOBS=$(JOBS) cmake/lint.sh
 
-bench: everything
-	$(BUILD)/bin/advgpu_bench --benchmark_counters_tabular=true --benchmark_out=$(BUILD)/benchmarks.json
+# PEERS=1 installs the peers too, which take gigabytes and hold NumPy back, so the environment is its
+# own. BENCH_FLAGS=--help lists the options.
+bench: wheel
+	cmake/install-dependencies.sh test
+	cmake --preset $(PRESET) -DADVGPU_BENCHMARKS=ON $(CMAKE_FLAGS)
+	cmake --build $(BUILD) -j $(JOBS) --target advgpu_cli advgpu_bench
+	test -d $(BENCH_VENV) || python3 -m venv --system-site-packages $(BENCH_VENV)
+	$(BENCH_VENV)/bin/pip install -q matplotlib $(if $(PEERS),-r bench/requirements.txt)
+	$(BENCH_VENV)/bin/pip install -q --force-reinstall --no-deps build/advgpu-*.whl
+	$(BENCH_VENV)/bin/python -m bench --advgpu $(ADVGPU) $(BENCH_FLAGS)
 
 gpu-bundle: everything
 	bench/bundle/make-bundle.sh $(BUILD) build/gpu-bundle

@@ -6,10 +6,11 @@ cd "$(dirname "$0")/.."
 
 git ls-files -z '*.cpp' '*.hpp' '*.cu' '*.cuh' | xargs -0 clang-format-19 --dry-run --Werror
 
-[[ -x build/python/bin/mypy ]] || { python3 -m venv build/python && build/python/bin/pip install -q 'ruff>=0.6' 'mypy>=1.11'; }
+build/python/bin/pip install -q 'ruff>=0.6' 'mypy>=1.11' 'nanobind>=3.1,<4'
 build/python/bin/ruff format --check
 build/python/bin/ruff check
 build/python/bin/mypy
 
-cmake --preset lint --log-level=WARNING
-run-clang-tidy-19 -quiet -p build/lint -j "${JOBS:-$(nproc)}" 2>&1 | grep -vE '^(clang-tidy|[0-9]+ warnings? generated|$)'
+cmake --preset lint -DADVGPU_PYTHON=ON -DPython_EXECUTABLE="$PWD/build/python/bin/python" --log-level=WARNING
+run-clang-tidy-19 -quiet -p build/lint -j "${JOBS:-$(nproc)}" '^(?!.*/site-packages/)' 2>&1 |
+  grep -vE '^(clang-tidy|[0-9]+ warnings? generated|$)'
