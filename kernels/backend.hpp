@@ -84,16 +84,25 @@ class Backend {
 
   virtual bool is_device() const = 0;
   virtual std::string name() const = 0;
+  /// Of the host, that work at once.
+  virtual std::uint64_t threads() const { return 1; }
   /// About how many walks a round should have to keep this processor busy. No result depends on it.
   virtual std::uint64_t round_walks() const = 0;
 
   virtual void* allocate(std::size_t bytes) = 0;
   virtual void release(void* pointer, std::size_t bytes) noexcept = 0;
+  virtual bool has_memory_hook() const = 0;
+  /// What a device can still allocate. Waits.
+  virtual std::uint64_t free_device_bytes() { return 0; }
   virtual void copy(const CopyJob& job) = 0;
   virtual void fill(void* pointer, unsigned char byte, std::size_t bytes) = 0;
   virtual void wait() = 0;
   /// The operations of kernels/layers.hpp.
   virtual LayerKernels& layers() = 0;
+
+  /// These name a stretch of the host's time for a profiler. They nest.
+  virtual void begin_phase(const char* /*name*/) {}
+  virtual void end_phase() {}
 
   /// Returns a function that does what `work` does, with less launch overhead. `work` must not
   /// allocate, copy or wait, and must make the same calls each time.
@@ -109,6 +118,17 @@ class Backend {
   /// Takes all the steps of the plan, setting `step.index` for each.
   virtual void pair_steps(const PairStep& step) = 0;
   virtual std::unique_ptr<TileEngine> tile_engine(const TileRound& round) = 0;
+};
+
+class NamedPhase {
+ public:
+  NamedPhase(Backend& backend, const char* name) : backend_(backend) { backend.begin_phase(name); }
+  NamedPhase(const NamedPhase&) = delete;
+  NamedPhase& operator=(const NamedPhase&) = delete;
+  ~NamedPhase() { backend_.end_phase(); }
+
+ private:
+  Backend& backend_;
 };
 
 std::unique_ptr<Backend> make_cpu_backend(int threads, MemoryHook hook);

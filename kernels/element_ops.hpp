@@ -7,6 +7,7 @@
 #include "kernels/math/cursor.hpp"
 #include "kernels/math/graph_ops.hpp"
 #include "kernels/math/neighbors.hpp"
+#include "kernels/math/output_rows.hpp"
 #include "kernels/math/pair_plan.hpp"
 #include "kernels/math/pair_samplers.hpp"
 #include "kernels/math/proximity.hpp"
@@ -39,6 +40,7 @@ using ElementOp = std::variant<  //
     PartialSums,                 //
     ScalePairs,                  //
     SetCursor,                   //
+    SmoothRows,                  //
     SumColumns,                  //
     SumDegrees,                  //
     WidenOffsets,                //

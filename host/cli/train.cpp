@@ -27,6 +27,10 @@ Model train_with_progress(Context& context, const Graph& graph, const SkipGramOp
     if (!std::exchange(announced, true)) {
       fmt::print(stderr, "Training {} nodes and {} edges on {}, with\n {}\n", graph.node_count(),
                  graph.edge_count(), context.name(), as_flags(to_json(progress.options), false));
+      if (control.init != nullptr) {
+        fmt::print(stderr, "Starting from earlier vectors for {} of the nodes\n",
+                   progress.warm_nodes);
+      }
       if (progress.fraction > 0)
         fmt::print(stderr, "Resuming at {:.0f}%\n", 100 * progress.fraction);
     }
@@ -65,9 +69,10 @@ void print_training(const TrainFlags& flags, const Context& context, const Graph
               {"history", epochs}});
 }
 
-void run_train(const TrainFlags& flags) {
+void run_train(const TrainFlags& flags, bool dim_given) {
   validate(flags.options);
   require_distinct_files({{"GRAPH", flags.graph.path},
+                          {"--init", flags.init},
                           {"--output", flags.output},
                           {"--context-out", flags.context_output},
                           {"--checkpoint", flags.checkpoint}});
@@ -77,16 +82,23 @@ void run_train(const TrainFlags& flags) {
   VectorWriter writer(flags.output, graph.names());
   TrainControl control = flags.control;
   control.checkpoint = flags.checkpoint;
+  SkipGramOptions options = flags.options;
+  WarmStart init;
+  if (!flags.init.empty()) {
+    init = read_warm_start(flags.init);
+    if (!dim_given) options.dim = static_cast<std::uint32_t>(init.vectors.columns());
+    control.init = &init;
+  }
   std::optional<VectorWriter> context_writer;
   Matrix<float> contexts;
   if (!flags.context_output.empty()) {
     context_writer.emplace(flags.context_output, graph.names());
-    contexts = {graph.node_count(), flags.options.dim};
+    contexts = {graph.node_count(), options.dim};
     control.context_vectors = contexts.view();
   }
 
   const Stopwatch watch;
-  const Model model = train_with_progress(context, graph, flags.options, control);
+  const Model model = train_with_progress(context, graph, options, control);
   const double seconds = watch.seconds();
   writer.write(model.vectors.view(), context.threads());
   if (context_writer) context_writer->write(contexts.view(), context.threads());
@@ -116,7 +128,8 @@ void add_skip_gram_flags(CLI::App& command, SkipGramOptions& options) {
                      "Defaults from the graph, or the paper's");
   command.add_option("--dim", options.dim,
                      "From 1 to 1024 (default: 128; autoencoders 64, or the paper's 16)");
-  command.add_flag("--raw", options.raw, "Write the vectors as trained, and not of length 1");
+  command.add_flag("--raw", options.raw,
+                   "Write the vectors as trained: not smoothed, nor of length 1");
   const auto tune = [&](const char* flag, auto& value, const char* help) {
     command.add_option(flag, value, help)
         ->group("Chosen from the preset and the graph, unless given");
@@ -133,6 +146,7 @@ void add_skip_gram_flags(CLI::App& command, SkipGramOptions& options) {
        "The adversarial loss's weight, or that of an autoencoder's walks");
   tune("--radius", options.radius, "On tiles: the perturbation's norm, relative to its row's");
   tune("--epsilon", options.epsilon, "On pairs: the perturbation's norm");
+  tune("--smoothing", options.smoothing, "The share of a vector that is its neighbours' mean");
   add_walk_law_flags(command, options);
   add_seed_flag(command, options.seed);
 }
@@ -160,11 +174,16 @@ void add_train_command(CLI::App& app) {
       ->needs(checkpoint);
   command.add_flag("--resume", flags->control.resume, "Go on from the checkpoint, if it exists")
       ->needs(checkpoint);
+  CLI::Option* init = command.add_option(
+      "--init", flags->init, "Start from earlier vectors or a checkpoint, matched by name");
+  command.add_flag("--freeze", flags->control.freeze, "Keep those nodes' vectors as they are")
+      ->needs(init);
   add_device_flags(command, flags->context);
   add_json_flag(command, flags->json);
   command.callback([flags, &command] {
     refuse_flags_of_other_models(command, flags->autoencoder.model.has_value());
-    flags->autoencoder.model ? run_train_autoencoder(command, *flags) : run_train(*flags);
+    flags->autoencoder.model ? run_train_autoencoder(command, *flags)
+                             : run_train(*flags, command.count("--dim") > 0);
   });
 }
 

@@ -97,6 +97,7 @@ void add_autoencoder_flags(CLI::App& command, AutoencoderFlags& flags) {
                       "All pairs, or a sample of them");
   command.get_option("--decoder")
       ->default_str(fmt::format("exact up to {} nodes", kExactDecoderNodes));
+  command.add_option("--final-rate", options.final_rate, "What the rate has fallen to at the end");
   command.add_option("--decay", options.decay, "Of the weights");
   command.add_option("--hidden", options.hidden, "The width of the paper preset's first layer");
   command.add_option("--walks", options.walks, "In an epoch of the paper preset");

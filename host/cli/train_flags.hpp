@@ -30,6 +30,7 @@ struct TrainFlags {
   std::string output;
   std::string context_output;
   std::string checkpoint;
+  std::string init;
   bool json = false;
 };
 

@@ -39,11 +39,15 @@ inline std::uint64_t available_host_bytes() {
   }
   std::ifstream groups("/proc/self/cgroup");
   for (std::string line; std::getline(groups, line);) {
-    if (!line.starts_with("0::/")) continue;
+    const bool version_two = line.starts_with("0::/");
+    if (!version_two && line.find(":memory:/") == std::string::npos) continue;
+    const std::string own =
+        (version_two ? "cgroup" : "cgroup/memory") + line.substr(line.find('/'));
     std::filesystem::path group = "/sys/fs";
-    for (const std::filesystem::path& part : std::filesystem::path("cgroup" + line.substr(3))) {
+    for (const std::filesystem::path& part : std::filesystem::path(own)) {
       group /= part;
-      cap(kernel_figure(group / "memory.max"), kernel_figure(group / "memory.stat", "anon"));
+      cap(kernel_figure(group / (version_two ? "memory.max" : "memory.limit_in_bytes")),
+          kernel_figure(group / "memory.stat", version_two ? "anon" : "total_rss"));
     }
   }
   if (rlimit space{}; getrlimit(RLIMIT_AS, &space) == 0 && space.rlim_cur != RLIM_INFINITY) {

@@ -40,6 +40,8 @@ class CpuBackend final : public Backend {
                        hwy::TargetName(hwy::SupportedAndGeneratedTargets().front()));
   }
 
+  std::uint64_t threads() const override { return threads_; }
+
   std::uint64_t round_walks() const override {
     return 4096 * std::uint64_t(std::min(threads_, 32));
   }
@@ -55,6 +57,8 @@ class CpuBackend final : public Backend {
   void release(void* pointer, std::size_t bytes) noexcept override {
     hook_.release ? hook_.release(pointer, bytes, nullptr) : std::free(pointer);
   }
+
+  bool has_memory_hook() const override { return static_cast<bool>(hook_.allocate); }
 
   void copy(const CopyJob& job) override { copy_on_host(job); }
 

@@ -46,6 +46,15 @@ class CudaBackend final : public Backend {
                   : runtime::release(pointer, queue_.stream);
   }
 
+  bool has_memory_hook() const override { return static_cast<bool>(hook_.allocate); }
+
+  // The pool gives what was released back to the device only once the stream is waited for.
+  std::uint64_t free_device_bytes() override {
+    const DeviceScope scope(queue_.device);
+    runtime::wait(queue_.stream);
+    return runtime::free_bytes();
+  }
+
   void copy(const CopyJob& job) override {
     const DeviceScope scope(queue_.device);
     runtime::copy(job, queue_.stream);

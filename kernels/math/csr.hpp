@@ -11,15 +11,12 @@ namespace advgpu::kernels {
 template <typename T>
 ADVGPU_INLINE std::uint64_t lower_bound(const T* sorted, std::uint64_t begin, std::uint64_t end,
                                         T value) {
-  while (begin < end) {
-    const std::uint64_t middle = begin + (end - begin) / 2;
-    if (sorted[middle] < value) {
-      begin = middle + 1;
-    } else {
-      end = middle;
-    }
+  if (begin >= end) return begin;
+  // No branch depends on the data, since half of them would be mispredicted.
+  for (std::uint64_t left = end - begin; left > 1; left -= left / 2) {
+    begin += sorted[begin + left / 2 - 1] < value ? left / 2 : 0;
   }
-  return begin;
+  return begin + (sorted[begin] < value ? 1 : 0);
 }
 
 /// Where the run of equal keys that has `place` ends. Most runs are short, so it gallops.

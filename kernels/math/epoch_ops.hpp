@@ -13,9 +13,11 @@ struct BeginEpoch {
   Cursor* cursor;
   Adam* adam;
   float rate;
+  float rate_drop;  ///< From one epoch to the next.
 
   ADVGPU_INLINE void operator()(std::uint64_t /*only*/) const {
-    *adam = Adam(rate, ++cursor->epoch);
+    const float lowered = rate - rate_drop * static_cast<float>(cursor->epoch);
+    *adam = Adam(lowered, ++cursor->epoch);
   }
 };
 

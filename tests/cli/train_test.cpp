@@ -37,6 +37,22 @@ TEST_F(TrainCommand, WritesARowForEachNodeAndSaysWhatItDid) {
   EXPECT_EQ(read_file(scratch / "again.txt"), read_file(scratch / "v.txt"));
 }
 
+TEST_F(TrainCommand, FreezesTheRowsOfEarlierVectorsOrACheckpoint) {
+  ASSERT_EQ(advgpu("train g.txt -o old.txt --checkpoint old.model --dim 6").exit_code, 0);
+  scratch.write("grown.txt", "zed ann 1\n" + read_file(scratch / "g.txt"));
+  const NamedVectors old = read_vectors(scratch / "old.txt");
+  for (const std::string init : {"old.txt", "old.model"}) {
+    const Outcome outcome = advgpu("train grown.txt -o new.txt --freeze --init " + init);
+    ASSERT_THAT(outcome.err, HasSubstr("earlier vectors for 5 of the nodes"));
+    const NamedVectors grown = read_vectors(scratch / "new.txt");
+    for (NodeId node = 0; node < 5; ++node) {
+      EXPECT_THAT(grown.vectors.row(node + 1), ::testing::ElementsAreArray(old.vectors.row(node)));
+    }
+  }
+  EXPECT_THAT(advgpu("train grown.txt -o new.txt --init old.txt --dim 7").err,
+              HasSubstr("6 dimensions, but dim is 7"));
+}
+
 TEST_F(TrainCommand, AMistakeExitsWithTwoAndWritesNothing) {
   scratch.write("bad.txt", "a b 1\nb c 1\nc d heavy\n");
   const std::string graph = read_file(scratch / "g.txt");

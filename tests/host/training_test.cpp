@@ -66,6 +66,19 @@ TEST(CpuTraining, GivesUnitRowsAtAnyDimension) {
   }
 }
 
+TEST(CpuTraining, SmoothsALargeHubOverAnEvenSampleInEveryBlockOfRows) {
+  const Graph graph = star(4200);
+  SkipGramOptions options{.dim = 1024, .epochs = 1, .length = 2, .smoothing = 0};
+  const reference::Table rows = to_reference(train_on_cpu(graph, options).vectors);
+  reference::Table expected(rows.size(), rows[0]);
+  expected[0].assign(1024, 0);
+  for (NodeId leaf = 1; leaf <= 4200; leaf += 5)
+    expected[0] = reference::plus(expected[0], 1, rows[leaf]);
+  expected[0] = reference::unit(expected[0]);
+  options.smoothing = 1;
+  EXPECT_TRUE(rows_match(train_on_cpu(graph, options).vectors, expected, 5e-5));
+}
+
 TEST(CpuTraining, DeadEndsStretchTheEpochs) {
   // Even nodes walk along the edges and odd ones against, so 0, 1 and 2 take a step and 4 cannot.
   const Graph graph = graph_of(6, {{0, 1}, {2, 4}}, {}, true);
@@ -93,6 +106,7 @@ TEST(CpuTraining, RefusesOptionsThatItWouldIgnore) {
       {{.adversary = Adversary::none, .lambda = 1}, "lambda has no effect"},
       {{.model = Method::deepwalk, .q = 2}, "q has no effect"},
       {{.model = Method::line2, .window = 2}, "window has no effect on LINE"},
+      {{.raw = true, .smoothing = 0.5F}, "smoothing has no effect"},
       {{.q = 2, .plus = true}, "unweighted graph"},
       {{.epochs = 3, .clean_epochs = 3}, "no epoch for the adversary"},
       {{.adversary = Adversary::random, .clean_epochs = 0}, "set epsilon"}};
@@ -194,6 +208,19 @@ TEST(ModelFile, OfFormatOneOpensWholeAndResumes) {
   }
 }
 
+TEST(ModelFile, OfFormatOneResumesUnderTheDefaultsThatItBeganWith) {
+  const Scratch scratch;
+  const std::filesystem::path formats =
+      std::filesystem::path(ADVGPU_SOURCE_DIR) / "tests/host/formats";
+  std::filesystem::copy(formats / "v1-tiles.model", scratch / "model");
+  const SkipGramOptions stored = Checkpoint(scratch / "model").options();
+  const Model resumed =
+      train_on_cpu(read_graph(formats / "edges.tsv"), {.dim = stored.dim, .raw = true},
+                   {.checkpoint = scratch / "model", .resume = true});
+  EXPECT_EQ(resumed.options, stored);
+  EXPECT_TRUE(same_bytes(resumed.vectors, read_vectors(formats / "v1-tiles.txt").vectors));
+}
+
 TEST(ModelFile, OfFormatOneHoldsAnEncoderThatStillEmbeds) {
   const std::filesystem::path formats =
       std::filesystem::path(ADVGPU_SOURCE_DIR) / "tests/host/formats";
@@ -228,6 +255,10 @@ TEST(ModelFile, IsRefusedIfDamagedOrFromAnotherRun) {
   other.seed = 7;
   EXPECT_THAT([&] { train_on_cpu(graph, other, resume); },
               ThrowsMessage<InputError>(HasSubstr("seed 1, not 7")));
+  other = kStoredOptions;
+  other.epochs.reset();
+  EXPECT_THAT([&] { train_on_cpu(graph, other, resume); },
+              ThrowsMessage<InputError>(HasSubstr("epochs 3, not")));
   EXPECT_EQ(read_file(scratch / "model"), bytes);
 }
 

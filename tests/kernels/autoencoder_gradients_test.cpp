@@ -54,7 +54,7 @@ class AutoencoderGradients : public BackendTest {
                          const FeatureView& view, const reference::Table& features,
                          double walk_pairs) {
     const PreparedGraph prepared(context(), graph);
-    const AutoencoderOptions options = resolve(asked, {view}, graph.node_count());
+    const AutoencoderOptions options = resolve(asked, {view}, prepared.resident(context()));
     AutoencoderTrainer trainer(prepared.resident(context()), options, {view});
     trainer.run_epoch();
     trainer.run_epoch();
@@ -178,8 +178,8 @@ TEST_P(AutoencoderGradients, WithoutFeatures) {
 TEST_P(AutoencoderGradients, TheWalksAreThePublicRestartWalks) {
   const Graph graph = kite(true, false);
   const PreparedGraph prepared(context(), graph);
-  AutoencoderTrainer trainer(prepared.resident(context()), resolve({.dim = 4, .seed = 7}, {}, 9),
-                             {});
+  AutoencoderTrainer trainer(prepared.resident(context()),
+                             resolve({.dim = 4, .seed = 7}, {.nodes = 9}), {});
   for (std::uint32_t epoch = 1; epoch <= 3; ++epoch) {
     trainer.run_epoch();
     Matrix<NodeId> walks(8, 30);
@@ -199,14 +199,17 @@ TEST_P(AutoencoderGradients, TheWalksAreThePublicRestartWalks) {
   }
 }
 
-TEST_P(AutoencoderGradients, EachEpochIsOneStepOfAdamWithDecay) {
+TEST_P(AutoencoderGradients, EachEpochIsOneStepOfAdamWithDecayAtAFallingRate) {
   const Graph graph = kite(false, false);
   const PreparedGraph prepared(context(), graph);
   const Matrix<float> features = random_features(9, 5);
   const AutoencoderData data{{features.view()}};
-  AutoencoderTrainer trainer(prepared.resident(context()),
-                             resolve({.model = Autoencoder::gae, .dim = 3, .decay = 0.1F}, data, 9),
-                             data);
+  AutoencoderTrainer trainer(
+      prepared.resident(context()),
+      resolve(
+          {.model = Autoencoder::gae, .dim = 3, .epochs = 5, .decay = 0.1F, .final_rate = 0.01F},
+          {.nodes = 9, .features = 5}),
+      data);
   const Tensor& layer = trainer.network().weights()[0];
   reference::Table weights = values_of(layer);
   reference::Table means(5, reference::Vector(3));
@@ -220,7 +223,7 @@ TEST_P(AutoencoderGradients, EachEpochIsOneStepOfAdamWithDecay) {
       const double mean = means[i / 3][i % 3] += 0.1 * (slope - means[i / 3][i % 3]);
       const double square = squares[i / 3][i % 3] +=
           0.001 * (slope * slope - squares[i / 3][i % 3]);
-      weight -= 0.05 * mean / (1 - std::pow(0.9, step)) /
+      weight -= (0.05 - 0.008 * (step - 1)) * mean / (1 - std::pow(0.9, step)) /
                 (std::sqrt(square / (1 - std::pow(0.999, step))) + 1e-8);
     }
     EXPECT_TRUE(rows_match(read(layer.shape, layer.values), weights, kFloatTolerance)) << step;

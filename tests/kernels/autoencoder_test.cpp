@@ -68,7 +68,8 @@ TEST_P(Autoencoders, TiedScoresCountHalfAndBareNodesStayZero) {
 }
 
 TEST_P(Autoencoders, EarlyStoppingGoesBackToTheBestEpoch) {
-  AutoencoderOptions options{.model = Autoencoder::gae, .dim = 8, .rate = 0.3F, .patience = 2};
+  AutoencoderOptions options{
+      .model = Autoencoder::gae, .dim = 8, .rate = 0.3F, .patience = 2, .final_rate = 0.3F};
   const AutoencoderModel stopped = train(context(), split.train, options, data);
   ASSERT_EQ(stopped.history.size(), stopped.epoch + 2);
   EXPECT_EQ(stopped.history[stopped.epoch - 1],

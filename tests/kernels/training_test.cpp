@@ -141,6 +141,32 @@ TEST_P(Training, OnPairsIsThePublicKernelsLoop) {
       rows_match(train(context(), graph, options).vectors, tables.model().target, kFloatTolerance));
 }
 
+TEST_P(Training, SmoothsEachUnitRowWithItsNeighborsByWeight) {
+  for (const Graph& graph : {kite(false, false), kite(true, false), kite(true, true)}) {
+    reference::Table rows =
+        to_reference(train(context(), graph, {.dim = 10, .epochs = 2, .raw = true}).vectors);
+    for (reference::Vector& row : rows) row = reference::unit(row);
+    reference::Table sums(9, reference::Vector(10));
+    reference::Vector strengths(9);
+    for (NodeId node = 0; node < 9; ++node) {
+      for (auto edge = graph.offsets()[node]; edge < graph.offsets()[node + 1]; ++edge) {
+        const NodeId other = graph.neighbors()[edge];
+        const double weight = graph.weighted() ? graph.weights()[edge] : 1;
+        for (const auto& [to, from] : {std::pair{node, other}, {other, node}}) {
+          sums[to] = reference::plus(sums[to], weight, rows[from]);
+          strengths[to] += weight;
+        }
+      }
+    }
+    for (NodeId node = 0; node < 8; ++node) {
+      rows[node] = reference::unit(reference::plus(rows[node], 1.5 / strengths[node], sums[node]));
+    }
+    EXPECT_TRUE(
+        rows_match(train(context(), graph, {.dim = 10, .epochs = 2, .smoothing = 0.6F}).vectors,
+                   rows, kFloatTolerance));
+  }
+}
+
 TEST_P(Training, RepeatsToTheByteAndAgreesWithTheCpu) {
   const Graph graph = kite(true, true);
   Context cpu({.device = Device::cpu, .threads = 1});

@@ -8,7 +8,7 @@ target_include_directories(advgpu_simt BEFORE PUBLIC shadow)
 target_compile_options(advgpu_simt PRIVATE -O2)
 target_link_libraries(advgpu_simt PUBLIC advgpu_kernel_options Boost::context)
 
-add_executable(simt_tests executor_test.cpp)
+add_executable(simt_tests executor_test.cpp faults_test.cpp)
 target_link_libraries(simt_tests PRIVATE advgpu_simt backend_suite cuda_only_suite advgpu_host
                       advgpu_cpu advgpu_test_options)
 advgpu_add_tests(simt_tests simt TEST_FILTER cuda/*:Executor.*)

@@ -15,6 +15,10 @@
 
 namespace advgpu::simulated {
 
+/// So many of this thread's runtime calls and launches succeed, and the next one fails. While it is
+/// negative, none does.
+long& calls_before_fault();
+
 /// Of blocks, warps and lanes alike. It starts as reverse if ADVGPU_SIMT_REVERSE is set.
 enum class Order { forward, reverse };
 Order& order();

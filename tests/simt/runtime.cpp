@@ -32,6 +32,12 @@ StreamState& state_of(kernels::cuda::Stream stream) {
   return stream.handle != nullptr ? *static_cast<StreamState*>(stream.handle) : default_stream;
 }
 
+void fail_if_due() {
+  if (calls_before_fault() >= 0 && calls_before_fault()-- == 0) {
+    kernels::raise_device_error("an injected fault");
+  }
+}
+
 StreamState& unrecorded(kernels::cuda::Stream stream) {
   if (state_of(stream).recording != nullptr) {
     kernels::raise_device_error("an allocation, copy or wait while recording");
@@ -47,7 +53,13 @@ void require_device(const void* address, std::size_t bytes) {
 
 }  // namespace
 
+long& calls_before_fault() {
+  thread_local long calls = -1;
+  return calls;
+}
+
 void enqueue(kernels::cuda::Stream stream, std::function<void()> work) {
+  fail_if_due();
   StreamState& state = state_of(stream);
   (state.recording != nullptr ? *state.recording : state.pending).push_back(std::move(work));
 }
@@ -69,10 +81,14 @@ DeviceFacts device_facts(int /*device*/) { return {"simulated", 1}; }
 DeviceScope::DeviceScope(int device) noexcept : previous_(device) {}
 DeviceScope::~DeviceScope() { previous_ = -1; }
 
-std::shared_ptr<void> make_stream() { return std::make_shared<simulated::StreamState>(); }
+std::shared_ptr<void> make_stream() {
+  simulated::fail_if_due();
+  return std::make_shared<simulated::StreamState>();
+}
 
 void* allocate(std::size_t bytes, Stream stream) {
   simulated::unrecorded(stream);
+  simulated::fail_if_due();
   return simulated::allocate_device(bytes);
 }
 
@@ -100,10 +116,12 @@ void fill(void* pointer, unsigned char byte, std::size_t bytes, Stream stream) {
 void wait(Stream stream) {
   const simulated::DeviceAccess access;
   for (const auto& work : std::exchange(simulated::unrecorded(stream).pending, {})) work();
+  simulated::fail_if_due();  // As on a card, nothing is still running when a wait fails.
 }
 
 std::shared_ptr<void> capture(Stream stream, const std::function<void()>& work) {
   if (stream.handle == nullptr) raise_device_error("the default stream cannot be captured");
+  simulated::fail_if_due();
   auto graph = std::make_shared<simulated::Work>();
   simulated::StreamState& state = simulated::unrecorded(stream);
   state.recording = graph.get();

@@ -58,6 +58,8 @@ struct AutoencoderOptions {
   /// Stops after so many epochs with no better validation AUC, and goes back to the best epoch.
   std::optional<std::uint32_t> patience;
   std::uint64_t seed = 1;
+  /// The rate goes in a straight line from `rate`, to reach this when the epochs end.
+  std::optional<float> final_rate;
 
   bool operator==(const AutoencoderOptions&) const = default;
 };

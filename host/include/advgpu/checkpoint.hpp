@@ -43,6 +43,8 @@ class ADVGPU_API Checkpoint {
   /// As trained. The views last as long as this object.
   MatrixView<const float> targets() const;
   MatrixView<const float> contexts() const;
+  /// What training returned. For an unfinished or raw run, or a file without them, the targets.
+  MatrixView<const float> vectors() const;
 
   /// The mean of each end's target row times the other's context row. Training pairs nodes both
   /// ways, so a score says nothing of an edge's direction.

@@ -46,8 +46,10 @@ struct SkipGramOptions {
   std::optional<float> q;
   bool plus = false;
   std::optional<float> restart;
-  bool raw = false;  ///< Leaves the vectors as trained, as the paper preset does, not of length 1.
+  bool raw = false;  ///< As trained, as in the paper preset: not smoothed, nor of length 1.
   std::uint64_t seed = 1;
+  /// Unless raw: the share of a vector that is the mean of its node's neighbours.
+  std::optional<float> smoothing;
 
   bool operator==(const SkipGramOptions&) const = default;
 };

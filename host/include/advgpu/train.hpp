@@ -12,6 +12,7 @@
 #include "advgpu/graph.hpp"
 #include "advgpu/matrix.hpp"
 #include "advgpu/options.hpp"
+#include "advgpu/warm_start.hpp"
 
 namespace advgpu {
 
@@ -27,7 +28,8 @@ struct EpochReport {
 struct Progress {
   const SkipGramOptions& options;  ///< Resolved.
   const std::vector<EpochReport>& history;
-  double fraction = 0;  ///< Of all the work. On a GPU, it counts work that is queued.
+  double fraction = 0;         ///< Of all the work. On a GPU, it counts work that is queued.
+  std::size_t warm_nodes = 0;  ///< Those that TrainControl::init has a row for.
 };
 
 struct TrainControl {
@@ -46,6 +48,12 @@ struct TrainControl {
   /// Goes on from the checkpoint, if that file exists, to the bytes of an unbroken run. Throws
   /// InputError if it is from another graph or other options.
   bool resume = false;
+
+  /// If set, nodes start from its rows of the same name, and the default epochs are fewer. A
+  /// CsrView's nodes are named "0", "1" and so on.
+  const WarmStart* init = nullptr;
+  /// Those nodes keep their vectors, and only the others train.
+  bool freeze = false;
 };
 
 struct Model {
@@ -55,7 +63,8 @@ struct Model {
 };
 
 /// Waits. The same graph and options give the same bytes on the same kind of processor, at any
-/// thread count. Throws TrainingError if training diverges or collapses.
+/// thread count. Throws TrainingError if training diverges or collapses, and OutOfMemory at once
+/// if it cannot fit.
 ADVGPU_API Model train(Context& context, const Graph& graph, const SkipGramOptions& options = {},
                        const TrainControl& control = {});
 

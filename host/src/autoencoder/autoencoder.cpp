@@ -5,6 +5,7 @@
 
 #include "host/src/autoencoder/encoder.hpp"
 #include "host/src/autoencoder/fit_checks.hpp"
+#include "host/src/autoencoder/memory.hpp"
 #include "host/src/autoencoder/settings.hpp"
 #include "host/src/autoencoder/trainer.hpp"
 #include "host/src/io/input_file.hpp"
@@ -83,11 +84,12 @@ AutoencoderModel train_autoencoder(Context& context, const PreparedGraph& graph,
                                    const AutoencoderControl& control) {
   kernels::Backend& backend = context.backend();
   ResidentGraph& resident = graph.resident(context);
-  AutoencoderModel model{.options = resolve(options, data, resident.nodes())};
+  AutoencoderModel model{.options = resolve(options, data, resident)};
   if (control.vectors.data != nullptr) {
     require_shape("the output", control.vectors, resident.nodes(), model.options.dim.value_or(0));
     require_reachable(backend, control.vectors.memory);
   }
+  require_autoencoder_memory(resident, model.options, data.features);
   AutoencoderTrainer trainer(resident, model.options, data);
   // A report waits for the device, which only a large graph's epoch is long enough to hide.
   run_autoencoder_epochs(trainer, resident.nodes() < 100'000 ? 10 : 1, control, model);

@@ -10,7 +10,7 @@ kernels::WalkJob restart_walks(const ResidentGraph& graph, const AutoencoderOpti
                                EpochSeed seed) {
   kernels::WalkJob job =
       graph.walk_job({.restart = options.restart.value_or(0)}, seed.seed, seed.cursor);
-  job.count = std::min(options.walks.value_or(graph.nodes()), graph.nodes());
+  job.count = options.walks.value_or(graph.nodes());
   job.epoch_walks = graph.nodes();
   job.shuffled = options.walks.has_value();
   job.out = {nullptr, options.length.value_or(0)};
@@ -104,7 +104,7 @@ WalkLoss::WalkLoss(const ResidentGraph& graph, const AutoencoderOptions& options
       walks_(backend_, walk_job_.count * walk_job_.out.length),
       draw_{.walks = walks_.data(),
             .length = walk_job_.out.length,
-            .window = std::min(options.window.value_or(kMaxWalkLength), walk_job_.out.length - 1),
+            .window = options.window.value_or(walk_job_.out.length - 1),
             .centers = options.window ? walk_job_.out.length : 1},
       pairs_(backend_, graph.nodes(), 2 * walk_job_.count * draw_.centers * draw_.center_slots(),
              seed) {

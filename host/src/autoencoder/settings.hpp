@@ -1,6 +1,7 @@
 #pragma once
 
 #include "advgpu/autoencoder.hpp"
+#include "host/src/ops/resident_graph.hpp"
 
 namespace advgpu {
 
@@ -12,8 +13,17 @@ inline bool has_walks(Autoencoder model) {
   return model == Autoencoder::rwr_gae || model == Autoencoder::rwr_vgae;
 }
 
+/// What the defaults follow from.
+struct AutoencoderInputs {
+  std::size_t nodes = 0;
+  std::uint64_t edges = 0;
+  std::optional<std::size_t> features;  ///< Their columns.
+  bool validation = false;
+};
+
 /// Checks the options, and sets each one that applies. `patience` stays as it is.
-AutoencoderOptions resolve(AutoencoderOptions options, const AutoencoderData& data,
-                           std::size_t nodes);
+AutoencoderOptions resolve(AutoencoderOptions options, const AutoencoderInputs& inputs);
+AutoencoderOptions resolve(const AutoencoderOptions& options, const AutoencoderData& data,
+                           const ResidentGraph& graph);
 
 }  // namespace advgpu

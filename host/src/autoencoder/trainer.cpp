@@ -11,6 +11,8 @@ AutoencoderTrainer::AutoencoderTrainer(ResidentGraph& graph, const AutoencoderOp
     : backend_(graph.backend()),
       seed_(options.seed),
       rate_(options.rate.value_or(0)),
+      rate_drop_((rate_ - options.final_rate.value_or(rate_)) /
+                 static_cast<float>(options.epochs.value_or(1))),
       adjacency_(graph),
       features_(backend_, data.features, graph.nodes(), options.unit_features.value_or(false)),
       network_(
@@ -120,7 +122,8 @@ void AutoencoderTrainer::sum_figures() const {
 }
 
 void AutoencoderTrainer::take_epoch() {
-  backend_.layers().for_each(1, kernels::BeginEpoch{cursor_.get(), adam_.data(), rate_});
+  backend_.layers().for_each(1,
+                             kernels::BeginEpoch{cursor_.get(), adam_.data(), rate_, rate_drop_});
   find_gradients();
   for (const kernels::AdamRows& update : updates_) {
     backend_.layers().for_each(update.shape.nodes, update);
@@ -132,6 +135,7 @@ void AutoencoderTrainer::take_epoch() {
 
 // The first epoch runs unrecorded, so the vendor libraries finish starting up outside a capture.
 void AutoencoderTrainer::run_epoch() {
+  const kernels::NamedPhase phase(backend_, "epoch");
   if (++epochs_run_ == 1) return take_epoch();
   if (!replay_) replay_ = backend_.record([this] { take_epoch(); });
   replay_();

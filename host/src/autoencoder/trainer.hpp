@@ -53,6 +53,7 @@ class AutoencoderTrainer {
   kernels::Backend& backend_;
   std::uint64_t seed_;
   float rate_;
+  float rate_drop_;
   std::uint32_t epochs_run_ = 0;
   Adjacency adjacency_;
   ResidentFeatures features_;

@@ -4,6 +4,7 @@
 #include <zlib.h>
 
 #include <algorithm>
+#include <fstream>
 #include <vector>
 
 namespace advgpu {
@@ -90,6 +91,14 @@ void ArchiveWriter::write_rows(kernels::CopyJob rows, kernels::Backend* device) 
     write(piece);
   }
   pad();
+}
+
+bool is_model_file(const std::filesystem::path& path) {
+  std::error_code unreachable;  // Opening the file reports that.
+  if (!std::filesystem::is_regular_file(path, unreachable)) return false;
+  std::string start(kArchiveMagic.size(), '\0');
+  std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
+  return start == kArchiveMagic;
 }
 
 ArchiveReader::ArchiveReader(const std::filesystem::path& path, std::string_view kind)

@@ -62,6 +62,9 @@ class ArchiveWriter {
   std::uint32_t checksum_ = 0;
 };
 
+/// By its first bytes. A pipe is not one, since looking would consume them.
+bool is_model_file(const std::filesystem::path& path);
+
 /// Holds the whole file. Every fault is an InputError that names it.
 class ArchiveReader {
  public:

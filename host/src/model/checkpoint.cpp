@@ -58,6 +58,10 @@ const std::vector<EpochReport>& Checkpoint::history() const { return contents_->
 MatrixView<const float> Checkpoint::targets() const { return contents_->targets; }
 MatrixView<const float> Checkpoint::contexts() const { return contents_->contexts; }
 
+MatrixView<const float> Checkpoint::vectors() const {
+  return contents_->archive.has("vectors") ? contents_->table("vectors") : targets();
+}
+
 std::vector<float> Checkpoint::score(std::span<const Edge> pairs) const {
   const auto product = [&](NodeId from, NodeId to) {
     const std::span<const float> target = targets().row(from);

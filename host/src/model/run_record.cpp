@@ -29,6 +29,7 @@ void for_each_option(Options& options, Visit visit) {
   visit("q", options.q);
   visit("plus", options.plus);
   visit("restart", options.restart);
+  visit("smoothing", options.smoothing);
   visit("raw", options.raw);
   visit("seed", options.seed);
 }
@@ -89,18 +90,23 @@ ArchiveHeader to_header(const RunRecord& record) {
   return {{"kind", kSkipGramKind},       {"options", encode_options(record.options)},
           {"directed", record.directed}, {"graph_fingerprint", record.graph_fingerprint},
           {"history", history},          {"step", record.step},
-          {"radius", record.radius}};
+          {"radius", record.radius},     {"init_fingerprint", record.init_fingerprint},
+          {"given", record.given}};
 }
 
 RunRecord read_run_record(const ArchiveReader& archive) {
   RunRecord run = archive.from_header([](const ArchiveHeader& header) {
     RunRecord record{.directed = header.at("directed"),
                      .graph_fingerprint = header.at("graph_fingerprint"),
+                     .init_fingerprint = header.value("init_fingerprint", std::uint64_t{0}),
+                     .given = header.value("given", std::vector<std::string>()),
                      .step = header.at("step"),
                      .radius = header.at("radius")};
     for_each_option(record.options, [&](const char* name, auto& value) {
       if (header.at("options").contains(name)) decode(header.at("options").at(name), value);
     });
+    // Where a file names no smoothing, its run had none.
+    if (!record.options.raw) record.options.smoothing = record.options.smoothing.value_or(0);
     for (const ArchiveHeader& epoch : header.at("history")) {
       record.history.push_back({epoch.at("loss"), epoch.at("adversarial_loss"),
                                 epoch.at("mean_norm"), epoch.at("radius")});
@@ -113,6 +119,32 @@ RunRecord read_run_record(const ArchiveReader& archive) {
     archive.fail(error.what());
   }
   return run;
+}
+
+std::vector<std::string> given_options(const SkipGramOptions& options) {
+  std::vector<std::string> names;
+  for_each_option(options, [&](const char* name, const auto& value) {
+    if constexpr (requires { value.has_value(); }) {
+      if (value) names.emplace_back(name);
+    }
+  });
+  return names;
+}
+
+SkipGramOptions with_saved_defaults(SkipGramOptions options, const RunRecord& saved) {
+  const auto inherit = [&](const char* name, auto member) {
+    if (!(options.*member) && std::ranges::count(saved.given, name) == 0) {
+      options.*member = saved.options.*member;
+    }
+  };
+  inherit("epochs", &SkipGramOptions::epochs);
+  inherit("clean_epochs", &SkipGramOptions::clean_epochs);
+  inherit("window", &SkipGramOptions::window);
+  inherit("batch", &SkipGramOptions::batch);
+  inherit("rate", &SkipGramOptions::rate);
+  inherit("radius", &SkipGramOptions::radius);
+  if (!options.raw) inherit("smoothing", &SkipGramOptions::smoothing);
+  return options;
 }
 
 std::string first_difference(const SkipGramOptions& found, const SkipGramOptions& expected) {

@@ -3,13 +3,6 @@
 #include <algorithm>
 
 namespace advgpu {
-namespace {
-
-/// Room for 16,384 walks of 40, so that each of the papers' graphs is shuffled whole.
-constexpr std::uint32_t kBlockVisits = 40 << 14;
-constexpr std::uint64_t kEdgeDrawsPerNode = 100;
-
-}  // namespace
 
 PairSampler::PairSampler(ResidentGraph& graph, const PairSampleOptions& options,
                          std::uint32_t negatives, DeviceCursor& cursor)

@@ -10,6 +10,10 @@ namespace advgpu {
 /// block, so memory does not grow with the graph. LINE's pairs are one block.
 class PairSampler {
  public:
+  /// Room for 16,384 walks of 40, so that each of the papers' graphs is shuffled whole.
+  static constexpr std::uint32_t kBlockVisits = 40 << 14;
+  static constexpr std::uint64_t kEdgeDrawsPerNode = 100;
+
   /// Borrows the graph and the cursor.
   PairSampler(ResidentGraph& graph, const PairSampleOptions& options, std::uint32_t negatives,
               DeviceCursor& cursor);

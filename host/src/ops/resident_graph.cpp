@@ -29,8 +29,8 @@ const T* borrow_or_copy(kernels::Backend& backend, const T* values, std::uint64_
 
 ResidentGraph::ResidentGraph(kernels::Backend& backend, const CsrView& view, Trust trust)
     : backend_(&backend) {
-  require_reachable(backend, view.memory);
-  require_range("the number of nodes", view.nodes, 1, kMaxNodes);
+  const kernels::NamedPhase phase(backend, "prepare the graph");
+  require_offsets(backend, view);
   kernels::GraphRef& ref = forward_.ref;
   ref.nodes = static_cast<std::uint32_t>(view.nodes);
   ref.directed = view.directed;
@@ -50,9 +50,6 @@ ResidentGraph::ResidentGraph(kernels::Backend& backend, const CsrView& view, Tru
 }
 
 void ResidentGraph::take_offsets(const CsrView& view) {
-  if (std::visit([](auto* offsets) { return offsets == nullptr; }, view.offsets)) {
-    throw InputError("the CSR graph has no offsets array");
-  }
   const std::uint64_t count = view.nodes + 1;
   if (const auto* wide = std::get_if<const std::uint64_t*>(&view.offsets)) {
     forward_.ref.offsets = borrow_or_copy(*backend_, *wide, count, view.memory, forward_.offsets);
@@ -150,8 +147,6 @@ const NodeSampler& ResidentGraph::edge_sources() {
 }
 
 void ResidentGraph::rank_hubs(Proximity& proximity) const {
-  constexpr std::size_t kMostHubs = 4096;
-  constexpr double kLeastDegree = 24;
   kernels::SumDegrees count{proximity.ref.graph, proximity.ref.reverse,
                             proximity.column_sums.data()};
   count.graph.mean_weights = count.reverse.mean_weights = nullptr;
@@ -159,9 +154,9 @@ void ResidentGraph::rank_hubs(Proximity& proximity) const {
   const std::vector<double> degrees = proximity.column_sums.to_host();
   std::vector<NodeId> hubs;
   for (NodeId node = 0; node < nodes(); ++node) {
-    if (degrees[node] >= kLeastDegree) hubs.push_back(node);
+    if (degrees[node] >= kLeastHubDegree) hubs.push_back(node);
   }
-  const std::size_t kept = std::min(hubs.size(), kMostHubs);
+  const std::size_t kept = std::min<std::size_t>(hubs.size(), kMostHubs);
   std::ranges::partial_sort(hubs, hubs.begin() + static_cast<std::ptrdiff_t>(kept), std::greater(),
                             [&](NodeId node) { return degrees[node]; });
   std::vector<std::uint32_t> ranks(nodes(), kNoNode);
@@ -176,6 +171,7 @@ void ResidentGraph::rank_hubs(Proximity& proximity) const {
 
 const kernels::ProximityRef& ResidentGraph::proximity() {
   if (proximity_) return proximity_->ref;
+  const kernels::NamedPhase phase(*backend_, "find the adaptive scale");
   Proximity made{{forward(), reverse()}, {*backend_, nodes()}, {*backend_, nodes()}};
   rank_hubs(made);
   kernels::ProximityRef& ref = made.ref;

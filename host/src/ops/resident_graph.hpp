@@ -26,6 +26,10 @@ class ResidentGraph {
  public:
   enum class Trust { check, already_checked };
 
+  /// The proximity keeps the entries among so many nodes of at least this degree.
+  static constexpr std::uint64_t kMostHubs = 4096;
+  static constexpr std::uint64_t kLeastHubDegree = 24;
+
   ResidentGraph(kernels::Backend& backend, const CsrView& view, Trust trust);
 
   kernels::Backend& backend() const { return *backend_; }
@@ -88,5 +92,23 @@ class ResidentGraph {
 };
 
 void require_valid(const WalkLaw& law);
+
+struct GraphSize;
+void require_valid(const GraphSize& graph);
+/// Throws unless the view has a size and offsets that the back end can read.
+void require_offsets(const kernels::Backend& backend, const CsrView& view);
+/// It reads one offset, and checks only what that needs.
+GraphSize size_of(kernels::Backend& backend, const CsrView& view);
+
+/// Upper bounds on a ResidentGraph's own arrays, without its degrees and proximity.
+struct GraphBytes {
+  std::uint64_t kept = 0;
+  std::uint64_t weights = 0;  ///< The part of `kept` that drop_weights() frees.
+  std::uint64_t peak = 0;     ///< While it is reversed.
+};
+
+/// `copied` if the caller's arrays lie in another memory.
+GraphBytes resident_graph_bytes(const GraphSize& graph, bool copied);
+std::uint64_t proximity_bytes(const GraphSize& graph);
 
 }  // namespace advgpu

@@ -28,23 +28,41 @@ Checkpointer::Checkpointer(kernels::Backend& backend, const TrainControl& contro
           fmt::format("{} holds an unfinished run; add --resume to go on with it, or delete it",
                       control.checkpoint.string()));
     }
+    if (control.resume && std::filesystem::exists(control.checkpoint)) {
+      saved_.emplace(control.checkpoint, kSkipGramKind);
+    }
   } else if (control.resume || control.checkpoint_every != 0) {
     throw OptionError("resume and checkpoint_every need a checkpoint");
   }
 }
 
-void Checkpointer::resume_if_asked(RunRecord& run, const StateList& state) const {
-  if (!control_.resume || !std::filesystem::exists(control_.checkpoint)) return;
-  const ArchiveReader archive(control_.checkpoint, kSkipGramKind);
+SkipGramOptions Checkpointer::continued(const SkipGramOptions& options) const {
+  return saved_ ? with_saved_defaults(options, read_run_record(*saved_)) : options;
+}
+
+void Checkpointer::resume_record(RunRecord& run) const {
+  if (!saved_) return;
+  const ArchiveReader& archive = *saved_;
   RunRecord saved = read_run_record(archive);
   if (saved.graph_fingerprint != run.graph_fingerprint || archive.names() != names_) {
     archive.fail("cannot resume: the checkpoint is from another graph");
   }
-  saved.options.raw = run.options.raw;  // It changes only what is written out.
+  if (saved.init_fingerprint != run.init_fingerprint) {
+    archive.fail("cannot resume: the checkpoint was trained with another --init or --freeze");
+  }
+  // These two change only what is written out.
+  saved.options.raw = run.options.raw;
+  saved.options.smoothing = run.options.smoothing;
   if (const std::string difference = first_difference(saved.options, run.options);
       !difference.empty()) {
     archive.fail("cannot resume: the checkpoint was trained with " + difference);
   }
+  run = std::move(saved);
+}
+
+void Checkpointer::resume_state(const StateList& state) {
+  if (!saved_) return;
+  const ArchiveReader& archive = *saved_;
   for (const StateList::Array& array : state.arrays()) {
     std::visit(
         [&]<typename T>(MatrixView<T> view) {
@@ -53,11 +71,12 @@ void Checkpointer::resume_if_asked(RunRecord& run, const StateList& state) const
         },
         array.view);
   }
-  run = std::move(saved);
+  saved_.reset();
 }
 
 void Checkpointer::save(const RunRecord& run, const StateList& state) {
   if (control_.checkpoint.empty()) return;
+  const kernels::NamedPhase phase(backend_, "save the checkpoint");
   ArchiveWriter archive(control_.checkpoint, to_header(run));
   archive.add_names(names_);
   for (const StateList::Array& array : state.arrays()) {

@@ -32,6 +32,7 @@ void validate_ranges(const SkipGramOptions& options) {
   require_range("lambda", options.lambda, 0, kMaxLambda);
   require_range("radius", options.radius, 0, 1);
   require_range("epsilon", options.epsilon, 0, kMaxEpsilon);
+  require_range("smoothing", options.smoothing, 0, 1);
   require_valid(walk_law(options));
 }
 
@@ -56,6 +57,10 @@ void validate_combination(const SkipGramOptions& options) {
         "on any model but node2vec");
   }
   refuse_if_set({{"plus", options.plus && options.q.value_or(1) == 1}}, "while q is 1");
+  if (options.raw || options.preset == Preset::paper) {
+    refuse_if_set({{"smoothing", options.smoothing.has_value()}},
+                  "on raw vectors, which the paper preset gives too");
+  }
   if (samples_edges(options)) {
     refuse_if_set({{"window", options.window.has_value()},
                    {"length", options.length.has_value()},

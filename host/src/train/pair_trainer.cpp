@@ -3,12 +3,15 @@
 #include <functional>
 
 #include "host/src/ops/losses.hpp"
+#include "host/src/ops/memory_check.hpp"
 #include "host/src/ops/pair_engine.hpp"
 #include "host/src/ops/pair_sampler.hpp"
 #include "host/src/train/trainer.hpp"
 
 namespace advgpu {
 namespace {
+
+constexpr std::uint64_t kTermsPerRoundWalk = 16;
 
 /// What one table needs beside its rows. An unused table or basis has empty buffers.
 class PairTableState {
@@ -33,6 +36,7 @@ class PairTableState {
   /// The directions are frozen with the neighbours: live ones let the rows collapse.
   void freeze_basis(const float* rows, const float* degrees) {
     if (frozen_.size() == 0) return;
+    const kernels::NamedPhase phase(backend_, "find the directions");
     backend_.copy({frozen_.data(), rows, frozen_.size() * sizeof(float)});
     backend_.nearest_neighbors({.rows = frozen_.data(),
                                 .shape = shape_,
@@ -124,7 +128,6 @@ class PairTrainer final : public Trainer {
   }
 
  private:
-  static constexpr std::uint64_t kTermsPerRoundWalk = 16;
   static constexpr std::uint64_t kMeasuredSteps = 16;
 
   bool has_basis() const { return settings_.resolved.adversary == Adversary::iadvt; }
@@ -168,6 +171,36 @@ class PairTrainer final : public Trainer {
 };
 
 }  // namespace
+
+std::uint64_t pair_trainer_bytes(const kernels::Backend& backend, const Settings& settings,
+                                 const GraphSize& graph) {
+  constexpr std::uint64_t kTermBytes = 96;  // Its nodes and scale, and both ends' sort and plan.
+  constexpr std::uint64_t kBasisBytes = 12 * kBasisSize;
+  constexpr std::uint64_t kSearchNodeBytes = 64;
+  constexpr std::uint64_t kSearchThreadRows = 2048;
+  const std::uint64_t dim = settings.resolved.dim;
+  const std::uint64_t table = table_bytes(graph.nodes, dim);
+  const std::uint64_t sides = settings.one_table() ? 1 : 2;
+  const std::uint64_t step_terms = std::uint64_t{settings.batch} * (1 + settings.negatives);
+  const std::uint64_t epoch_terms =
+      graph.nodes * (1 + settings.negatives) *
+      (settings.samples_edges() ? PairSampler::kEdgeDrawsPerNode
+                                : std::uint64_t{2} * settings.length * settings.window);
+  const std::uint64_t round_terms =
+      std::min(kTermsPerRoundWalk * backend.round_walks(), epoch_terms) + step_terms;
+  std::uint64_t bytes =
+      2 * sides * table + round_terms * kTermBytes + table_bytes(4 * step_terms, dim + 8) +
+      std::min<std::uint64_t>(PairSampler::kBlockVisits, graph.nodes * settings.length) *
+          sizeof(NodeId) +
+      graph.nodes * sizeof(kernels::AliasEntry);
+  if (settings.lambda != 0) bytes += proximity_bytes(graph);
+  if (settings.resolved.adversary == Adversary::iadvt) {
+    bytes += sides * (table + kBasisBytes * graph.nodes) + kSearchNodeBytes * graph.nodes +
+             table_bytes(kSearchThreadRows * backend.threads(), dim + 64) +
+             (backend.is_device() ? table_bytes(graph.nodes, dim + 64) / 2 : 0);
+  }
+  return bytes;
+}
 
 std::unique_ptr<Trainer> make_pair_trainer(ResidentGraph& graph, const Settings& settings,
                                            SkipGramTables& tables) {

@@ -10,6 +10,8 @@
 namespace advgpu {
 namespace {
 
+constexpr float kDefaultSmoothing = 0.8F;
+
 /// How many times longer walks would be without dead ends, from a sample of the first epoch's.
 double dead_end_shortfall(ResidentGraph& graph, const Settings& settings) {
   if (!graph.forward().directed || settings.samples_edges()) return 1;
@@ -52,18 +54,21 @@ double window_for(GraphTraits graph) {
                     3., 14.);
 }
 
+double tile_radius_for(GraphTraits graph) {
+  const double root = std::sqrt(graph.neighbors);
+  const double radius = std::max(0.5 / root, 0.22 / std::sqrt(root));
+  return graph.retraces ? radius : std::min(radius, 0.32 / std::sqrt(root));
+}
+
 Recipe tile_recipe(const SkipGramOptions& options, GraphTraits graph) {
   // Small steps keep a CPU's gradients in its cache, until the graph is large enough to fill a GPU.
   const double batch = std::max(std::min(graph.nodes / 16, 128.), graph.nodes / 256);
-  return {
-      .epochs = graph.neighbors > 25 ? 20. : 10.,
-      .clean_epochs = 1,
-      .window = window_for(graph),
-      .batch = std::clamp(batch, 1., options.dim <= 512 ? 4096. : 2048.),
-      .rate = 0.1 * std::sqrt(128. / options.dim),
-      .radius = std::min<double>(kLargestDefaultRadius,
-                                 std::max(0.32 * std::pow(graph.neighbors, -0.25),
-                                          graph.retraces ? 0.5 / std::sqrt(graph.neighbors) : 0))};
+  return {.epochs = std::clamp(std::round(0.8 * graph.neighbors), 10., 20.),
+          .clean_epochs = 1,
+          .window = window_for(graph),
+          .batch = std::clamp(batch, 1., options.dim <= 512 ? 4096. : 2048.),
+          .rate = 0.1 * std::sqrt(128. / options.dim),
+          .radius = std::min<double>(kLargestDefaultRadius, tile_radius_for(graph))};
 }
 
 Recipe paper_recipe(const SkipGramOptions& options) {
@@ -118,17 +123,15 @@ void resolve_adversary(Settings& settings, const Recipe& recipe, double stretch)
   }
 }
 
-}  // namespace
+GraphTraits traits_of(double nodes, std::uint64_t edges, bool directed) {
+  return {nodes, 2 * static_cast<double>(edges) / nodes, !directed};
+}
 
-Settings resolve(const SkipGramOptions& options, ResidentGraph& graph) {
-  if (options.plus && graph.forward().weights == nullptr)
-    throw OptionError("plus has no effect on an unweighted graph");
+/// `stretch_of(settings)` scales the default epochs.
+template <typename Stretch>
+Settings resolve_for(const SkipGramOptions& options, GraphTraits traits, Stretch stretch_of) {
   Settings settings{.resolved = options, .law = walk_law(options)};
   SkipGramOptions& resolved = settings.resolved;
-  const double connected = graph.degrees().connected;
-  const bool directed = graph.forward().directed;
-  const GraphTraits traits{
-      connected, static_cast<double>(graph.arcs()) * (directed ? 2 : 1) / connected, !directed};
   const bool paper = options.preset == Preset::paper;
   const Recipe recipe = settings.on_tiles() ? tile_recipe(options, traits)
                         : paper             ? paper_recipe(options)
@@ -144,16 +147,37 @@ Settings resolve(const SkipGramOptions& options, ResidentGraph& graph) {
     settings.window = decide(resolved.window, std::min(recipe.window, settings.length - 1.));
   }
   resolved.raw = options.raw || paper;
+  resolved.smoothing =
+      resolved.raw ? std::nullopt : std::optional(options.smoothing.value_or(kDefaultSmoothing));
   settings.negatives = decide(resolved.negatives, 1);
   settings.batch = decide(resolved.batch, recipe.batch);
   settings.rate = decide(resolved.rate, recipe.rate);
-  const double stretch = dead_end_shortfall(graph, settings);
+  const double stretch = stretch_of(settings);
   if (options.adversary == Adversary::none) {
     settings.epochs = decide(resolved.epochs, std::round(recipe.epochs * stretch));
   } else {
     resolve_adversary(settings, recipe, stretch);
   }
   return settings;
+}
+
+}  // namespace
+
+Settings resolve(const SkipGramOptions& options, ResidentGraph& graph, double new_share) {
+  if (options.plus && graph.forward().weights == nullptr)
+    throw OptionError("plus has no effect on an unweighted graph");
+  const bool directed = graph.forward().directed;
+  const double effort = options.preset == Preset::paper ? 1 : std::min(1., 0.3 + new_share);
+  return resolve_for(
+      options, traits_of(graph.degrees().connected, graph.arcs() / (directed ? 1 : 2), directed),
+      [&](const Settings& settings) { return effort * dead_end_shortfall(graph, settings); });
+}
+
+Settings resolve_by_size(const SkipGramOptions& options, const GraphSize& graph) {
+  return resolve_for(options,
+                     traits_of(static_cast<double>(graph.nodes),
+                               std::max<std::uint64_t>(graph.edges, 1), graph.directed),
+                     [](const Settings& /*settings*/) { return 1.; });
 }
 
 }  // namespace advgpu

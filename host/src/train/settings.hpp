@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "advgpu/memory.hpp"
 #include "advgpu/train.hpp"
 #include "host/src/ops/resident_graph.hpp"
 
@@ -38,7 +39,10 @@ struct Settings {
   bool reads_weights() const { return law.p != 1 || law.q != 1 || (!on_tiles() && lambda != 0); }
 };
 
-/// `options` has passed validate().
-Settings resolve(const SkipGramOptions& options, ResidentGraph& graph);
+/// `options` has passed validate(). `new_share` is that of the nodes with no warm start.
+Settings resolve(const SkipGramOptions& options, ResidentGraph& graph, double new_share = 1);
+
+/// As if every node had an edge, so no batch is smaller than resolve()'s.
+Settings resolve_by_size(const SkipGramOptions& options, const GraphSize& graph);
 
 }  // namespace advgpu

@@ -37,10 +37,25 @@ float SkipGramTables::mean_norm() {
   return static_cast<float>(std::accumulate(sums.begin(), sums.end(), 0.0) / connected_);
 }
 
-void SkipGramTables::scale_targets_to_unit_length() {
+void SkipGramTables::write_vectors(ResidentGraph& graph, float smoothing, MatrixView<float> out) {
+  const kernels::NamedPhase phase(backend_, "write the vectors");
   backend_.row_norms(target_.data(), shape_, norms_.data());
-  const kernels::DivideRows op{target_.data(), shape_, norms_.data()};
-  backend_.for_each(op.count(), op);
+  kernels::TableShape block{output_block_rows(shape_.nodes, shape_.dim), shape_.dim};
+  const kernels::Buffer<float> rows(backend_, block.elements());
+  const kernels::Buffer<float> lengths(backend_, block.nodes);
+  for (NodeId first = 0; first < shape_.nodes; first += block.nodes) {
+    block.nodes = std::min(block.nodes, shape_.nodes - first);
+    const kernels::DivideRows to_unit_length{rows.data(), block, lengths.data()};
+    backend_.for_each(to_unit_length.count(),
+                      kernels::SmoothRows{graph.forward(), graph.reverse(), target_.data(), shape_,
+                                          norms_.data(), smoothing, first, rows.data()});
+    if (smoothing != 0) {
+      backend_.row_norms(rows.data(), block, lengths.data());
+      backend_.for_each(to_unit_length.count(), to_unit_length);
+    }
+    copy_out(backend_, rows.data(), block.stride(),
+             {out.row(first).data(), block.nodes, out.columns, out.stride});
+  }
 }
 
 }  // namespace advgpu

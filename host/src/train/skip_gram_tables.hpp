@@ -24,7 +24,16 @@ class SkipGramTables {
 
   /// Of the connected nodes' target rows. Waits.
   float mean_norm();
-  void scale_targets_to_unit_length();
+
+  /// After this only the targets can be used.
+  void release_contexts() { context_ = {}; }
+  /// Writes each node's smoothed unit row, and leaves the tables as they are. Waits.
+  void write_vectors(ResidentGraph& graph, float smoothing, MatrixView<float> out);
+  /// write_vectors() works on this many rows at a time.
+  static std::uint32_t output_block_rows(std::uint64_t nodes, std::uint32_t dim) {
+    constexpr std::uint64_t kBlockFloats = 1 << 22;
+    return static_cast<std::uint32_t>(std::min(nodes, kBlockFloats / dim));
+  }
 
  private:
   kernels::Backend& backend_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <variant>
 #include <vector>
@@ -34,6 +35,14 @@ class StateList {
   void add(std::string name, const kernels::Buffer<kernels::LossSum>& losses) {
     add_view<float>(std::move(name), {reinterpret_cast<float*>(losses.data()), losses.size(),
                                       sizeof(kernels::LossSum) / sizeof(float)});
+  }
+
+  void add(std::string name, MatrixView<float> view) { arrays_.push_back({std::move(name), view}); }
+
+  /// An empty view if there is no such array.
+  MatrixView<float> floats(const std::string& name) const {
+    const auto found = std::ranges::find(arrays_, name, &Array::name);
+    return found != arrays_.end() ? std::get<MatrixView<float>>(found->view) : MatrixView<float>();
   }
 
   const std::vector<Array>& arrays() const { return arrays_; }

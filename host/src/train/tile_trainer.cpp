@@ -3,6 +3,7 @@
 
 #include "host/src/ops/device_cursor.hpp"
 #include "host/src/ops/losses.hpp"
+#include "host/src/ops/memory_check.hpp"
 #include "host/src/ops/tile_sampler.hpp"
 #include "host/src/train/trainer.hpp"
 
@@ -103,6 +104,21 @@ class TileTrainer final : public Trainer {
 };
 
 }  // namespace
+
+std::uint64_t tile_trainer_bytes(const kernels::Backend& backend, const Settings& settings,
+                                 const GraphSize& graph) {
+  constexpr std::uint64_t kSlotBytes = 52;  // Its node, and the sort and plan of either back end.
+  const std::uint64_t walk_tiles = TileSampler::tiles_per_walk(settings.length);
+  const std::uint64_t epoch_tiles = graph.nodes * walk_tiles;
+  const std::uint64_t step_tiles =
+      std::min(kernels::round_up(std::uint64_t{settings.batch}, walk_tiles), epoch_tiles);
+  const std::uint64_t round_tiles = std::min(backend.round_walks(), epoch_tiles) + step_tiles;
+  // A CPU thread has one more tile of rows; a GPU's rows are half the size.
+  const std::uint64_t row_tiles = backend.is_device() ? kernels::ceil_div(step_tiles * 3, 5)
+                                                      : step_tiles + 2 * backend.threads();
+  return round_tiles * kernels::kTileSlots * kSlotBytes +
+         table_bytes(row_tiles * kernels::kTileRows, settings.resolved.dim);
+}
 
 std::unique_ptr<Trainer> make_tile_trainer(ResidentGraph& graph, const Settings& settings,
                                            SkipGramTables& tables) {

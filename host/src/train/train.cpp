@@ -1,10 +1,14 @@
 // The one loop over epochs, for every skip-gram method and back end.
 #include "advgpu/train.hpp"
 
+#include <optional>
+
 #include "host/src/checks.hpp"
 #include "host/src/train/checkpointer.hpp"
 #include "host/src/train/health.hpp"
+#include "host/src/train/memory.hpp"
 #include "host/src/train/trainer.hpp"
+#include "host/src/train/warm_rows.hpp"
 
 namespace advgpu {
 namespace {
@@ -12,33 +16,40 @@ namespace {
 class SkipGramRun {
  public:
   SkipGramRun(ResidentGraph& graph, const Settings& settings, SkipGramTables& tables,
-              const TrainControl& control, Checkpointer& checkpointer, RunRecord& run)
-      : settings_(settings),
+              const TrainControl& control, const WarmRows& warm_rows, Checkpointer& checkpointer,
+              RunRecord& run)
+      : backend_(graph.backend()),
+        settings_(settings),
         tables_(tables),
         control_(control),
         checkpointer_(checkpointer),
         run_(run),
+        warm_nodes_(warm_rows.known()),
         trainer_(
             (settings.on_tiles() ? make_tile_trainer : make_pair_trainer)(graph, settings, tables)),
         state_(graph.backend()) {
     tables.list_state(state_);
     trainer_->list_state(state_);
-    checkpointer.resume_if_asked(run, state_);
+    warm_rows.start(state_, settings.on_tiles());
+    checkpointer.resume_state(state_);
   }
 
-  void finish() {
+  void run_epochs() {
     while (run_.history.size() < settings_.epochs) {
       run_epoch();
       require_healthy(settings_, run_.history);
       if (run_.history.size() < settings_.epochs) checkpointer_.save_if_due(run_, state_);
     }
+  }
+
+  void save_finished(MatrixView<float> vectors) {
+    if (!run_.options.raw) state_.add("vectors", vectors);
     checkpointer_.save(run_, state_);
-    // The work is done, so it is too late to cancel.
-    if (control_.progress) control_.progress({run_.options, run_.history, 1});
   }
 
  private:
   void run_epoch() {
+    const kernels::NamedPhase phase(backend_, "epoch");
     const auto epoch = static_cast<std::uint32_t>(run_.history.size());
     const std::uint64_t steps = trainer_->epoch_steps();
     while (run_.step < steps) {
@@ -62,16 +73,20 @@ class SkipGramRun {
   }
 
   void report(double fraction) {
-    if (!control_.progress || control_.progress({run_.options, run_.history, fraction})) return;
+    if (!control_.progress ||
+        control_.progress({run_.options, run_.history, fraction, warm_nodes_}))
+      return;
     checkpointer_.save(run_, state_);
     throw Cancelled("training was cancelled");
   }
 
+  kernels::Backend& backend_;
   const Settings& settings_;
   SkipGramTables& tables_;
   const TrainControl& control_;
   Checkpointer& checkpointer_;
   RunRecord& run_;
+  std::size_t warm_nodes_;
   std::unique_ptr<Trainer> trainer_;
   StateList state_;
 };
@@ -87,24 +102,45 @@ Model train_skip_gram(Context& context, const CsrView& view, ResidentGraph::Trus
     require_reachable(backend, output.memory);
   }
   Checkpointer checkpointer(backend, control, names);
+  const WarmRows warm_rows(backend, control, names, options.dim);
+  require_skip_gram_memory(backend, view, options, control);
   ResidentGraph graph(backend, view, trust);
-  const Settings settings = resolve(options, graph);
-  RunRecord run{settings.resolved, view.directed,
-                control.checkpoint.empty() ? 0 : graph.fingerprint()};
+  const Settings settings = resolve(checkpointer.continued(options), graph,
+                                    1 - static_cast<double>(warm_rows.known()) / graph.nodes());
+  RunRecord run{settings.resolved, view.directed};
+  if (!control.checkpoint.empty()) {
+    run.graph_fingerprint = graph.fingerprint();
+    run.init_fingerprint = warm_rows.fingerprint();
+    run.given = given_options(options);
+    checkpointer.resume_record(run);
+  }
   if (!settings.reads_weights()) graph.drop_weights();
 
   SkipGramTables tables(graph, settings);
-  SkipGramRun(graph, settings, tables, control, checkpointer, run).finish();
-
-  Model model{.options = run.options, .history = std::move(run.history)};
+  std::optional<SkipGramRun> training;
+  training.emplace(graph, settings, tables, control, warm_rows, checkpointer, run).run_epochs();
   const std::size_t stride = tables.shape().stride();
   if (control.context_vectors.data != nullptr) {
     copy_out(backend, tables.rows().context, stride, control.context_vectors);
   }
-  if (!model.options.raw) tables.scale_targets_to_unit_length();
+  if (control.checkpoint.empty()) {  // Nothing is left to save, so the vectors can have its room.
+    training.reset();
+    tables.release_contexts();
+  }
+
+  Model model{.options = run.options, .history = run.history};
   if (control.vectors.data == nullptr) model.vectors = {view.nodes, options.dim};
-  copy_out(backend, tables.rows().target, stride,
-           control.vectors.data != nullptr ? control.vectors : model.vectors.view());
+  const MatrixView<float> vectors =
+      control.vectors.data != nullptr ? control.vectors : model.vectors.view();
+  if (const std::optional<float> smoothing = model.options.smoothing) {
+    tables.write_vectors(graph, *smoothing, vectors);
+    warm_rows.restore_frozen(vectors);
+  } else {
+    copy_out(backend, tables.rows().target, stride, vectors);
+  }
+  if (training) training->save_finished(vectors);
+  // The work is done, so it is too late to cancel.
+  if (control.progress) control.progress({model.options, model.history, 1, warm_rows.known()});
   return model;
 }
 
@@ -119,7 +155,8 @@ Model train(Context& context, const Graph& graph, const SkipGramOptions& options
 Model train(Context& context, const CsrView& graph, const SkipGramOptions& options,
             const TrainControl& control) {
   require_range("the number of nodes", graph.nodes, 1, kMaxNodes);
-  const Names names = Names::numbered(control.checkpoint.empty() ? 0 : graph.nodes);
+  const bool named = !control.checkpoint.empty() || control.init != nullptr;
+  const Names names = Names::numbered(named ? graph.nodes : 0);
   return train_skip_gram(context, graph, ResidentGraph::Trust::check, names, options, control);
 }
 

@@ -34,6 +34,12 @@ std::unique_ptr<Trainer> make_tile_trainer(ResidentGraph& graph, const Settings&
 std::unique_ptr<Trainer> make_pair_trainer(ResidentGraph& graph, const Settings& settings,
                                            SkipGramTables& tables);
 
+/// Upper bounds on what each allocates, beside the graph, the tables and a few floats a node.
+std::uint64_t tile_trainer_bytes(const kernels::Backend& backend, const Settings& settings,
+                                 const GraphSize& graph);
+std::uint64_t pair_trainer_bytes(const kernels::Backend& backend, const Settings& settings,
+                                 const GraphSize& graph);
+
 /// Steps in a round: at most `most`, and evened out so that the last round is not mostly padding.
 inline std::uint32_t even_round_steps(std::uint64_t steps, std::uint64_t most) {
   constexpr std::uint64_t kLongestRecording = 1024;

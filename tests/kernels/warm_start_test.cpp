@@ -1,0 +1,131 @@
+#include "advgpu/generate.hpp"
+#include "advgpu/train.hpp"
+#include "tests/support/backends.hpp"
+#include "tests/support/files.hpp"
+#include "tests/support/graphs.hpp"
+#include "tests/support/tables.hpp"
+
+namespace advgpu::test {
+namespace {
+
+using ::testing::ElementsAreArray;
+
+/// The kite with its nodes in reverse order, an edge for the isolated one, and a new one in front.
+Graph grown_kite() {
+  const Graph old = kite(false, false);
+  Names names;
+  for (const char* name : {"new", "8", "7", "6", "5", "4", "3", "2", "1", "0"})
+    names.push_back(name);
+  std::vector<Edge> edges{{0, 9}, {0, 8}, {1, 2}};
+  for (NodeId node = 0; node < 9; ++node) {
+    for (const NodeId other : old.neighbors(node)) edges.push_back({9 - node, 9 - other});
+  }
+  return {names, edges};
+}
+
+std::vector<SkipGramOptions> both_trainers() {
+  return {{.dim = 12, .epochs = 2},
+          {.adversary = Adversary::iadvt, .dim = 12, .epochs = 2, .length = 3, .batch = 16},
+          {.model = Method::line1, .dim = 12, .epochs = 2, .batch = 500}};
+}
+
+class WarmStarts : public BackendTest {
+ protected:
+  Scratch scratch;
+};
+ADVGPU_BACKEND_SUITE(WarmStarts);
+
+TEST_P(WarmStarts, FrozenNodesKeepTheirVectorsByNameAndTheRestTrain) {
+  for (SkipGramOptions options : both_trainers()) {
+    for (const bool raw : {false, true}) {
+      options.raw = raw;
+      const Graph old = kite(false, false);
+      WarmStart vectors_alone{
+          old.names(), train(context(), old, options, {.checkpoint = scratch / "old"}).vectors};
+      const WarmStart whole = read_warm_start(scratch / "old");
+      for (const WarmStart* init : {&std::as_const(vectors_alone), &whole}) {
+        Matrix<float> contexts(10, 12);
+        const Model model =
+            train(context(), grown_kite(), options,
+                  {.context_vectors = contexts.view(), .init = init, .freeze = true});
+        for (NodeId node = 0; node < 8; ++node) {
+          EXPECT_THAT(model.vectors.row(9 - node),
+                      ElementsAreArray(vectors_alone.vectors.row(node)))
+              << to_json(options);
+          if (init != &whole) continue;
+          EXPECT_THAT(contexts.row(9 - node), ElementsAreArray(whole.contexts.row(node)));
+        }
+        for (const NodeId node : {0, 1}) {
+          EXPECT_GT(reference::norm(to_reference(model.vectors)[node]), 0);
+        }
+      }
+    }
+  }
+}
+
+TEST_P(WarmStarts, ResumeToTheSameBytesAndRefuseAnotherStart) {
+  const SkipGramOptions options = both_trainers()[0];
+  const WarmStart init{Names::numbered(9), random_table(9, 12, 1)};
+  TrainControl control{.init = &init, .freeze = true};
+  const Model whole = train(context(), grown_kite(), options, control);
+  control.checkpoint = scratch / "part";
+  control.resume = true;
+  control.progress = [](const Progress& progress) { return progress.history.empty(); };
+  EXPECT_THROW(train(context(), grown_kite(), options, control), Cancelled);
+  control.progress = nullptr;
+  control.freeze = false;
+  EXPECT_THAT([&] { train(context(), grown_kite(), options, control); },
+              throws<InputError>("another --init or --freeze"));
+  control.freeze = true;
+  EXPECT_TRUE(same_bytes(train(context(), grown_kite(), options, control).vectors, whole.vectors));
+}
+
+TEST_P(WarmStarts, ThatDoNotFitAreRefused) {
+  const auto run = [&](const WarmStart& init) {
+    return [&] { train(context(), kite(false, false), {.dim = 4}, {.init = &init}); };
+  };
+  Names strangers;
+  strangers.push_back("ann");
+  EXPECT_THAT(run({strangers, random_table(1, 4, 1)}), throws<InputError>("none of the nodes"));
+  strangers.push_back("ann");
+  EXPECT_THAT(run({strangers, random_table(2, 4, 1)}),
+              throws<InputError>("two nodes have the name"));
+  EXPECT_THAT(run({Names::numbered(9), random_table(9, 5, 1)}),
+              throws<OptionError>("5 dimensions"));
+  EXPECT_THAT(run({Names::numbered(9), random_table(8, 4, 1)}), throws<InputError>("9 by 4"));
+  EXPECT_THAT(run({Names::numbered(9), random_table(9, 4, 1, 1e30)}),
+              throws<InputError>("too large"));
+  EXPECT_THAT([&] { train(context(), kite(false, false), {}, {.freeze = true}); },
+              throws<OptionError>("without init"));
+}
+
+TEST_P(WarmStarts, PlaceNewNodesInTheOldSpaceInFewerEpochs) {
+  if (simulated()) GTEST_SKIP() << "too many tiles to simulate";
+  constexpr NodeId kOld = 270;
+  const PlantedGraph planted =
+      generate_planted({.nodes = 300, .communities = 3, .mean_degree = 10, .mixing = 0.05});
+  std::vector<Edge> old_edges;
+  for (NodeId node = 0; node < kOld; ++node) {
+    for (const NodeId other : planted.graph.neighbors(node)) {
+      if (other < kOld) old_edges.push_back({node, other});
+    }
+  }
+  const Graph old = graph_of(kOld, old_edges);
+  const WarmStart init{old.names(), train(context(), old, {.dim = 32, .seed = 5}).vectors};
+  const reference::Table before = to_reference(init.vectors);
+  for (const bool freeze : {false, true}) {
+    const Model model =
+        train(context(), planted.graph, {.dim = 32}, {.init = &init, .freeze = freeze});
+    EXPECT_EQ(model.options.epochs, 4);
+    const reference::Table after = to_reference(model.vectors);
+    for (NodeId node = 0; node < 300; ++node) {
+      const auto nearest = std::ranges::max_element(before, {}, [&](const reference::Vector& row) {
+        return reference::dot(row, after[node]);
+      });
+      EXPECT_EQ(planted.community[nearest - before.begin()], planted.community[node]) << node;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace advgpu::test
