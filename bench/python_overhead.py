@@ -1,35 +1,33 @@
-"""Counts the instructions of advgpu.train in Python, and of the C++ call inside the command.
+"""Times advgpu.train in Python, in turn with the C++ call inside the command, on one CPU thread.
 
-Usage: python bench/python_overhead.py COMMAND GRAPH. It needs valgrind and the installed package.
+Usage: python bench/python_overhead.py COMMAND GRAPH. It needs the installed package.
 """
 
-import os
-import re
+import json
 import subprocess
 import sys
 import tempfile
+import time
 
+import advgpu
 
-def instructions(folder: str, *command: str) -> int:
-    valgrind = ["valgrind", "--tool=callgrind", f"--callgrind-out-file={folder}/profile"]
-    # Nothing else in the process may vary from run to run.
-    steady = {**os.environ, "PYTHONHASHSEED": "0", "OPENBLAS_NUM_THREADS": "1"}
-    done = subprocess.run(
-        [*valgrind, *command], env=steady, check=True, capture_output=True, text=True
-    )
-    return int(re.findall(r"Collected : (\d+)", done.stderr)[-1])
+RUNS = 15
 
 
 def main() -> None:
-    command, graph = sys.argv[1:]
-    read = f"import advgpu; graph = advgpu.read_graph({graph!r}, threads=1)"
-    train = "advgpu.train(graph, device='cpu', threads=1, progress=True).vectors"
+    command, path = sys.argv[1:]
+    graph = advgpu.read_graph(path)
+    cpp, python = [], []
     with tempfile.TemporaryDirectory() as folder:
-        python = instructions(folder, sys.executable, "-c", f"{read}; {train}")
-        python -= instructions(folder, sys.executable, "-c", read)
-        words = ["train", graph, "-o", f"{folder}/out.npy", "--device", "cpu", "--threads", "1"]
-        cpp = instructions(folder, "--toggle-collect=advgpu::train(*", command, *words)
-    print(f"C++ {cpp:,}, Python {python:,}: {python / cpp - 1:+.2%}")
+        words = ["train", path, "-o", f"{folder}/out.npy", "--device", "cpu", "--threads", "1"]
+        for _ in range(RUNS):
+            done = subprocess.run([command, *words, "--json"], check=True, capture_output=True)
+            cpp.append(json.loads(done.stdout)["seconds"])
+            start = time.perf_counter()
+            advgpu.train(graph, device="cpu", threads=1, progress=lambda *_: None)
+            python.append(time.perf_counter() - start)
+    print(f"Best of {RUNS}: C++ {min(cpp):.4f} s, Python {min(python):.4f} s", end=", ")
+    print(f"{min(python) / min(cpp) - 1:+.1%}")
 
 
 if __name__ == "__main__":
