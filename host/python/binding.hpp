@@ -20,6 +20,7 @@
 
 #include "advgpu/graph.hpp"
 #include "advgpu/matrix.hpp"
+#include "advgpu/train.hpp"
 
 namespace advgpu::python {
 
@@ -29,7 +30,11 @@ using Path = std::filesystem::path;
 void bind_graphs(nb::module_& module);
 void bind_training(nb::module_& module);
 void bind_queries(nb::module_& module);
+void bind_checkpoint(nb::module_& module);
 void bind_evaluation(nb::module_& module);
+
+/// A dict for each epoch.
+nb::list list_epochs(const std::vector<EpochReport>& history);
 
 template <typename T>
 using List = nb::ndarray<const T, nb::ndim<1>, nb::c_contig, nb::device::cpu>;

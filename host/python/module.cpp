@@ -52,6 +52,7 @@ void bind_module(nb::module_& module) {
   module.def("release_threads", [] { omp_pause_resource_all(omp_pause_soft); });
   bind_graphs(module);
   bind_training(module);
+  bind_checkpoint(module);
   bind_queries(module);
   bind_evaluation(module);
 }

@@ -1,6 +1,6 @@
-// Both families of models, and their model files.
+// Training both families of models.
 #include "advgpu/autoencoder.hpp"
-#include "advgpu/checkpoint.hpp"
+#include "advgpu/memory.hpp"
 #include "keywords.hpp"
 #include "monitor.hpp"
 #include "output.hpp"
@@ -38,6 +38,7 @@ Keywords& take_skip_gram(Keywords& keywords, SkipGramOptions& options) {
       .take("p", options.p)
       .take("q", options.q)
       .take("plus", options.plus)
+      .take("smoothing", options.smoothing)
       .take("raw", options.raw);
 }
 
@@ -46,6 +47,7 @@ Keywords& take_autoencoder(Keywords& keywords, AutoencoderOptions& options) {
       .choose<Autoencoder>("model", options.model, kAutoencoderNames)
       .choose<Decoder>("decoder", options.decoder, kDecoderNames)
       .take("hidden", options.hidden)
+      .take("final_rate", options.final_rate)
       .take("decay", options.decay)
       .take("unit_features", options.unit_features)
       .take("walks", options.walks)
@@ -53,24 +55,11 @@ Keywords& take_autoencoder(Keywords& keywords, AutoencoderOptions& options) {
       .take("patience", options.patience);
 }
 
-nb::list list_epochs(const std::vector<EpochReport>& history) {
-  nb::list epochs;
-  for (const EpochReport& report : history) {
-    nb::dict epoch;
-    epoch["loss"] = report.loss;
-    epoch["adversarial_loss"] = report.adversarial_loss;
-    epoch["mean_norm"] = report.mean_norm;
-    epoch["radius"] = report.radius;
-    epochs.append(epoch);
-  }
-  return epochs;
-}
-
 float total_loss(const AutoencoderEpoch& epoch) {
   return epoch.reconstruction + epoch.walks + epoch.divergence;
 }
 
-nb::list list_epochs(const std::vector<AutoencoderEpoch>& history) {
+nb::list list_losses(const std::vector<AutoencoderEpoch>& history) {
   nb::list epochs;
   for (const AutoencoderEpoch& report : history) {
     nb::dict epoch;
@@ -84,11 +73,26 @@ nb::list list_epochs(const std::vector<AutoencoderEpoch>& history) {
   return epochs;
 }
 
-nb::dict train_skip_gram(const Graph& graph, const nb::dict& given, nb::object progress) {
+/// From a path, or from (names, vectors).
+WarmStart warm_start(const nb::object& init) {
+  if (!nb::isinstance<nb::tuple>(init)) return read_warm_start(nb::cast<Path>(init));
+  const auto rows = nb::cast<HostRows>(init[1], false);
+  WarmStart start{to_names(nb::cast<nb::list>(init[0])), {rows.shape(0), rows.shape(1)}};
+  std::copy_n(rows.data(), rows.size(), start.vectors.values().data());
+  return start;
+}
+
+nb::dict train_skip_gram(const Graph& graph, const nb::dict& given, nb::object progress,
+                         const nb::object& init) {
   Keywords keywords(given);
   SkipGramOptions options;
   ContextOptions place;
   TrainControl control;
+  std::optional<WarmStart> start;
+  if (!init.is_none()) {
+    control.init = &start.emplace(warm_start(init));
+    options.dim = static_cast<std::uint32_t>(start->vectors.columns());
+  }
   bool keep_on_device = false;
   bool with_contexts = false;
   take_skip_gram(keywords, options)
@@ -98,17 +102,18 @@ nb::dict train_skip_gram(const Graph& graph, const nb::dict& given, nb::object p
       .take("checkpoint", control.checkpoint)
       .take("checkpoint_every", control.checkpoint_every)
       .take("resume", control.resume)
+      .take("freeze", control.freeze)
       .finish("deepwalk, node2vec or LINE");
   validate(options);
 
   Context context(place);
   const std::optional<int> gpu = result_gpu(context, place, keep_on_device);
-  const Output<float> vectors(graph.node_count(), options.dim, gpu);
+  std::optional<Output<float>> on_gpu;
+  if (gpu) control.vectors = on_gpu.emplace(graph.node_count(), options.dim, gpu).view();
   std::optional<Output<float>> contexts;
   if (with_contexts) {
     control.context_vectors = contexts.emplace(graph.node_count(), options.dim, gpu).view();
   }
-  control.vectors = vectors.view();
   Monitor monitor(std::move(progress));
   control.progress = [&](const Progress& now) {
     return now.history.empty() ? monitor.report(now.fraction)
@@ -118,7 +123,7 @@ nb::dict train_skip_gram(const Graph& graph, const nb::dict& given, nb::object p
   monitor.run([&] { model = train(context, graph, options, control); });
 
   nb::dict result;
-  result["vectors"] = vectors.to_python();
+  result["vectors"] = on_gpu ? on_gpu->to_python() : to_numpy(std::move(model.vectors));
   result["options"] = to_json(model.options);
   result["history"] = list_epochs(model.history);
   result["epoch"] = model.history.size();
@@ -172,11 +177,37 @@ nb::dict fit_autoencoder(const Graph& graph, const nb::dict& given, nb::object p
   nb::dict result;
   result["vectors"] = on_gpu ? on_gpu->to_python() : to_numpy(std::move(model.vectors));
   result["options"] = autoencoder_json(model.options);
-  result["history"] = list_epochs(model.history);
+  result["history"] = list_losses(model.history);
   result["epoch"] = model.epoch;
   result["device"] = context.name();
   if (!model.encoder.weights.empty()) result["encoder"] = nb::cast(std::move(model.encoder));
   return result;
+}
+
+nb::tuple ask_memory(const nb::dict& given, bool autoencoder) {
+  Keywords keywords(given);
+  GraphSize size;
+  FeatureSize features;
+  ContextOptions place;
+  SkipGramOptions skip_gram;
+  AutoencoderOptions options;
+  keywords.take("num_nodes", size.nodes)
+      .take("num_edges", size.edges)
+      .take("directed", size.directed)
+      .take("weighted", size.weighted)
+      .device(place);
+  if (autoencoder) {
+    take_autoencoder(keywords, options)
+        .take("feature_columns", features.columns)
+        .take("feature_entries", features.entries);
+  } else {
+    take_skip_gram(keywords, skip_gram);
+  }
+  keywords.finish("memory_needed, for this model");
+  const Context context(place);
+  const MemoryNeed need = autoencoder ? memory_needed(context, size, options, features)
+                                      : memory_needed(context, size, skip_gram);
+  return nb::make_tuple(need.working, need.host);
 }
 
 void bind_encoder(nb::module_& module) {
@@ -197,50 +228,16 @@ void bind_encoder(nb::module_& module) {
   });
 }
 
-nb::list list_influences(const Checkpoint& checkpoint, const std::vector<Influence>& influences) {
-  nb::list list;
-  for (const auto& [neighbor, weight, distance] : influences) {
-    list.append(nb::make_tuple(to_text(checkpoint.names()[neighbor]), weight, distance));
-  }
-  return list;
-}
-
-void bind_checkpoint(nb::module_& module) {
-  nb::class_<Checkpoint>(module, "Checkpoint")
-      .def(nb::init<const Path&>(), nb::call_guard<nb::gil_scoped_release>())
-      .def("names", [](const Checkpoint& self) { return to_list(self.names()); })
-      .def("options", [](const Checkpoint& self) { return to_json(self.options()); })
-      .def("history", [](const Checkpoint& self) { return list_epochs(self.history()); })
-      .def("finished", [](const Checkpoint& self) { return self.finished(); })
-      .def("table",
-           [](const Checkpoint& self, bool contexts) {
-             const MatrixView<const float> rows = contexts ? self.contexts() : self.targets();
-             return nb::ndarray<nb::numpy, const float>(rows.data, {rows.rows, rows.columns},
-                                                        nb::find(self),
-                                                        {static_cast<std::int64_t>(rows.stride), 1})
-                 .cast();
-           })
-      .def("score",
-           [](const Checkpoint& self, const Pairs& pairs) {
-             return to_numpy(without_gil([&] { return self.score(edges_of(pairs)); }));
-           })
-      .def("explain", [](const Checkpoint& self, NodeId node) {
-        const Explanation found = self.explain(node);
-        return nb::make_tuple(list_influences(self, found.as_target),
-                              list_influences(self, found.as_context));
-      });
-}
-
 }  // namespace
 
 void bind_training(nb::module_& module) {
   bind_encoder(module);
-  bind_checkpoint(module);
   module.attr("autoencoders") =
       std::vector<std::string>(kAutoencoderNames.begin(), kAutoencoderNames.end());
   module.attr("skip_grams") = std::vector<std::string>(kMethodNames.begin(), kMethodNames.end());
   module.def("train", &train_skip_gram, nb::arg("graph"), nb::arg("options"),
-             nb::arg("progress").none());
+             nb::arg("progress").none(), nb::arg("init").none());
+  module.def("memory_needed", &ask_memory);
   module.def("train_autoencoder", &fit_autoencoder, nb::arg("graph"), nb::arg("options"),
              nb::arg("progress").none(), nb::arg("features").none(), nb::arg("edges"),
              nb::arg("non_edges"));

@@ -28,11 +28,11 @@ def write_features() -> Any:
 @pytest.mark.parametrize(
     "options",
     [
-        {"dim": 64},
+        {"dim": 64, "smoothing": 0.1},
         {"p": 0.5, "q": 2, "window": 3, "negatives": 2, "radius": 0.1, "raw": True},
         {"restart": 0.1, "length": 20, "batch": 8, "rate": 0.1, "lambda_": 0.5, "seed": 2**40},
         {"model": "line1", "adversary": "random", "epochs": 3, "clean_epochs": 2, "epsilon": 0.3},
-        {"model": "vgae", "dim": 8, "epochs": 30, "decoder": "sampled", "decay": 0.001},
+        {"model": "vgae", "final_rate": 0.001, "epochs": 30, "decoder": "sampled", "decay": 0.001},
         {"model": "rwr-gae", "preset": "paper", "hidden": 8, "walks": 5, "context_table": False},
     ],
 )
@@ -87,6 +87,9 @@ def test_results_stay_on_the_gpu_if_asked() -> None:
         ({"hidden": 8}, "hidden is not an option of deepwalk"),
         ({"model": "gae", "p": 2}, "p is not an option of an autoencoder"),
         ({"features": np.eye(5)}, "need a model"),
+        ({"model": "gae", "init": "run.model"}, "init is not an option"),
+        ({"init": "run.model", "checkpoint": "./run.model"}, "would replace init"),
+        ({"freeze": True}, "freeze"),
         ({"resume": True}, "need a checkpoint"),
     ],
 )
@@ -105,6 +108,35 @@ def test_options_may_be_numpy_scalars_or_none() -> None:
     }
     resolved = advgpu.train(nx.karate_club_graph(), **options).options
     assert [resolved[key] for key in ("dim", "q", "raw", "plus")] == [8, 2, True, True]
+
+
+def test_a_grown_graph_starts_from_earlier_vectors(command: Any) -> None:
+    earlier = advgpu.train(nx.cycle_graph(range(150, 0, -1)), dim=12, checkpoint="run.model")
+    assert np.array_equal(advgpu.Checkpoint("run.model").vectors, earlier.vectors)
+    earlier.save("earlier.txt")
+    forms: list[tuple[Any, str]] = [
+        (earlier, "earlier.txt"),
+        ((earlier.names, earlier.vectors), "earlier.txt"),
+        (Path("run.model"), "run.model"),
+    ]
+    for init, path in forms:
+        command(f"train edges.tsv -o out.npy --init {path} --freeze")
+        grown = advgpu.train("edges.tsv", init=init, freeze=True)
+        assert np.array_equal(grown.vectors, np.load("out.npy"))
+        assert np.array_equal(grown.vector("7"), earlier.vector(7))
+    with pytest.raises(advgpu.InputError):
+        advgpu.train("edges.tsv", init=(earlier.names[1:], earlier.vectors))
+
+
+def test_memory_can_be_asked_for_beforehand() -> None:
+    tables = 8 * 10**7 * 64
+    need = advgpu.memory_needed(10**7, 10**8, dim=64, device="cpu")
+    assert tables <= need.working < 2 * tables and need.host >= tables / 2
+    narrow, wide = (
+        advgpu.memory_needed(10**6, 10**7, model="gae", feature_columns=columns).working
+        for columns in (10, 1000)
+    )
+    assert narrow < wide
 
 
 def test_autoencoders_take_features_in_every_form(command: Any) -> None:
@@ -171,7 +203,8 @@ def test_class_and_cluster_scores(command: Any) -> None:
         for absent in (None, np.nan, [])
     ]
     assert partial[0] == partial[1] == partial[2]
-    for doubtful in (flat - 1, dict(enumerate(flat)), flat[1:], np.hstack([column, column])):
+    by_node = list(enumerate(flat))
+    for doubtful in (flat - 1, flat / 7, by_node, dict(by_node), flat[1:], np.tile(column, 2)):
         with pytest.raises(advgpu.InputError):
             advgpu.evaluate_classes(model.vectors, doubtful)
 

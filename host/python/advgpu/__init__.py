@@ -47,7 +47,7 @@ from advgpu._graph import Graph, generate_planted
 from advgpu._labels import Labels
 from advgpu._queries import Neighbors, neighbors, walks
 from advgpu._report import layout, write_report
-from advgpu._train import Model, embed, train
+from advgpu._train import MemoryNeed, Model, embed, memory_needed, train
 
 __version__: str = _core.version
 
@@ -67,6 +67,7 @@ __all__ = [
     "Labels",
     "LinkExamples",
     "LinkScores",
+    "MemoryNeed",
     "Model",
     "Neighbors",
     "OptionError",
@@ -86,6 +87,7 @@ __all__ = [
     "from_scipy",
     "generate_planted",
     "layout",
+    "memory_needed",
     "neighbors",
     "read_encoder",
     "read_graph",

@@ -36,8 +36,8 @@ class Checkpoint:
         self.options = from_json(self._core.options())
         self.history: list[dict[str, float]] = self._core.history()
         self.finished: bool = self._core.finished()
-        self.targets: Floats = self._core.table(False)
-        self.contexts: Floats = self._core.table(True)
+        tables: tuple[Floats, Floats, Floats] = self._core.tables()
+        self.vectors, self.targets, self.contexts = tables
 
     @cached_property
     def _index(self) -> dict[str, int]:

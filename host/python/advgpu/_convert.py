@@ -1,7 +1,8 @@
 """Graphs from NumPy, SciPy, networkx and PyG. Only NumPy is imported."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence, Set
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,8 @@ def as_graph(source: Any) -> Graph:
     if hasattr(source, "edge_index"):
         weights = getattr(source, "edge_weight", None)
         return from_edge_index(source.edge_index, weights, num_nodes=source.num_nodes)
+    if hasattr(source, "columns") or isinstance(source, Iterator | Set):  # Its rows are edges.
+        return from_edges(source)
     shape = to_numpy(source).shape
     if shape == (2, 2):
         raise InputError("a 2 by 2 array is ambiguous: call from_edges or from_edge_index")
@@ -44,7 +47,11 @@ def from_edges(
     edges: Any, weights: Any = None, *, num_nodes: int | None = None, directed: bool = False
 ) -> Graph:
     """From (E, 2) pairs. Numbers are rows; anything else is a name, in order of first mention."""
+    if isinstance(edges, Iterator | Set):
+        edges = list(edges)
     array = require_pairs(to_numpy(edges))
+    if array.dtype == object and all(isinstance(end, Integral) for end in array.flat):
+        array = np.array(array.tolist()).reshape(-1, 2)  # As pandas' nullable integers come.
     if array.dtype.kind in "biuf":
         pairs, names = _numbered(array, num_nodes)
         return _build(names, pairs, weights, directed)

@@ -1,3 +1,4 @@
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Real
@@ -25,11 +26,17 @@ def as_labels(labels: Any) -> Labels:
         return labels
     if isinstance(labels, Mapping):
         raise InputError("labels go in row order: pass [labels.get(name) for name in names]")
+    if isinstance(labels, str | os.PathLike):
+        raise InputError("for a file of labels, pass read_labels(path, names)")
     if hasattr(labels, "shape"):
         labels = _from_array(labels.toarray() if hasattr(labels, "toarray") else labels)
-    rows = [row if isinstance(row, list | tuple | set | frozenset) else [row] for row in labels]
+    rows = [row if isinstance(row, list | set | frozenset) else [row] for row in labels]
     rows = [[_plain(label) for label in row if not is_missing(_plain(label))] for row in rows]
     names = list(dict.fromkeys(label for row in rows for label in row))
+    if any(isinstance(name, tuple) for name in names):
+        raise InputError("a tuple may be (node, label): give each row a label, or a list of them")
+    if any(isinstance(name, float) and not name.is_integer() for name in names):
+        raise InputError("labels are classes, and these have fractions")
     numeric = all(isinstance(name, Real) for name in names)
     if numeric and min(names, default=0) < 0:
         raise InputError("a negative label may mean a class or none: use None for no label")

@@ -51,7 +51,9 @@ class TrainOptions(WalkOptions, total=False):
     batch: int
     radius: float
     epsilon: float
+    smoothing: float
     raw: bool
+    freeze: bool
     context_vectors: bool
     checkpoint: Path
     checkpoint_every: int
@@ -59,6 +61,7 @@ class TrainOptions(WalkOptions, total=False):
     # For autoencoders.
     decoder: Literal["exact", "sampled"]
     hidden: int
+    final_rate: float
     decay: float
     unit_features: bool
     walks: int
