@@ -6,6 +6,7 @@ Python's start and imports. Prints one JSON object, with each side's best of sev
 """
 
 import argparse
+import gzip
 import json
 import resource
 import subprocess
@@ -19,7 +20,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-KINDS = ("integers", "weighted", "names")
+KINDS = ("integers", "weighted", "names", "gzip")
 
 
 def write_graph(path: Path, edges: int, kind: str) -> None:
@@ -27,7 +28,7 @@ def write_graph(path: Path, edges: int, kind: str) -> None:
     rng = np.random.default_rng(1)
     ids = rng.permutation(edges // 10)
     block = 1_000_000
-    with path.open("w") as file:
+    with gzip.open(path, "wt", compresslevel=3) if kind == "gzip" else path.open("w") as file:
         for done in range(0, edges, block):
             count = min(block, edges - done)
             frame = pd.DataFrame(ids[(len(ids) * rng.random((count, 2)) ** 2).astype(int)])
@@ -78,7 +79,7 @@ def main() -> None:
     args = parser.parse_args()
 
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "edges.tsv"
+        path = Path(folder) / ("edges.tsv.gz" if args.kind == "gzip" else "edges.tsv")
         write_graph(path, args.edges, args.kind)
         readers: dict[str, Callable[[], int]] = {
             "pandas_scipy": partial(read_with_peer, path, args.kind)
@@ -91,12 +92,14 @@ def main() -> None:
         ]
 
     best = {
-        name: min((run[name] for run in rounds), key=lambda run: run["wall_s"]) for name in readers
+        name: {key: min(run[name][key] for run in rounds) for key in rounds[0][name]}
+        for name in readers
     }
     if len({run["edges"] for run in best.values()}) != 1:
         raise SystemExit(f"the readers disagree: {best}")
     for run in best.values():
         run["speedup"] = best["pandas_scipy"]["wall_s"] / run["wall_s"]
+        run["cpu_speedup"] = best["pandas_scipy"]["cpu_s"] / run["cpu_s"]
     print(json.dumps({"kind": args.kind, "records": args.edges, **best}))
 
 

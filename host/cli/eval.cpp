@@ -16,9 +16,23 @@
 namespace advgpu::cli {
 namespace {
 
-void add_vectors_argument(CLI::App& command, std::string& path) {
-  command.add_option("VECTORS", path, "In any format that train writes")->required();
-}
+struct EvalVectors {
+  std::string path;
+  TableOptions layout;
+
+  void add_to(CLI::App& command) {
+    command.add_option("VECTORS", path, "In any format that train writes")->required();
+    add_separator_flag(command, "--vectors-separator", layout.separator,
+                       "--separator, for VECTORS");
+    add_choice_flags(command, "--vectors-header,!--no-vectors-header", layout.header,
+                     "--header, for VECTORS");
+  }
+
+  /// The files share their names and their way of writing numbers, but seldom their layout.
+  NamedVectors read(const TableOptions& shared) const {
+    return read_vectors(path, {layout.separator, layout.header, shared.comments, shared.decimal});
+  }
+};
 
 /// Prints figures as JSON, or one to a line.
 void print_scores(const Json& scores, bool json) {
@@ -36,14 +50,14 @@ void print_scores(const Json& scores, bool json) {
 /// What `eval classify` and `eval cluster` share.
 template <typename Options>
 struct LabelledFlags {
-  std::string vectors;
+  EvalVectors vectors;
   std::string labels;
   LabelOptions reading;
   Options options;
   bool json = false;
 
   void add_to(CLI::App& command) {
-    add_vectors_argument(command, vectors);
+    vectors.add_to(command);
     command.add_option("LABELS", labels, "Rows of a node and one of its labels")->required();
     command.add_option("--node-column", reading.node_column, "By name or by number from 1")
         ->group(kAmbiguityGroup);
@@ -57,7 +71,7 @@ struct LabelledFlags {
 
   /// Returns what `evaluate` does, and a summary of the labels.
   auto run(const auto& evaluate) const {
-    const NamedVectors named = read_vectors(vectors);
+    const NamedVectors named = vectors.read(reading.table);
     const Labels known = read_labels(labels, named.names, reading);
     if (known.unknown_nodes > 0) {
       fmt::print(stderr, "Left out {} labelled nodes that have no vector\n", known.unknown_nodes);
@@ -129,19 +143,20 @@ void add_cluster_command(CLI::App& eval) {
 }
 
 struct LinkFlags {
-  std::string vectors;
+  EvalVectors vectors;
   std::string edges;
   std::string non_edges;
   std::vector<std::string> fit;
   TableOptions table;
+  PairColumns columns;
   unsigned threads = 0;
   bool json = false;
 };
 
 void run_link(const LinkFlags& flags) {
-  const NamedVectors named = read_vectors(flags.vectors);
+  const NamedVectors named = flags.vectors.read(flags.table);
   const auto read = [&](const std::string& path) {
-    return read_pairs(path, named.names, flags.table);
+    return read_pairs(path, named.names, flags.table, flags.columns);
   };
   const std::vector<Edge> edges = read(flags.edges);
   const std::vector<Edge> non_edges = read(flags.non_edges);
@@ -164,17 +179,17 @@ void run_link(const LinkFlags& flags) {
 void add_link_command(CLI::App& eval) {
   CLI::App& command = *eval.add_subcommand("link", "Rank held-out edges against non-edges");
   const auto flags = std::make_shared<LinkFlags>();
-  add_vectors_argument(command, flags->vectors);
+  flags->vectors.add_to(command);
   command.add_option("POS", flags->edges, "Edges, such as test-pos.tsv")->required();
   command.add_option("NEG", flags->non_edges, "Non-edges, such as test-neg.tsv")->required();
   command
       .add_option("--fit", flags->fit,
                   "Score by an SVM fitted to these, such as train.tsv and "
-                  "train-neg.tsv, and not "
-                  "by dot products")
+                  "train-neg.tsv, and not by dot products")
       ->expected(2)
       ->allow_extra_args(false)
       ->option_text("POS NEG");
+  add_end_flags(command, flags->columns.source, flags->columns.target);
   add_table_flags(command, flags->table);
   add_threads_flag(command, flags->threads);
   add_json_flag(command, flags->json);

@@ -11,28 +11,46 @@ namespace advgpu::cli {
 
 inline constexpr const char* kAmbiguityGroup = "For a file that is ambiguous";
 
+inline void add_mark_flag(CLI::App& command, const char* flag, std::optional<char>& mark,
+                          const std::map<std::string, char>& marks, const char* help) {
+  command
+      .add_option_function<std::string>(
+          flag, [&mark, marks](const std::string& word) { mark = marks.at(word); }, help)
+      ->check(CLI::IsMember(marks))
+      ->group(kAmbiguityGroup);
+}
+
+inline void add_separator_flag(CLI::App& command, const char* flag, std::optional<char>& separator,
+                               const char* help) {
+  add_mark_flag(command, flag, separator,
+                {{"tab", '\t'}, {"space", ' '}, {"comma", ','}, {"semicolon", ';'}, {"bar", '|'}},
+                help);
+}
+
+inline void add_choice_flags(CLI::App& command, const char* flags, std::optional<bool>& choice,
+                             const char* help) {
+  command.add_flag_function(
+             flags, [&choice](std::int64_t count) { choice = count > 0; }, help)
+      ->group(kAmbiguityGroup);
+}
+
 /// For every command that reads a text table: a graph, labels, pairs or vectors.
 inline void add_table_flags(CLI::App& command, TableOptions& table) {
-  const auto add_mark = [&](const char* flag, std::optional<char>& mark,
-                            const std::map<std::string, char>& marks, const char* help) {
-    command
-        .add_option_function<std::string>(
-            flag, [&mark, marks](const std::string& word) { mark = marks.at(word); }, help)
-        ->check(CLI::IsMember(marks))
-        ->group(kAmbiguityGroup);
-  };
-  add_mark("--separator", table.separator,
-           {{"tab", '\t'}, {"space", ' '}, {"comma", ','}, {"semicolon", ';'}, {"bar", '|'}},
-           "What separates the columns");
-  add_mark("--decimal", table.decimal, {{"point", '.'}, {"comma", ','}}, "The decimal mark");
-  const auto add_choice = [&](const char* flags, std::optional<bool>& choice, const char* help) {
-    command.add_flag_function(
-               flags, [&choice](std::int64_t count) { choice = count > 0; }, help)
-        ->group(kAmbiguityGroup);
-  };
-  add_choice("--header,!--no-header", table.header, "Whether the first row names the columns");
-  add_choice("--comments,!--no-comments", table.comments,
-             "Whether lines that start with # or % are comments");
+  add_separator_flag(command, "--separator", table.separator, "What separates the columns");
+  add_mark_flag(command, "--decimal", table.decimal, {{"point", '.'}, {"comma", ','}},
+                "The decimal mark");
+  add_choice_flags(command, "--header,!--no-header", table.header,
+                   "Whether the first row names the columns");
+  add_choice_flags(command, "--comments,!--no-comments", table.comments,
+                   "Whether lines that start with # or % are comments");
+}
+
+/// For a graph, or a list of pairs.
+inline void add_end_flags(CLI::App& command, std::string& source, std::string& target) {
+  command.add_option("--source-column", source, "By name or by number from 1")
+      ->group(kAmbiguityGroup);
+  command.add_option("--target-column", target, "By name or by number from 1")
+      ->group(kAmbiguityGroup);
 }
 
 struct GraphFlags {
@@ -56,10 +74,7 @@ inline void add_graph_flags(CLI::App& command, GraphFlags& flags) {
   command.add_option("--weight-column", options.weight_column,
                      "The weights' column, by name or by number from 1");
   command.add_option("--min-weight", options.min_weight, "Drop edges lighter than this");
-  command.add_option("--source-column", options.source_column, "By name or by number from 1")
-      ->group(kAmbiguityGroup);
-  command.add_option("--target-column", options.target_column, "By name or by number from 1")
-      ->group(kAmbiguityGroup);
+  add_end_flags(command, options.source_column, options.target_column);
   const std::map<std::string, GraphFormat> formats{{"edges", GraphFormat::edges},
                                                    {"adjlist", GraphFormat::adjlist},
                                                    {"matrix", GraphFormat::matrix},

@@ -1,6 +1,8 @@
 #include "advgpu/neighbors.hpp"
 
+#include <algorithm>
 #include <memory>
+#include <numeric>
 #include <string>
 #include <vector>
 
@@ -25,13 +27,38 @@ struct NeighborFlags {
 };
 
 std::vector<NodeId> find_queries(const NeighborFlags& flags, const Names& names) {
-  std::vector<NodeId> queries;
+  std::vector<NodeId> queries(flags.nodes.empty() ? names.size() : 0);
+  std::iota(queries.begin(), queries.end(), 0);
   for (const std::string& name : flags.nodes) {
     const auto node = names.find(name);
     if (!node) throw InputError(fmt::format("'{}' has no node '{}'", flags.vectors, name));
     queries.push_back(*node);
   }
   return queries;
+}
+
+/// A node without edges has a row of zeros, which says nothing about what is near it.
+Neighbors search_nonzero_rows(Context& context, const NeighborFlags& flags,
+                              const NamedVectors& named) {
+  std::vector<float> eligible(named.names.size());
+  for (std::size_t row = 0; row < eligible.size(); ++row) {
+    const auto nonzero = [](float value) { return value != 0; };
+    eligible[row] = std::ranges::any_of(named.vectors.row(row), nonzero) ? 1 : 0;
+  }
+  if (const auto zeros = std::ranges::count(eligible, 0.0F); zeros > 0) {
+    fmt::print(stderr, "Left out {} nodes whose vectors are zero, as those without edges are\n",
+               zeros);
+  }
+  std::vector<NodeId> asked = find_queries(flags, named.names);
+  Neighbors found{asked, {asked.size(), flags.k}, {asked.size(), flags.k}};
+  std::ranges::replace_if(asked, [&](NodeId node) { return eligible[node] == 0; }, kNoNode);
+  find_neighbors(context,
+                 {.vectors = named.vectors.view(),
+                  .metric = flags.metric == "l2" ? Metric::l2 : Metric::cosine,
+                  .queries = MatrixView<const NodeId>{asked.data(), asked.size(), 1},
+                  .eligible = MatrixView<const float>{eligible.data(), eligible.size(), 1}},
+                 found.nodes.view(), found.distances.view());
+  return found;
 }
 
 /// A node at a time, since a whole document would take many times the memory of the result.
@@ -59,9 +86,7 @@ void run_neighbors(const NeighborFlags& flags) {
     throw OptionError(fmt::format("-o would replace the vectors in '{}'", flags.vectors));
   }
   const NamedVectors named = read_vectors(flags.vectors, flags.table);
-  NeighborOptions options{flags.k, flags.metric == "l2" ? Metric::l2 : Metric::cosine};
-  if (!flags.nodes.empty()) options.queries = find_queries(flags, named.names);
-  const Neighbors found = neighbors(context, named.vectors.view(), options);
+  const Neighbors found = search_nonzero_rows(context, flags, named);
   if (flags.json || file.path().extension() == ".json") {
     write_neighbors_json(file, flags, named.names, found);
   } else {

@@ -16,6 +16,7 @@ struct ScoreFlags {
   std::string pairs;
   std::string output = "-";
   TableOptions table;
+  PairColumns columns;
   bool json = false;
 };
 
@@ -23,7 +24,8 @@ void run_score(const ScoreFlags& flags) {
   require_distinct_files(
       {{"CHECKPOINT", flags.checkpoint}, {"PAIRS", flags.pairs}, {"--output", flags.output}});
   const Checkpoint model = open_model(flags.checkpoint);
-  const std::vector<Edge> pairs = read_pairs(flags.pairs, model.names(), flags.table);
+  const std::vector<Edge> pairs =
+      read_pairs(flags.pairs, model.names(), flags.table, flags.columns);
   const std::vector<float> scores = model.score(pairs);
   if (flags.json) {
     Json list = Json::array();
@@ -51,6 +53,7 @@ void add_score_command(CLI::App& app) {
   command
       .add_option("-o,--output", flags->output, "Source, target and score a line (default: stdout)")
       ->excludes("--json");
+  add_end_flags(command, flags->columns.source, flags->columns.target);
   add_table_flags(command, flags->table);
   command.callback([flags] { run_score(*flags); });
 }

@@ -79,6 +79,21 @@ TEST_F(EvaluationCommands, ASplitReplacesAnEarlierOneButNeverItsInput) {
   EXPECT_EQ(read_file(scratch / "s/train.tsv"), before);
 }
 
+TEST_F(EvaluationCommands, TheOptionThatAMessageNamesSettlesIt) {
+  scratch.write("v.csv", "1;1,000\n2;2,000\n3;-1,000\n4;-2,000\n");
+  scratch.write("labels", "1 a\n2 a\n3 b\n4 b\n");
+  scratch.write("pos", "p,q,r\n1,3,2\n");
+  scratch.write("neg", "p,q,r\n1,2,3\n");
+  EXPECT_THAT(advgpu("eval cluster v.csv labels").err, ::testing::HasSubstr("--decimal"));
+  EXPECT_EQ(advgpu("eval cluster v.csv labels --decimal comma --json").json()["accuracy"], 100);
+  EXPECT_EQ(
+      advgpu("eval cluster v.csv labels --decimal comma --vectors-header --json").json()["nodes"],
+      3);
+  const std::string link = "eval link v.csv pos neg --json --decimal comma";
+  EXPECT_THAT(advgpu(link).err, ::testing::HasSubstr("--source-column"));
+  EXPECT_EQ(advgpu(link + " --source-column p --target-column r").json()["auc"], 100);
+}
+
 TEST_F(EvaluationCommands, BadInputIsNamedAndLeavesNothing) {
   scratch.write("triangle.txt", "0 1\n1 2\n2 0\n");
   const Outcome triangle = advgpu("split triangle.txt -o s --test 0.2");

@@ -25,6 +25,17 @@ TEST_F(NeighborsCommand, ListsTheNearestByName) {
   EXPECT_EQ(found["nodes"][0]["neighbors"][0], nlohmann::json({{"node", "007"}, {"distance", 3}}));
 }
 
+TEST_F(NeighborsCommand, ANodeWithoutEdgesNeitherIsNorHasANeighbour) {
+  scratch.write("v.txt", "4 2\nlone 0 0\na 1 0\nb -1 0\nalone 0 0\n");
+  for (const std::string metric : {"cosine", "l2"}) {
+    const Outcome outcome = advgpu("neighbors v.txt --metric " + metric);
+    EXPECT_EQ(outcome.out, "node\trank\tneighbor\tdistance\na\t1\tb\t2\nb\t1\ta\t2\n");
+    EXPECT_THAT(outcome.err, HasSubstr("Left out 2 nodes"));
+  }
+  EXPECT_EQ(advgpu("neighbors v.txt --node lone --json").json()["nodes"][0]["neighbors"],
+            nlohmann::json::array());
+}
+
 TEST_F(NeighborsCommand, NamesTheCauseAndKeepsFilesAsTheyWere) {
   const std::string vectors = "2 1\n=1+1 1\nb 2\n";
   scratch.write("v.txt", vectors);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "advgpu/errors.hpp"
+#include "advgpu/features.hpp"
 #include "advgpu/labels.hpp"
 #include "advgpu/read_graph.hpp"
 #include "advgpu/vector_files.hpp"
@@ -43,6 +44,9 @@ void fuzz(std::string_view bytes, unsigned choice) {
   if (choice % 8 == 4) options.weight_column = "3";
   if (choice % 8 == 3) options.format = GraphFormat::matrix;
   switch (choice % 8) {
+    case 2:
+      read_features(path, Graph(names, std::vector<Edge>{{0, 1}}), {.table = options.table});
+      break;
     case 5:
       read_labels(path, names,
                   {.label_column = options.unweighted ? "2" : "", .table = options.table});

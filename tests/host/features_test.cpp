@@ -66,6 +66,7 @@ TEST_F(ReadFeatures, EveryFormGivesTheSameRows) {
            "\xEF\xBB\xBFid,age,size\r\n0,1.5,0\r\n1,0,-2\r\n2,1,4\r\n",
            "key;age;size\n0;1,5;0\n1;0;-2\n2;1;4\n",
            "id,age,size,label\n0,1.5,0,3\n1,0,-2,1\n2,1,4,3\n", ",0,1\n0,1.5,0\n1,0,-2\n2,1,4\n",
+           "age,size,id\n1.5,0,0\n0,-2,1\n1,4,2\n", "id,a,b\n0,1.5,0\n1,0,-2\n2,1,4\nTotal,2.5,2\n",
            "id,0,1\n0,1.5,0\n1,0,-2\n2,1,4\n", ",node,age,size\n0,2,1,4\n1,1,False,-2\n2,0,1.5,0\n",
            "0\t1.5\t0\tTheory\n1\t0\t-2\tRules\n2\t1\t4\tTheory\n"}) {
     EXPECT_EQ(rows_of(read("0 1\n1 2\n", text)), expected) << text;

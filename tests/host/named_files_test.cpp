@@ -128,6 +128,37 @@ TEST_F(NamedFiles, PairsKeepTheirOrderAndMustBeKnown) {
   expect_input_error([&] { read_pairs(file("ann bob\nbob eve\n"), names); }, "line 2: .*'eve'");
 }
 
+TEST_F(NamedFiles, PairsBelowAnyHeaderAndInAnyColumns) {
+  EXPECT_THAT(read_pairs(file("boss,clerk\nann,bob\n"), names), ElementsAre(Edge{0, 1}));
+  const auto three = file("p,q,r\n7,7,7\n");
+  expect_input_error([&] { read_pairs(three, names); }, "--source-column");
+  EXPECT_THAT(read_pairs(file("p,q,r\nann,7,bob\n"), names, {}, {"r", "1"}),
+              ElementsAre(Edge{1, 0}));
+}
+
+TEST_F(NamedFiles, ALoneFirstEdgeIsWrittenSoThatItIsNoHeader) {
+  OutputFile out(scratch / "edges");
+  write_edges(out, names_from({"boss", "clerk", "ann", "bob", "cy"}),
+              std::vector<Edge>{{0, 1}, {2, 3}, {3, 4}, {4, 2}});
+  out.commit();
+  EXPECT_EQ(read_graph(out.path()).edge_count(), 4);
+}
+
+TEST_F(NamedFiles, RowsOfTotalsAreNotVectors) {
+  const std::string rows = "node,x,y\n1,0.5,-1\n2,2,3\n";
+  for (const char* last : {"Total,2.5,2\n", "Grand Total,2.51,2\nAverage,1.25,1\n"}) {
+    const NamedVectors read = read_vectors(file(rows + last));
+    EXPECT_EQ(read.names, names_from({"1", "2"}));
+    EXPECT_THAT(read.vectors.values(), ElementsAre(0.5, -1, 2, 3));
+  }
+  std::string many;
+  for (int row = 1; row <= 8; ++row) many += fmt::format("n{0},{0},1\n", row);
+  EXPECT_EQ(read_vectors(file(many + "Yhteensä,36,8\n")).names.size(), 8);
+  expect_input_error([&] { read_vectors(file(rows + "Total,9,9\n")); }, "'Total' is neither");
+  EXPECT_EQ(read_vectors(file("a,1,0\nb,0,1\ntotal,5,3\n")).names.size(), 3);
+  EXPECT_EQ(read_vectors(file("a,1,0\nb,0,1\nc,1,1\n")).names.size(), 3);
+}
+
 TEST_F(NamedFiles, LabelsHoweverSaved) {
   for (const char* text :
        {"7 10\nann 10\nann 2\neve 5\nann 2\n",
@@ -207,11 +238,12 @@ TEST_F(NamedFiles, StridedVectorsGiveTheSameTextAtAnyThreadCount) {
   const MatrixView<const float> view{wide.values().data(), 300, 768, 769};
   VectorWriter(scratch / "1.txt", Names::numbered(300)).write(view, 1);
   VectorWriter(scratch / "3.txt", Names::numbered(300)).write(view, 3);
+  VectorWriter(scratch / "v.csv", Names::numbered(300)).write(view);
   VectorWriter(scratch / "v.npz", Names::numbered(300)).write(view);
   EXPECT_THAT(read_file(scratch / "1.txt").substr(0, 30),
               ::testing::StartsWith("300 768\n0 0 0.25 0.5"));
   EXPECT_TRUE(read_file(scratch / "1.txt") == read_file(scratch / "3.txt"));
-  for (const char* name : {"3.txt", "v.npz"}) {
+  for (const char* name : {"3.txt", "v.csv", "v.npz"}) {
     EXPECT_TRUE(std::ranges::equal(read_vectors(scratch / name).vectors.row(299), view.row(299)));
   }
 }

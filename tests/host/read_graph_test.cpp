@@ -12,6 +12,7 @@ namespace advgpu::test {
 namespace {
 
 using namespace std::string_view_literals;
+using ::testing::HasSubstr;
 
 /// The names in order, then each edge by name: "a,b,c | a-b:2 b-c:0.5".
 std::string spell(const Graph& graph) {
@@ -213,7 +214,105 @@ TEST_F(ReadGraph, AmbiguityNamesTheOptionThatSettlesIt) {
             "7,8,9 | 7-8 7-9 8-9");
   EXPECT_EQ(read("boss,clerk\na,b\n", {.table = {.header = true}}), "a,b | a-b");
   EXPECT_EQ(read("from to\n", {.table = {.header = false}}), "from,to | from-to");
-  EXPECT_THAT(read("a b\n", {.min_weight = 1}), ::testing::HasSubstr("no weights"));
+  EXPECT_THAT(read("a b\n", {.min_weight = 1}), HasSubstr("no weights"));
+}
+
+TEST_F(ReadGraph, WordsInNoOtherRowAreAHeaderOrAQuestion) {
+  std::string users;
+  for (int user = 1; user < 9; ++user) users += fmt::format("user{},user{}\n", user, user + 1);
+  ReadReport report;
+  EXPECT_EQ(spell(read_graph(scratch.write("g", "boss,clerk\n" + users), {}, &report)),
+            read(users));
+  EXPECT_EQ(report.header_line, 1);
+  EXPECT_EQ(report.records, 8);
+
+  const std::string team = "ann,bob\nbob,cy\ncy,ann\n";
+  expect_all("ann,bob,cy | ann-bob ann-cy bob-cy",
+             {team, "Quelle,Ziel\n" + team, "Actor One,Actor Two\n" + team});
+  expect_refusal("boss,clerk\n" + team, "'boss' and 'clerk' in line 1 .*--header or --no-header");
+  EXPECT_THAT(read("boss,clerk\n" + team, {.table = {.header = false}}), HasSubstr("boss-clerk"));
+  // A word that comes again, lone edges that are common, codes, and a short list with spaces.
+  for (const std::string& text : std::initializer_list<std::string>{
+           "eve,dan\n" + team + "dan,cy\n", "eve,dan\nfay,gus\n" + team,
+           "eve,dan\nann,bob\nbob,cat\ncat,ann\n", "eve dan\nann bob\nbob cy\ncy ann\n"}) {
+    EXPECT_THAT(read(text), HasSubstr("eve-dan")) << text;
+  }
+}
+
+TEST_F(ReadGraph, AnIndexWithoutAHeaderIsNeverTakenForTheSource) {
+  for (const char* text : {"0,5,6\n1,5,7\n", "0,5,6\n1,6,7\n2,7,5\n", "0,1,2\n1,2,3\n2,3,4\n",
+                           "0 5 6\n1 5 7\n2 6 7\n", "0\t10\t20\n1\t30\t40\n"}) {
+    expect_refusal(text, "an index or the source.*--source-column 2");
+  }
+  EXPECT_EQ(read("0,0,1\n1,0,2\n2,1,3\n3,1,4\n4,2,5\n5,2,6\n"),
+            "0,1,2,3,4,5,6 | 0-1 0-2 1-3 1-4 2-5 2-6");
+  EXPECT_EQ(read("\"1\",5,6\n\"2\",5,7\n"), "5,6,7 | 5-6 5-7");
+  EXPECT_EQ(read("0,5,6,2\n1,6,7,3\n", {.unweighted = true}), "5,6,7 | 5-6 6-7");
+  std::string filtered;
+  std::string clean;
+  for (int row = 0; row < 12; ++row) {
+    const std::string edge = fmt::format("n{},n{},0.5\n", row / 2, row + 1);
+    filtered += fmt::format("{},{}", 3 * row + 2, edge);
+    clean += edge;
+  }
+  EXPECT_EQ(read(filtered), read(clean));
+  // Sources that count up by chance.
+  EXPECT_EQ(read("0,1,2\n1,2,3\n2,0,1\n"), "0,1,2 | 0-1:2 0-2:1 1-2:3");
+  EXPECT_EQ(read("0,2,1\n1,2,1\n"), "0,1,2 | 0-2:1 1-2:1");
+  EXPECT_EQ(read("0,2,3.0\n1,2,4.0\n"), "0,1,2 | 0-2:3 1-2:4");
+  EXPECT_EQ(read("0 2 3\n1 2 0\n"), "0,1,2 | 0-2:3");
+}
+
+TEST_F(ReadGraph, WhatNetworkxAndPandasWriteOfAdjacency) {
+  EXPECT_EQ(read("#run.py big\n# GMT Sat Jan  2\n# \na b c\nb c\nd c\n"),
+            "a,b,c,d | a-b a-c b-c c-d");
+  expect_refusal("#run.py\n# GMT Sat Jan  2\n# \n0 1\n1 {}\n1 0\n", "multi-line");
+  expect_all("5,6,7 | 5-6:2 6-7:4", {"5,6,7\n0,2,0\n2,0,4\n0,4,0\n"});
+  expect_all("x,y,z | x-y:2 y-z:4", {"x,y,z\n0,2,0\n2,0,4\n0,4,0\n"});
+  expect_refusal(",a,b,All\na,0,2,2\nb,2,0,2\nAll,2,2,4\n", "'All' .*margin");
+  std::string floats;
+  for (int row = 3; row < 12; ++row) floats += fmt::format("{},20,{}.0\n", row / 2, row);
+  EXPECT_EQ(read("0,1,2\n" + floats), read(floats));
+}
+
+TEST_F(ReadGraph, EveryShortWeightIsTheNearestFloat) {
+  std::string text = "source target weight\n";
+  std::vector<float> weights;
+  for (std::uint64_t row = 1; row < 20'000; ++row) {
+    std::string weight = std::to_string(row * row * 7919).substr(0, 1 + row % 9);
+    if (row % 11 <= weight.size()) weight.insert(row % 11, ".");
+    text += fmt::format("0 {} {}\n", row, weight);
+    weights.push_back(std::stof(weight));
+  }
+  const Graph graph = read_graph(scratch.write("g", text), {.directed = true});
+  EXPECT_TRUE(std::ranges::equal(graph.weights(), weights));
+}
+
+TEST_F(ReadGraph, AFileTooLongToHoldIsReadLikeAShortOne) {
+  constexpr std::size_t kRows = 40'000;
+  const std::string note(48, 'x');
+  std::string text = "\357\273\277source,note,target,weight\r\n";
+  for (std::size_t row = 0; row < kRows; ++row) {
+    text += fmt::format("n{},{},n{},2\r\n", row, note, row + 1);
+  }
+  const std::string long_name(300'000, 'y');
+  for (const unsigned threads : {1, 3}) {
+    for (const auto& [tail, name] : std::initializer_list<std::pair<std::string, std::string>>{
+             {"n0,,end,2", "end"},
+             {"source,note,target,weight\n# why\nn1,,n0,0\n n0 ,, end ,2\n", "end"},
+             {"n0,,\"a\nb\",2\n", "a\nb"},
+             {"n0,," + long_name + ",2\n", long_name}}) {
+      const Graph graph = read_graph(scratch.write("g", text + tail), {.threads = threads});
+      ASSERT_EQ(graph.node_count(), kRows + 2);
+      EXPECT_EQ(graph.total_weight(), 2.0 * (kRows + 1));
+      EXPECT_EQ(graph.names()[kRows], "n40000");
+      EXPECT_TRUE(graph.names()[kRows + 1] == name);
+    }
+    EXPECT_THAT(read(text + "a,,b,-1\n", {.threads = threads}),
+                HasSubstr("line 40002: the weight"));
+    EXPECT_THAT(read(text + std::string("a,,b\0,1\n"sv), {.threads = threads}),
+                HasSubstr("line 40002: a zero byte"));
+  }
 }
 
 TEST_F(ReadGraph, ThreadsChangeNeitherTheGraphNorTheFault) {
@@ -223,11 +322,11 @@ TEST_F(ReadGraph, ThreadsChangeNeitherTheGraphNorTheFault) {
     for (int edge = 0; edge < 20'000; ++edge) {
       text += fmt::format(fmt::runtime(line), edge * 7 % 9001, edge);
     }
-    EXPECT_THAT(read(text, {.threads = 1}), ::testing::HasSubstr(",19999"));
+    EXPECT_THAT(read(text, {.threads = 1}), HasSubstr(",19999"));
     EXPECT_TRUE(read(text, {.threads = 1}) == read(text, {.threads = 3})) << line;
     const auto lines = std::ranges::count(text, '\n');
     EXPECT_THAT(read(fmt::format("{0}x\ty\t-1\n{0}x\n", text), {.threads = 3}),
-                ::testing::HasSubstr(fmt::format("line {}: the weight", lines + 1)));
+                HasSubstr(fmt::format("line {}: the weight", lines + 1)));
   }
 }
 

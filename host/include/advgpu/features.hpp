@@ -64,7 +64,7 @@ struct FeatureOptions {
   TableOptions table;
 };
 
-/// Reads Matrix Market, .npy, or a table whose first column is the node's name, gzipped or not.
+/// Reads Matrix Market, .npy, or a table with a column of the nodes' names, gzipped or not.
 /// A node that has features and is not in `graph` is added to it, with no edges, which can renumber
 /// the others.
 ///

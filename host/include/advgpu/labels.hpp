@@ -36,10 +36,17 @@ struct LabelOptions {
 ADVGPU_API Labels read_labels(const std::filesystem::path& path, const Names& names,
                               const LabelOptions& options = {});
 
+/// Each is a header name, or a number from 1. What is empty is worked out from the file.
+struct PairColumns {
+  std::string source;
+  std::string target;
+};
+
 /// Reads an edge list's pairs in order, repeats included, and ignores any weights. A name that is
 /// not among `names` is an InputError.
 ADVGPU_API std::vector<Edge> read_pairs(const std::filesystem::path& path, const Names& names,
-                                        const TableOptions& options = {});
+                                        const TableOptions& options = {},
+                                        const PairColumns& columns = {});
 
 /// Writes a whole tab-separated edge list that read_graph and read_pairs read back exactly. It has
 /// quotes or a header only where it needs them for that. `weights` is empty, or has one for each

@@ -7,6 +7,8 @@
 #include <functional>
 
 #include "advgpu/errors.hpp"
+#include "host/src/graph/huge_pages.hpp"
+#include "host/src/host_memory.hpp"
 
 namespace advgpu {
 
@@ -43,11 +45,18 @@ std::vector<NodeId> labelled_nodes(const Labels& labels, std::size_t rows) {
 }
 
 Points gather_points(MatrixView<const float> vectors, std::span<const NodeId> nodes, bool unit) {
+  const std::size_t bytes = sizeof(float) * vectors.columns * nodes.size();
+  require_host_memory(bytes, "evaluating the vectors");
   Points points(vectors.columns, nodes.size());
+  prefer_huge_pages(points.data(), bytes);
   for (Eigen::Index i = 0; i < points.cols(); ++i) {
     const Eigen::Map<const Eigen::VectorXf> row(vectors.row(nodes[i]).data(), points.rows());
     const double length = unit ? row.cast<double>().norm() : 0;
-    points.col(i) = (row.cast<double>() / (length > 0 ? length : 1)).cast<float>();
+    if (length > 0) {
+      points.col(i) = (row.cast<double>() / length).cast<float>();
+    } else {
+      points.col(i) = row;
+    }
   }
   return points;
 }

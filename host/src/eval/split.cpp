@@ -9,6 +9,8 @@
 #include "advgpu/errors.hpp"
 #include "host/src/checks.hpp"
 #include "host/src/graph/distinct_pairs.hpp"
+#include "host/src/graph/huge_pages.hpp"
+#include "host/src/host_memory.hpp"
 #include "host/src/shuffle.hpp"
 
 namespace advgpu {
@@ -34,7 +36,9 @@ std::vector<JoinedPair> list_joined_pairs(const Graph& graph) {
     return graph.weighted() ? graph.weights()[at] : 1.0F;
   };
   std::vector<JoinedPair> pairs;
-  pairs.reserve(graph.edge_count());
+  require_host_memory(graph.edge_count() * (sizeof(JoinedPair) + sizeof(Edge)),
+                      "splitting the graph");
+  reserve_huge(pairs, graph.edge_count());
   for (NodeId node = 0; node < graph.node_count(); ++node) {
     for (std::uint64_t at = graph.offsets()[node]; at < graph.offsets()[node + 1]; ++at) {
       const NodeId other = graph.neighbors()[at];
@@ -69,7 +73,7 @@ void front_spare_pairs(std::vector<JoinedPair>& pairs, std::size_t count, std::s
 
 HeldOutEdges edges_of_pairs(std::span<const JoinedPair> pairs, bool weighted) {
   HeldOutEdges part;
-  part.edges.reserve(pairs.size());
+  reserve_huge(part.edges, pairs.size());
   const auto add = [&](Edge edge, float weight) {
     part.edges.push_back(edge);
     if (weighted) part.weights.push_back(weight);

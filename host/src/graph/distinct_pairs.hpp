@@ -16,6 +16,8 @@
 
 #include "advgpu/errors.hpp"
 #include "advgpu/graph.hpp"
+#include "host/src/graph/huge_pages.hpp"
+#include "host/src/host_memory.hpp"
 #include "host/src/threads.hpp"
 #include "kernels/math/random.hpp"
 
@@ -27,8 +29,10 @@ class PairOwners {
   static constexpr std::uint32_t kNobody = 0xFFFFFFFF;
 
   /// Borrows `pairs`, in which an owner's pair must not change.
-  PairOwners(std::span<const Edge> pairs, bool directed)
-      : pairs_(pairs), slots_(2 * pairs.size(), kNobody), directed_(directed) {}
+  PairOwners(std::span<const Edge> pairs, bool directed) : pairs_(pairs), directed_(directed) {
+    reserve_huge(slots_, 2 * pairs.size());
+    slots_.assign(2 * pairs.size(), kNobody);
+  }
 
   void prefetch(std::uint32_t position) const { __builtin_prefetch(&slots_[home(key(position))]); }
 
@@ -77,7 +81,10 @@ std::vector<Edge> draw_distinct_pairs(const PairRequest& request, const Draw& dr
     throw OptionError(fmt::format("cannot draw {} pairs of nodes: the limit is {}", request.count,
                                   PairOwners::kNobody - 1));
   }
-  std::vector<Edge> pairs(request.count);
+  // The pairs, their table of owners, and the positions that are pending.
+  require_host_memory(20 * request.count, fmt::format("drawing {} pairs of nodes", request.count));
+  std::vector<Edge> pairs;
+  resize_huge(pairs, request.count, resolve_threads(request.threads));
   PairOwners owners(pairs, request.directed);
   std::vector<std::uint32_t> pending(request.count);
   std::iota(pending.begin(), pending.end(), 0);

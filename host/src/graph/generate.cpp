@@ -7,6 +7,8 @@
 #include "advgpu/errors.hpp"
 #include "host/src/checks.hpp"
 #include "host/src/graph/distinct_pairs.hpp"
+#include "host/src/graph/footprint.hpp"
+#include "host/src/host_memory.hpp"
 #include "host/src/shuffle.hpp"
 #include "host/src/threads.hpp"
 
@@ -69,6 +71,14 @@ void require_room_for_edges(std::uint64_t edges, std::uint64_t room, std::string
   }
 }
 
+void require_memory_to_generate(std::uint64_t nodes, std::uint64_t edges, bool weighted,
+                                bool directed) {
+  if (edges >= PairOwners::kNobody) return;  // That has a message of its own.
+  require_host_memory(nodes * kNumberedNameBytes + edges * (sizeof(Edge) + (weighted ? 4 : 0)) +
+                          graph_building_bytes(nodes, edges, weighted, directed),
+                      fmt::format("a graph of {} nodes and {} edges", nodes, edges));
+}
+
 }  // namespace
 
 PlantedGraph generate_planted(const PlantedOptions& options) {
@@ -91,6 +101,7 @@ PlantedGraph generate_planted(const PlantedOptions& options) {
   require_room_for_edges(inside, room_inside, "inside the communities");
   require_room_for_edges(count - inside, pairs_among(nodes) - room_inside,
                          "between the communities");
+  require_memory_to_generate(nodes, count, false, false);
 
   const auto draw = [&](std::uint32_t position, std::uint32_t round, RandomStream& random) {
     const auto any_below = [&](NodeId bound) { return static_cast<NodeId>(random.below(bound)); };
@@ -122,6 +133,7 @@ Graph generate_rmat(const RmatOptions& options) {
   require_range<std::uint64_t>("edges", options.edges, 1,
                                pairs_among(options.nodes) * (options.directed ? 2 : 1));
   require_range("skew", options.skew, 0.5, 0.95);
+  require_memory_to_generate(options.nodes, options.edges, options.weighted, options.directed);
   const auto nodes = static_cast<NodeId>(options.nodes);
   const auto skew = static_cast<std::uint32_t>(std::lround(options.skew * 256));
 

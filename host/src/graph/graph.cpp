@@ -6,8 +6,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
+#include <functional>
 #include <limits>
 #include <memory>
 #include <numeric>
@@ -15,9 +17,11 @@
 #include <utility>
 
 #include "advgpu/errors.hpp"
+#include "host/src/graph/footprint.hpp"
 #include "host/src/graph/huge_pages.hpp"
 #include "host/src/graph/parallel_tasks.hpp"
 #include "host/src/graph/sort_row.hpp"
+#include "host/src/host_memory.hpp"
 #include "host/src/threads.hpp"
 
 namespace advgpu {
@@ -27,6 +31,14 @@ namespace {
 /// it mirrors a record, then its weight's bits. kMaxNodes leaves room for that bit.
 using WeightedArc = std::uint64_t;
 
+float weight_of(WeightedArc arc) { return std::bit_cast<float>(static_cast<std::uint32_t>(arc)); }
+
+float heavier_direction(std::span<const WeightedArc> arcs) {
+  std::array<double, 2> sums{};
+  for (const WeightedArc arc : arcs) sums[arc >> 32 & 1] += weight_of(arc);
+  return static_cast<float>(std::max(sums[0], sums[1]));
+}
+
 class CsrBuilder {
  public:
   CsrBuilder(const Names& names, const GraphOptions& options)
@@ -34,7 +46,6 @@ class CsrBuilder {
         names_(names),
         options_(options),
         threads_(resolve_threads(options.threads)),
-
         row_bits_(std::clamp(static_cast<int>(std::bit_width(names.size())) - kBucketBits,
                              kLeastRowBits, 16)),
         buckets_((names.size() >> row_bits_) + 1) {}
@@ -106,17 +117,22 @@ class CsrBuilder {
       for (auto& places : next) arcs += std::exchange(places[bucket], arcs);
       buckets_[bucket].end = arcs;
     }
-    reserve_huge(neighbors, arcs);
-    reserve_huge(weights, weighted ? arcs : 0);
-    neighbors.resize(arcs);
-    weights.resize(weighted ? arcs : 0);
+    resize_huge(neighbors, arcs, threads_);
+    resize_huge(weights, weighted ? arcs : 0, threads_);
     rows_ = std::make_unique_for_overwrite<std::uint16_t[]>(arcs);
     prefer_huge_pages(rows_.get(), arcs * sizeof(std::uint16_t));
     const NodeId row_mask = (1U << row_bits_) - 1;
-    for_each_arc([&](std::size_t place, NodeId row, NodeId neighbor, float weight) {
-      rows_[place] = static_cast<std::uint16_t>(row & row_mask);
-      neighbors[place] = neighbor;
-      if (weighted) weights[place] = weight;
+    for_each_arc([=, rows = rows_.get(), ends = neighbors.data(), values = weights.data()](
+                     std::size_t place, NodeId row, NodeId neighbor, float weight) {
+      // There are too many streams for the processor to see where each goes next.
+      const std::size_t ahead = std::min(place + 16, arcs);
+      __builtin_prefetch(rows + ahead, 1);
+      __builtin_prefetch(ends + ahead, 1);
+      rows[place] = static_cast<std::uint16_t>(row & row_mask);
+      ends[place] = neighbor;
+      if (!weighted) return;
+      __builtin_prefetch(values + ahead, 1);
+      values[place] = weight;
     });
   }
 
@@ -128,15 +144,13 @@ class CsrBuilder {
       Bucket& bucket = buckets_[index];
       std::vector<Arc>& arcs = scratch[omp_get_thread_num()];
       const std::vector<std::size_t> ends = group_by_row(bucket, arcs);
-      std::vector<Arc> spare;
+      RowSorter<Arc> sorter(largest_key);
       bucket.end = bucket.begin;
       for (std::size_t row = 0, begin = 0; row < ends.size(); begin = ends[row++]) {
         const std::span<Arc> listed(arcs.data() + begin, ends[row] - begin);
         if (listed.empty()) continue;
-        if (spare.size() < listed.size()) spare.resize(listed.size());
         const auto node = static_cast<NodeId>((index << row_bits_) + row);
-        offsets[node + 1] =
-            merge(node, sort_row(listed, {spare.data(), listed.size()}, largest_key), bucket);
+        offsets[node + 1] = merge(node, sorter.sort(listed), bucket);
         bucket.end += offsets[node + 1];
       }
     });
@@ -149,12 +163,18 @@ class CsrBuilder {
     for (std::size_t place = bucket.begin; place < bucket.end; ++place) ++next[rows_[place]];
     std::exclusive_scan(next.begin(), next.end(), next.begin(), std::size_t{0});
     arcs.resize(std::max(arcs.size(), bucket.end - bucket.begin));
-    for (std::size_t place = bucket.begin; place < bucket.end; ++place) {
-      Arc arc = neighbors[place];
-      if constexpr (std::is_same_v<Arc, WeightedArc>) {
-        arc = arc << 32 | std::bit_cast<std::uint32_t>(weights[place]);
+    // Finding places and filling them in separate loops keeps loads from waiting on the stores.
+    std::array<std::size_t, 128> places;
+    for (std::size_t first = bucket.begin; first < bucket.end; first += places.size()) {
+      const std::size_t count = std::min(places.size(), bucket.end - first);
+      for (std::size_t at = 0; at < count; ++at) places[at] = next[rows_[first + at]]++;
+      for (std::size_t at = 0; at < count; ++at) {
+        Arc arc = neighbors[first + at];
+        if constexpr (std::is_same_v<Arc, WeightedArc>) {
+          arc = arc << 32 | std::bit_cast<std::uint32_t>(weights[first + at]);
+        }
+        arcs[places[at]] = arc;
       }
-      arcs[next[rows_[place]]++] = arc;
     }
     return next;
   }
@@ -167,10 +187,11 @@ class CsrBuilder {
     bool looped = false;
     NodeId previous = kNoNode;
     for (const NodeId neighbor : arcs) {
-      out[size] = neighbor;
-      size += neighbor != previous && neighbor != node ? 1 : 0;
-      looped |= neighbor == node;
-      previous = neighbor;
+      if (neighbor == node) {
+        looped = true;
+      } else if (neighbor != previous) {
+        out[size++] = previous = neighbor;
+      }
     }
     bucket.self_loops += looped ? 1 : 0;
     return size;
@@ -182,16 +203,9 @@ class CsrBuilder {
     std::size_t place = bucket.end;
     for (auto arc = arcs.begin(); arc != arcs.end();) {
       const auto neighbor = static_cast<NodeId>(*arc >> 33);
-      double heavier = 0;
-      while (arc != arcs.end() && *arc >> 33 == neighbor) {
-        double sum = 0;
-        for (const WeightedArc direction = *arc >> 32; arc != arcs.end() && *arc >> 32 == direction;
-             ++arc) {
-          sum += std::bit_cast<float>(static_cast<std::uint32_t>(*arc));
-        }
-        heavier = std::max(heavier, sum);
-      }
-      const auto weight = static_cast<float>(heavier);
+      const auto first = arc++;
+      while (arc != arcs.end() && *arc >> 33 == neighbor) ++arc;
+      const float weight = arc == first + 1 ? weight_of(*first) : heavier_direction({first, arc});
       if (weight < options_.min_weight) continue;
       if (neighbor == node) {
         ++bucket.self_loops;
@@ -242,6 +256,9 @@ Graph::Graph(Names names, std::span<const Edge> edges, std::span<const float> we
         fmt::format("there are {} weights for {} edges", weights.size(), edges.size()));
   }
   if (!(options.min_weight >= 0)) throw OptionError("the minimum weight must be 0 or more");
+  require_host_memory(
+      graph_building_bytes(names_.size(), edges.size(), !weights.empty(), options.directed),
+      fmt::format("a graph of {} edges", edges.size()));
   CsrBuilder builder(names_, options);
   builder.build(edges, weights);
   offsets_ = std::move(builder.offsets);
@@ -252,7 +269,9 @@ Graph::Graph(Names names, std::span<const Edge> edges, std::span<const float> we
 
 double Graph::total_weight() const {
   if (!weighted()) return static_cast<double>(edge_count());
-  return std::accumulate(weights_.begin(), weights_.end(), 0.0) / (directed_ ? 1 : 2);
+  return std::transform_reduce(weights_.begin(), weights_.end(), 0.0, std::plus(),
+                               [](float weight) { return double{weight}; }) /
+         (directed_ ? 1 : 2);
 }
 
 }  // namespace advgpu

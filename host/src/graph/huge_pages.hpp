@@ -18,10 +18,32 @@ inline void prefer_huge_pages(void* block, std::size_t bytes) {
   madvise(static_cast<char*>(block) - lead, bytes + lead, MADV_HUGEPAGE);
 }
 
+/// For a vector or a string.
+template <typename Values>
+void reserve_huge(Values& values, std::size_t count) {
+  if (count <= values.capacity()) return;
+  Values larger;
+  larger.reserve(count);
+  prefer_huge_pages(larger.data(), count * sizeof(*larger.data()));
+  larger.insert(larger.end(), values.begin(), values.end());
+  values.swap(larger);
+}
+
+/// Like resize. Most of its time is the kernel's clearing of pages, which the threads share.
 template <typename T>
-void reserve_huge(std::vector<T>& values, std::size_t count) {
-  values.reserve(count);
-  prefer_huge_pages(values.data(), count * sizeof(T));
+void resize_huge(std::vector<T>& values, std::size_t count, [[maybe_unused]] int threads) {
+  reserve_huge(values, count);
+#ifdef MADV_POPULATE_WRITE
+  constexpr std::size_t kStep = 1 << 23;
+  char* const block = reinterpret_cast<char*>(values.data());
+  const std::size_t bytes = threads > 1 ? count * sizeof(T) : 0;
+  const std::size_t lead = kStep - reinterpret_cast<std::uintptr_t>(block) % kStep;
+#pragma omp parallel for num_threads(threads) if (bytes > 2 * kStep)
+  for (std::size_t end = lead + kStep; end < bytes; end += kStep) {
+    madvise(block + end - kStep, kStep, MADV_POPULATE_WRITE);
+  }
+#endif
+  values.resize(count);
 }
 
 }  // namespace advgpu

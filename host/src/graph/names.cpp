@@ -2,9 +2,14 @@
 
 #include <string>
 
+#include "host/src/graph/footprint.hpp"
+#include "host/src/graph/huge_pages.hpp"
+#include "host/src/host_memory.hpp"
+
 namespace advgpu {
 
 Names Names::numbered(std::size_t count) {
+  require_host_memory(count * kNumberedNameBytes, fmt::format("naming {} nodes", count));
   Names names;
   names.ends_.reserve(count);
   for (std::size_t node = 0; node < count; ++node) names.push_back(std::to_string(node));
@@ -12,7 +17,14 @@ Names Names::numbered(std::size_t count) {
 }
 
 void Names::push_back(std::string_view name) {
-  text_ += name;
+  if (ends_.size() == ends_.capacity()) reserve_huge(ends_, 2 * ends_.size());
+  if (const std::size_t size = text_.size() + name.size(); size > text_.capacity()) {
+    const std::string kept(name);  // It may lie in the block that goes.
+    reserve_huge(text_, 2 * size);
+    text_ += kept;
+  } else {
+    text_ += name;
+  }
   ends_.push_back(text_.size());
 }
 

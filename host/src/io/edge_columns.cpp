@@ -3,31 +3,18 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <functional>
-#include <set>
 #include <utility>
 #include <vector>
 
 #include "host/src/io/edge_header.hpp"
+#include "host/src/io/index_column.hpp"
 #include "host/src/io/numbers.hpp"
 
 namespace advgpu {
 namespace {
 
 using Columns = std::vector<std::size_t>;
-
-bool is_dictionary(std::string_view text) {
-  return text.starts_with("{'") || text.starts_with("{\"") || text == "{}";
-}
-
-/// Unix times from 1990 to 2039, in seconds or milliseconds.
-bool is_unix_time(std::string_view text) {
-  const std::uint64_t value = parse_count(text.substr(0, text.find('.'))).value_or(0);
-  return std::ranges::any_of(std::array{value, value / 1000}, [](std::uint64_t seconds) {
-    return seconds >= 631'152'000 && seconds < 2'208'988'800;
-  });
-}
 
 class ColumnFinder {
  public:
@@ -119,40 +106,11 @@ class ColumnFinder {
         table_.all_in(free_[1], [](auto text) { return is_among(text, {"->", "--", "<->", "|"}); });
     if (arrows) {
       free_.erase(free_.begin() + 1);
-    } else if (!table_.keys().empty() ? table_.keys()[free_[0]].empty() : has_bare_index()) {
+    } else if (!table_.keys().empty() ? table_.keys()[free_[0]].empty()
+                                      : has_bare_index(table_, free_)) {
       free_.erase(free_.begin());
     }
     return free_;
-  }
-
-  /// A first column that counts the rows is an index, or else the sources of a chain or a tree.
-  bool has_bare_index() const {
-    const std::span<const Row> rows = table_.sample();
-    if (rows.size() < 2 || !table_.counts_rows(free_[0])) return false;
-    if (!table_.all_in(free_[1], is_number) && !table_.all_in(free_[2], is_number)) return true;
-    if (!has_whole_ids(table_, {free_[1], free_[2]}) || table_.all_in(free_.back(), is_unix_time)) {
-      return false;
-    }
-    if (rows[0][free_[0]] != "0") return false;
-    const bool all_loops =
-        std::ranges::all_of(rows, [&](const Row& row) { return row[free_[0]] == row[free_[1]]; });
-    if (all_loops) return true;
-    std::set<std::string_view> seconds;
-    std::set<std::string_view> thirds;
-    for (const Row& row : rows) {
-      seconds.insert(row[free_[1]]);
-      thirds.insert(row[free_[2]]);
-    }
-    if (seconds.size() == rows.size()) return false;  // A chain or a ring.
-    if (free_.size() > 3) return true;
-    // A few rows may count up by chance. pandas seldom writes spaces.
-    const std::size_t enough = table_.separator() != ' ' ? 6 : 20;
-    if (rows.size() >= enough && thirds.size() >= enough / 2) {
-      table_.fail(
-          "the first column counts the rows, so it may be an index or the source; choose "
-          "--source-column 2 --target-column 3, or --source-column 1");
-    }
-    return false;
   }
 
   std::optional<std::size_t> weight_by_name() const {
@@ -187,8 +145,8 @@ class ColumnFinder {
     if (!konect_kind(table_.file()).empty()) return free_[0];
     Columns left = free_;
     if (table_.all_in(left.back(), is_unix_time)) left.pop_back();
-    // Before the nodes, a column that counts the rows is an index.
-    if (!left.empty() && left[0] < found_.source && table_.counts_rows(left[0])) {
+    // Before the nodes, a column that numbers the rows is an index.
+    if (!left.empty() && left[0] < found_.source && could_be_index(table_, left[0])) {
       left.erase(left.begin());
     }
     if (left.empty()) return std::nullopt;

@@ -25,6 +25,10 @@ Table edge_table(const InputFile& file, const ReadOptions& options);
 /// Refuses a table that could be read in two ways, and names the option that settles it.
 EdgeColumns find_edge_columns(const Table& table, const ReadOptions& options);
 
+inline bool is_dictionary(std::string_view text) {
+  return text.starts_with("{'") || text.starts_with("{\"") || text == "{}";
+}
+
 inline bool wants_weights(const ReadOptions& options) {
   return !options.unweighted || options.min_weight;
 }

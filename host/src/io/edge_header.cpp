@@ -20,6 +20,12 @@ constexpr EndWords kEndWords[] = {{"source", "target", HeaderSign::strong},
                                   {"src", "tgt", HeaderSign::strong},
                                   {"src", "trg", HeaderSign::strong},
                                   {"from", "to", HeaderSign::strong},
+                                  {"quelle", "ziel"},
+                                  {"von", "nach"},
+                                  {"source", "cible"},
+                                  {"origen", "destino"},
+                                  {"origem", "destino"},
+                                  {"起点", "终点"},
                                   {"origin", "destination"},
                                   {"origin", "dest"},
                                   {"sender", "receiver"},
@@ -32,8 +38,10 @@ constexpr EndWords kEndWords[] = {{"source", "target", HeaderSign::strong},
                                   {"pre", "post"},
                                   {"row", "col"},
                                   {"start", "end"},
+                                  {"first", "second"},
                                   {"u", "v"},
                                   {"i", "j"},
+                                  {"one", "two"},
                                   {"1", "2"},
                                   {"a", "b"}};
 
@@ -66,7 +74,8 @@ int weight_rank(std::string_view key) {
   if (is_among(key, {"weight", "weights", "edgeweight", "combinedscore"})) return 2;
   return key.starts_with("weight") || key.ends_with("weight") ||
          is_among(key, {"w", "wt", "value", "score", "strength", "count", "syncount", "frequency",
-                        "freq", "rating", "similarity", "confidence", "gewicht", "poids", "peso"});
+                        "freq", "rating", "similarity", "confidence", "gewicht", "poids", "peso",
+                        "权重"});
 }
 
 bool is_attribute_key(std::string_view key) {
@@ -77,7 +86,7 @@ bool is_attribute_key(std::string_view key) {
 
 std::optional<Ends> find_named_ends(ColumnKeys keys) {
   const auto bare = find_twins(keys, [](std::string_view stem, const EndWords& words) {
-    return stem.empty() && !is_among(words.source, {"1", "a"});
+    return stem.empty() && !is_among(words.source, {"one", "1", "a"});
   });
   if (bare && bare->sign == HeaderSign::strong) return bare;
   if (const auto ends = find_twins(

@@ -5,6 +5,7 @@
 
 #include "host/src/io/edge_columns.hpp"
 #include "host/src/io/graph_formats.hpp"
+#include "host/src/io/plain_lines.hpp"
 
 namespace advgpu {
 namespace {
@@ -81,8 +82,15 @@ std::vector<EdgeRun> read_edge_list(const GraphReading& reading, const Table& ta
   if (columns.weight) {
     for (const Row& row : table.sample()) floats.learn(row[*columns.weight]);
   }
-  const NodeReader node(reading.file, has_whole_ids(table, {columns.source, columns.target}));
-  const auto make = [&](std::size_t bytes) { return reading.make_run(bytes); };
+  const bool whole_ids = has_whole_ids(table, {columns.source, columns.target});
+  const NodeReader node(reading.file, whole_ids);
+  if (!whole_ids && !columns.weight && table.header_start() == nullptr &&
+      !reading.options.table.header && !table.sample().empty()) {
+    reading.possible_header_line = reading.file.line_of(table.sample()[0].start);
+  }
+  const std::uint64_t lines = reading.file.estimate_lines();
+  reading.require_memory_for(0, lines, columns.weight.has_value());
+  const auto make = [&](std::size_t bytes) { return reading.make_run(bytes, lines); };
   const auto visit = [&](EdgeRun& run, const Row& row) {
     run.end_row();
     table.check_width(row);
@@ -101,15 +109,14 @@ std::vector<EdgeRun> read_edge_list(const GraphReading& reading, const Table& ta
     }
     run.add(edge, weight ? std::optional(reading.read_weight(floats, row, *weight)) : std::nullopt);
   };
-  const bool weighted = columns.weight.has_value();
-  const bool plain = columns.source == 0 && columns.target == 1 &&
-                     table.width() == (weighted ? 3U : 2U) && key.empty() && !two_sided &&
-                     (!weighted || floats.trusts_points());
-  if (!plain) return table.read(reading.threads, make, visit);
-  return table.read(reading.threads, make, visit,
-                    [&](EdgeRun& run, const char* at, const char* end) {
-                      return run.add_plain_lines(at, end, table.separator(), weighted);
-                    });
+  if (two_sided || !key.empty() || table.width() < 2 ||
+      (columns.weight && !floats.trusts_points())) {
+    return table.read(reading.threads, make, visit);
+  }
+  return table.read(
+      reading.threads, make, visit,
+      PlainLines{table.separator(), table.width(), columns.source, columns.target, columns.weight,
+                 whole_ids, table.names().empty() ? "" : std::string(table.header_row()[0])});
 }
 
 bool looks_like_adjacency_list(const Table& table) {
@@ -134,7 +141,7 @@ bool looks_like_adjacency_list(const Table& table) {
 std::vector<EdgeRun> read_adjacency_list(const GraphReading& reading, const Table& table) {
   reading.report.format = "adjacency list";
   const NodeReader node(reading.file, false);
-  const auto make = [&](std::size_t bytes) { return reading.make_run(bytes); };
+  const auto make = [&](std::size_t bytes) { return reading.make_run(bytes, 0); };
   return table.read(reading.threads, make, [&](EdgeRun& run, const Row& row) {
     run.end_row();
     const NodeId source = node(run, row, 0);

@@ -5,14 +5,39 @@
 #include <algorithm>
 #include <atomic>
 #include <bit>
+#include <functional>
+#include <numeric>
+#include <span>
 #include <utility>
 
 #include "advgpu/errors.hpp"
 #include "host/src/graph/huge_pages.hpp"
-
 #include "host/src/graph/parallel_tasks.hpp"
+#include "host/src/graph/vector_clones.hpp"
 
 namespace advgpu {
+
+/// 32 consecutive integers: which of them are nodes, and how many nodes come before.
+struct IntegerWord {
+  std::uint32_t present = 0;
+  NodeId before = 0;
+};
+
+namespace {
+
+/// The clone has an instruction for counting bits.
+ADVGPU_VECTOR_CLONES void replace_tokens(std::span<Edge> edges, const IntegerWord* words,
+                                         const NodeId* named) {
+  const auto node = [=](NodeId token) -> NodeId {
+    if (token >= EdgeRun::kNamed)
+      return token == kNoNode ? kNoNode : named[token - EdgeRun::kNamed];
+    const IntegerWord word = words[token / 32];
+    return word.before + std::popcount(word.present & ((1U << token % 32) - 1));
+  };
+  for (Edge& edge : edges) edge = {node(edge.source), node(edge.target)};
+}
+
+}  // namespace
 
 EdgeRun::EdgeRun(std::size_t integer_limit, std::size_t expected_edges)
     : integer_limit_(integer_limit) {
@@ -57,33 +82,30 @@ class RunJoiner {
     const bool has_mentions = std::ranges::any_of(runs_, &EdgeRun::has_mentions_);
     concatenate(all_.names.size() == integers && integers == integer_end);
     if (all_.names.size() > integers) {
-      auto order = numeric_order(all_.names);
-      renumber(order ? *order : mention_order());
+      const auto order = numeric_order(all_.names);
+      // One run has numbered its names by first mention already.
+      if (order || integers > 0 || runs_.size() > 1) renumber(order ? *order : mention_order());
     }
     if (has_mentions) drop_mentions();
     return std::move(all_);
   }
 
  private:
-  /// 32 consecutive integers: which of them are nodes, and how many nodes come before.
-  struct Word {
-    std::uint32_t present = 0;
-    NodeId before = 0;
-  };
-
   void number_integers(NodeId end) {
     words_.resize(end / 32 + 1);
     for (NodeId token = runs_[0].declared_begin_; token < end; ++token) {
       words_[token / 32].present |= 1U << token % 32;
     }
-    parallel_tasks(runs_.size(), threads_, [&](std::size_t index) {
+    parallel_tasks(end == 0 ? 0 : runs_.size(), threads_, [&](std::size_t index) {
+      const auto mark = [words = words_.data()](NodeId token) {
+        if (token >= EdgeRun::kNamed) return;
+        const std::atomic_ref present(words[token / 32].present);
+        const std::uint32_t bit = 1U << token % 32;
+        if ((present.load(std::memory_order_relaxed) & bit) == 0) present |= bit;
+      };
       for (const Edge edge : runs_[index].edges_) {
-        for (const NodeId token : {edge.source, edge.target}) {
-          if (token >= EdgeRun::kNamed) continue;
-          const std::atomic_ref present(words_[token / 32].present);
-          const std::uint32_t bit = 1U << token % 32;
-          if ((present.load(std::memory_order_relaxed) & bit) == 0) present |= bit;
-        }
+        mark(edge.source);
+        mark(edge.target);
       }
     });
     for (std::size_t index = 0; index < words_.size(); ++index) {
@@ -95,17 +117,35 @@ class RunJoiner {
     }
   }
 
-  /// Each thread merges, from all the runs, the names whose hashes fall in its share.
   void number_names() {
+    parallel_tasks(runs_.size(), threads_, [&](std::size_t run) {
+      runs_[run].settle();
+      shared_ids_[run].resize(runs_[run].names_.size());
+    });
+    if (runs_.size() > 1) {
+      merge_names();
+    } else {
+      std::iota(shared_ids_[0].begin(), shared_ids_[0].end(), all_.names.size());
+      append_names(runs_[0].names_.names());
+    }
+    if (all_.names.size() > kMaxNodes) {
+      throw InputError(fmt::format("more than {} nodes", kMaxNodes));
+    }
+  }
+
+  void append_names(const Names& names) {
+    for (NodeId id = 0; id < names.size(); ++id) all_.names.push_back(names[id]);
+  }
+
+  /// Each thread merges, from all the runs, the names whose hashes fall in its share.
+  void merge_names() {
     const std::size_t shares = runs_.size();
     const auto share_of = [&](std::uint32_t hash) { return hash * std::uint64_t{shares} >> 32; };
     std::vector<std::vector<std::uint32_t>> hashes(shares);
     parallel_tasks(shares, threads_, [&](std::size_t run) {
-      runs_[run].settle();
       const Names& names = runs_[run].names_.names();
-      shared_ids_[run].resize(names.size());
       for (NodeId id = 0; id < names.size(); ++id) {
-        hashes[run].push_back(NameIndex::hash(names[id]));
+        hashes[run].push_back(static_cast<std::uint32_t>(std::hash<std::string_view>{}(names[id])));
       }
     });
     std::vector<NameIndex> merged(shares);
@@ -127,10 +167,7 @@ class RunJoiner {
     std::vector<NodeId> firsts;
     for (const NameIndex& index : merged) {
       firsts.push_back(static_cast<NodeId>(all_.names.size()));
-      for (NodeId id = 0; id < index.size(); ++id) all_.names.push_back(index.names()[id]);
-    }
-    if (all_.names.size() > kMaxNodes) {
-      throw InputError(fmt::format("more than {} nodes", kMaxNodes));
+      append_names(index.names());
     }
     parallel_tasks(shares, threads_, [&](std::size_t run) {
       for (NodeId id = 0; id < hashes[run].size(); ++id) {
@@ -139,24 +176,10 @@ class RunJoiner {
     });
   }
 
-  NodeId shared_id(std::size_t run, NodeId token) const {
-    if (token >= EdgeRun::kNamed) {
-      return token == kNoNode ? kNoNode : shared_ids_[run][token - EdgeRun::kNamed];
-    }
-    const Word word = words_[token / 32];
-    // Baseline x86-64 has no popcount, and the library call for it costs more than this.
-    std::uint32_t bits = word.present & ((1U << token % 32) - 1);
-    bits -= bits >> 1 & 0x55555555;
-    bits = (bits & 0x33333333) + (bits >> 2 & 0x33333333);
-    return word.before + (((bits + (bits >> 4)) & 0x0F0F0F0F) * 0x01010101 >> 24);
-  }
-
   /// Frees each run as it goes, so that the edges are never all held twice.
   void concatenate(bool tokens_are_ids) {
     parallel_tasks(tokens_are_ids ? 0 : runs_.size(), threads_, [&](std::size_t run) {
-      for (Edge& edge : runs_[run].edges_) {
-        edge = {shared_id(run, edge.source), shared_id(run, edge.target)};
-      }
+      replace_tokens(runs_[run].edges_, words_.data(), shared_ids_[run].data());
     });
     const bool weighted =
         std::ranges::any_of(runs_, [](auto& run) { return !run.weights_.empty(); });
@@ -213,7 +236,7 @@ class RunJoiner {
 
   std::vector<EdgeRun> runs_;
   int threads_;
-  std::vector<Word> words_;
+  std::vector<IntegerWord> words_;
   std::vector<std::vector<NodeId>> shared_ids_;  ///< For each run's names.
   EdgeRecords all_;
 };

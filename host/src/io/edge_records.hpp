@@ -24,6 +24,8 @@ struct EdgeRecords {
 /// a small integer, which needs no hashing, or else its number among this run's names.
 class EdgeRun {
  public:
+  static constexpr NodeId kNamed = 0x80000000;  ///< Marks a token that is no integer.
+
   EdgeRun() = default;
   /// Integers below `integer_limit` are small. It is the same for all the runs of a file.
   EdgeRun(std::size_t integer_limit, std::size_t expected_edges);
@@ -38,7 +40,6 @@ class EdgeRun {
       if (!is_digit(digit)) return kNoNode;
       value = value * 10 + (digit - '0');
     }
-
     if (value >= integer_limit_) return kNoNode;
     integer_end_ = std::max(integer_end_, value + 1);
     return value;
@@ -62,9 +63,9 @@ class EdgeRun {
     }
     edges_.push_back(edge);
   }
-  /// Adds the lines from `at` on that hold just two small integers, and a positive weight if
-  /// `weighted`. Stops at any other line, for the general reader to judge, and returns its start.
-  const char* add_plain_lines(const char* at, const char* end, char separator, bool weighted);
+  /// For a reader that makes its own tokens of small integers, all below `end`.
+  void cover_integers(NodeId end) { integer_end_ = std::max(integer_end_, end); }
+  std::size_t integer_limit() const { return integer_limit_; }
 
   /// Keeps a node that may have no edge.
   void mention(NodeId node) {
@@ -74,7 +75,6 @@ class EdgeRun {
 
  private:
   friend class RunJoiner;
-  static constexpr NodeId kNamed = 0x80000000;
   static constexpr std::size_t kBatch = 1024;
 
   void settle();

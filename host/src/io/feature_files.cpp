@@ -3,12 +3,16 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
+#include <utility>
 
 #include "advgpu/vector_files.hpp"
+#include "host/src/host_memory.hpp"
 #include "host/src/io/graph_formats.hpp"
 #include "host/src/io/market.hpp"
 #include "host/src/io/name_index.hpp"
 #include "host/src/io/npy.hpp"
+#include "host/src/io/summary_rows.hpp"
 #include "host/src/io/vector_formats.hpp"
 #include "host/src/threads.hpp"
 
@@ -33,6 +37,10 @@ FeatureRows read_market_features(const InputFile& file, std::size_t nodes,
       (market.mirrored && market.rows != market.columns)) {
     file.fail(market.size_line, "these sizes do not fit the matrix's entries");
   }
+  // The cells, the rows made of them, and those again in the graph's order.
+  require_host_memory(
+      std::min(market.entries, file.estimate_lines()) * (market.dense ? 0 : 24) + market.rows * 32,
+      "the matrix of features");
   const FloatReader floats(file, options.table.decimal);
   using Cells = std::vector<FeatureCell>;
   Cells cells;
@@ -65,7 +73,7 @@ FeatureRows read_market_features(const InputFile& file, std::size_t nodes,
 }
 
 FeatureRows read_npy_features(const InputFile& file, const std::filesystem::path& path) {
-  const NpyArray array(file, std::string(file.bytes()));
+  const NpyArray array(file);
   const auto& shape = array.shape();
   if (shape.empty() || shape.size() > 2) {
     file.fail(
@@ -104,17 +112,60 @@ Table feature_table(const InputFile& file, const TableOptions& options, const Na
   return {file, headless, sign};
 }
 
+/// The first column, unless one that is headed like nodes, or holds words, names more of them.
+std::size_t find_name_column(const Table& table, const NameIndex& nodes,
+                             std::vector<std::size_t> columns) {
+  const auto headed = [&](std::size_t column) {
+    return !table.keys().empty() && is_node_key(table.keys()[column]);
+  };
+  std::erase_if(columns, [&, first = columns[0]](std::size_t column) {
+    return column != first && !headed(column) && is_number(table.sample()[0][column]);
+  });
+  if (!table.all_in(columns[0], is_integer) && has_whole_ids(table, {columns[0]}) &&
+      (table.keys().empty() || headed(columns[0]))) {
+    return columns[0];  // Names saved as floats.
+  }
+  return std::ranges::max(columns, {}, [&](std::size_t column) {
+    std::set<NodeId> known{kNoNode};
+    for (const Row& row : table.sample()) known.insert(nodes.find(row[column]));
+    return std::pair(known.size(), known.size() > 1 && headed(column));
+  });
+}
+
+/// A name that the graph has is a node, whatever its values.
+FeatureRows without_summary_features(const InputFile& file, const NameIndex& nodes,
+                                     FeatureRows rows) {
+  const SparseMatrix& all = rows.matrix;
+  const auto add_row = [&](std::size_t row, std::span<double> sums) {
+    for (auto i = all.offsets[row]; i < all.offsets[row + 1]; ++i) {
+      sums[all.indices[i]] += all.values[i];
+    }
+  };
+  if (rows.size() <= nodes.size()) return rows;
+  std::vector<std::size_t> dropped = find_summary_rows(file, rows.names, all.columns, add_row);
+  std::erase_if(dropped, [&](std::size_t row) { return nodes.find(rows.names[row]) != kNoNode; });
+  if (dropped.empty()) return rows;
+  FeatureRows kept;
+  kept.matrix.columns = all.columns;
+  kept.column_names = rows.column_names;
+  kept.ignored_columns = rows.ignored_columns;
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    if (!std::ranges::binary_search(dropped, row)) kept.add_named_row(rows, row);
+  }
+  return kept;
+}
+
 /// Returns the column of names, and leaves those of values in `columns`.
-std::size_t choose_feature_columns(const Table& table, std::vector<std::size_t>& columns,
-                                   FeatureRows& rows) {
+std::size_t choose_feature_columns(const Table& table, const NameIndex& nodes,
+                                   std::vector<std::size_t>& columns, FeatureRows& rows) {
   const auto& keys = table.keys();
   // pandas and R put their own row numbers first, under no name.
   if (columns.size() > 2 && !keys.empty() && keys[columns[0]].empty() &&
       table.counts_rows(columns[0]) && is_node_key(keys[columns[1]])) {
     columns.erase(columns.begin());
   }
-  const std::size_t name = columns[0];
-  columns.erase(columns.begin());
+  const std::size_t name = find_name_column(table, nodes, columns);
+  std::erase(columns, name);
   const auto leave_out = [&](auto unwanted) {
     std::erase_if(columns, [&](std::size_t column) {
       if (!unwanted(column)) return false;
@@ -136,8 +187,9 @@ std::size_t choose_feature_columns(const Table& table, std::vector<std::size_t>&
   });
   if (columns.empty()) table.fail("a row of features needs a node's name and then numbers");
   // pandas numbers the columns that have no names.
-  const bool numbered =
-      std::ranges::all_of(keys.begin() + std::min(keys.size(), name + 1), keys.end(), is_integer);
+  const bool numbered = keys.empty() || std::ranges::all_of(columns, [&](std::size_t column) {
+                          return is_integer(keys[column]);
+                        });
   for (const std::size_t column : columns) {
     if (!numbered) rows.column_names.push_back(table.names()[column]);
   }
@@ -152,7 +204,7 @@ FeatureRows read_table_features(const InputFile& file, const Names& names,
   std::vector<std::size_t> columns = table.used_columns();
   FeatureRows rows;
   if (table.sample().empty() || columns.empty()) return rows;
-  const std::size_t name = choose_feature_columns(table, columns, rows);
+  const std::size_t name = choose_feature_columns(table, nodes, columns, rows);
   FloatReader floats(file, options.table.decimal, table.separator());
   for (const Row& row : table.sample()) {
     for (const std::size_t column : columns) floats.learn(row[column]);
@@ -173,16 +225,9 @@ FeatureRows read_table_features(const InputFile& file, const Names& names,
   };
   for (const FeatureRows& run : table.read(
            resolve_threads(options.threads), [](std::size_t) { return FeatureRows(); }, visit)) {
-    const SparseMatrix& part = run.matrix;
-    for (std::size_t row = 0; row < run.size(); ++row) {
-      rows.names.push_back(run.names[row]);
-      for (std::uint64_t i = part.offsets[row]; i < part.offsets[row + 1]; ++i) {
-        rows.add(part.indices[i], part.values[i]);
-      }
-      rows.end_row();
-    }
+    for (std::size_t row = 0; row < run.size(); ++row) rows.add_named_row(run, row);
   }
-  return rows;
+  return without_summary_features(file, nodes, std::move(rows));
 }
 
 }  // namespace

@@ -24,6 +24,13 @@ struct FeatureRows {
     matrix.values.push_back(value);
   }
   void end_row() { matrix.offsets.push_back(matrix.values.size()); }
+  void add_named_row(const FeatureRows& from, std::size_t row) {
+    names.push_back(from.names[row]);
+    for (auto i = from.matrix.offsets[row]; i < from.matrix.offsets[row + 1]; ++i) {
+      add(from.matrix.indices[i], from.matrix.values[i]);
+    }
+    end_row();
+  }
 };
 
 /// `nodes` are the graph's names.

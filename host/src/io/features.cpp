@@ -8,6 +8,7 @@
 #include <numeric>
 
 #include "host/src/checks.hpp"
+#include "host/src/host_memory.hpp"
 #include "host/src/io/feature_files.hpp"
 #include "host/src/io/name_index.hpp"
 #include "host/src/io/numbers.hpp"
@@ -66,8 +67,10 @@ NameIndex index_feature_rows(const InputFile& file, const FeatureRows& rows, con
   for (std::size_t row = 0; row < rows.size(); ++row) {
     const std::string_view name = rows.names[row];
     if (index.insert(name) != row) {
-      file.fail(fmt::format("node {} has two rows; a table's first column must be the nodes' names",
-                            excerpt(name)));
+      file.fail(
+          fmt::format("node {} has two rows; a table needs the nodes' names in its first column, "
+                      "or under 'node'",
+                      excerpt(name)));
     }
     const float* values = rows.matrix.values.data();
     if (!std::all_of(values + rows.matrix.offsets[row], values + rows.matrix.offsets[row + 1],
@@ -102,6 +105,9 @@ FeaturedGraph read_features(const std::filesystem::path& path, Graph graph,
   if (rows.size() > graph.node_count()) graph = with_more_nodes(graph, rows.names, options.threads);
 
   const bool dense = 4 * source.values.size() >= rows.size() * source.columns;
+  require_host_memory(
+      dense ? sizeof(float) * rows.size() * source.columns : 8 * source.values.size(),
+      "the matrix of features");
   Matrix<float> matrix(dense ? rows.size() : 0, source.columns);
   FeatureRows ordered{{source.columns}};
   for (std::size_t node = 0; node < rows.size(); ++node, ordered.end_row()) {

@@ -20,9 +20,15 @@ struct GraphReading {
   const ReadOptions& options;
   int threads;
   ReadReport& report;
+  /// Set to the first row's line, if only the whole graph can tell whether that is a header.
+  std::size_t& possible_header_line;
 
-  /// A run for `bytes` of the file's text.
-  EdgeRun make_run(std::size_t bytes) const;
+  /// A run for `bytes` of the file's text, all of which has about `edges`.
+  EdgeRun make_run(std::size_t bytes, std::uint64_t edges) const;
+  /// The share of `edges` to reserve for such a run.
+  std::size_t expected_edges(std::size_t bytes, std::uint64_t edges) const;
+  /// Throws OutOfMemory if the records and their graph would not fit.
+  void require_memory_for(std::uint64_t nodes, std::uint64_t edges, bool weighted) const;
   /// A weight, or 0 for a negative one that `min_weight` drops. Refuses other negative ones.
   float read_weight(const FloatReader& floats, const Row& row, std::string_view text) const;
   /// Refuses a matrix that is not square, or too large for the entries that it has.
@@ -40,6 +46,8 @@ void refuse_other_formats(const InputFile& file);
 
 bool looks_like_adjacency_list(const Table& table);
 bool looks_like_dense_matrix(const Table& table);
+/// Whether the first row is the numbers of the nodes of a dense matrix below it.
+bool heads_a_matrix(const Table& table, ReadOptions options);
 bool looks_like_matrix_market(const InputFile& file);
 
 }  // namespace advgpu

@@ -11,12 +11,14 @@
 #include <cerrno>
 #include <cstdint>
 #include <cstdlib>
+#include <functional>
 #include <new>
 #include <system_error>
 #include <utility>
 
 #include "advgpu/errors.hpp"
 #include "host/src/graph/huge_pages.hpp"
+#include "host/src/host_memory.hpp"
 
 namespace advgpu {
 
@@ -37,17 +39,28 @@ void InputFile::seal(std::size_t size) {
   bytes_ = {memory_.get(), size};
 }
 
-InputFile::InputFile(std::filesystem::path name, std::string_view bytes) : name_(std::move(name)) {
+InputFile::InputFile(std::filesystem::path name, const std::string& bytes)
+    : name_(std::move(name)) {
   seal(bytes.size());
   std::ranges::copy(bytes, memory_.get());
 }
 
-InputFile::InputFile(const std::filesystem::path& path)
-    : name_(path == "-" ? "standard input" : path) {
-  const int descriptor = path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                                     : open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (descriptor < 0) fail(std::generic_category().message(errno));
+InputFile::InputFile(const std::filesystem::path& path, bool may_stream)
+    : name_(path == "-" ? "standard input" : path),
+      descriptor_(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                              : open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
+  struct stat status{};
+  if (descriptor_.get() < 0 || fstat(descriptor_.get(), &status) != 0) {
+    fail(std::generic_category().message(errno));
+  }
+  const std::uint64_t size = S_ISREG(status.st_mode) ? status.st_size : 0;
+  if (!may_stream || path == "-" || !read_head(size)) read_whole(size);
+}
+
+void InputFile::read_whole(std::uint64_t disk_size) {
   // zlib passes through what is not gzipped.
+  const int descriptor = fcntl(descriptor_.get(), F_DUPFD_CLOEXEC, 0);
+  if (descriptor < 0) fail(std::generic_category().message(errno));
   const std::unique_ptr<gzFile_s, int (*)(gzFile)> stream(gzdopen(descriptor, "rb"), gzclose);
   if (!stream) {
     close(descriptor);
@@ -56,16 +69,18 @@ InputFile::InputFile(const std::filesystem::path& path)
   constexpr std::size_t kLeastRead = 1 << 16;
   constexpr std::size_t kMostRead = 1 << 30;
   gzbuffer(stream.get(), kLeastRead);
-  struct stat status{};
-  std::size_t capacity =
-      kLeastRead +
-      (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode) ? status.st_size : 0);
+  const std::string what = fmt::format("reading {}", name_.string());
+  std::size_t capacity = kLeastRead + disk_size;
+  require_host_memory(capacity, what);
   std::size_t size = 0;
   for (int got = 1; got > 0; size += std::max(got, 0)) {
-    if (size == capacity) capacity += std::min(capacity, kMostRead);
+    if (size == capacity) {
+      const std::size_t more = std::min(capacity, kMostRead);
+      require_host_memory(more, fmt::format("{} beyond {}", what, byte_count_text(size)));
+      capacity += more;
+    }
     reserve(capacity);
     const std::size_t wanted = std::min(capacity - size, kMostRead);
-
     got = gzread(stream.get(), memory_.get() + size, static_cast<unsigned>(wanted));
   }
   const int system_error = errno;
@@ -126,10 +141,15 @@ std::size_t InputFile::line_of(const char* position) const {
 }
 
 void InputFile::fail(std::string_view cause) const {
+  if (partial()) throw NeedsWholeFile();
   throw InputError(fmt::format("{}: {}", name_.string(), cause));
 }
 
 void InputFile::fail(const char* position, std::string_view cause) const {
+  const std::less<> before;
+  if (partial() && (before(position, bytes_.data()) || !before(position, &bytes_.back()))) {
+    throw NeedsWholeFile();
+  }
   throw InputError(fmt::format("{}, line {}: {}", name_.string(), line_of(position), cause));
 }
 

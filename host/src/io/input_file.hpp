@@ -1,22 +1,61 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <filesystem>
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
+
+#include "host/src/io/descriptor.hpp"
 
 namespace advgpu {
 
-/// A whole file in memory, inflated if it was gzipped. Eight line feeds follow its last byte, so a
-/// scan for the end of a line needs no other bound, even a word at a time.
+/// Thrown in place of a fault beyond the part of a file that is in memory.
+struct NeedsWholeFile {};
+
+/// A file in memory, inflated if it was gzipped. Line feeds follow its last byte, so a scan for the
+/// end of a line needs no other bound, even a word at a time.
 class InputFile {
  public:
+  static constexpr std::size_t kPadding = 16;
+
+  /// Returns `read(file)`. Of a large plain text file only the first lines are held, and read_rows
+  /// streams the rest through the cache. If anything is amiss, `read` starts again on all of it.
+  template <typename Read>
+  static auto stream(const std::filesystem::path& path, const Read& read) {
+    try {
+      InputFile head(path, true);
+      return read(head);
+    } catch (const NeedsWholeFile&) {
+      InputFile whole(path);
+      return read(whole);
+    }
+  }
+
   /// The path "-" is standard input.
-  explicit InputFile(const std::filesystem::path& path);
-  InputFile(std::filesystem::path name, std::string_view bytes);
+  explicit InputFile(const std::filesystem::path& path) : InputFile(path, false) {}
+  InputFile(std::filesystem::path name, const std::string& bytes);
 
   std::string_view bytes() const { return bytes_; }
+  /// Whether bytes() is only the start.
+  bool partial() const { return disk_size_ != 0; }
+  /// The bytes from `position` to the file's end, held or not.
+  std::uint64_t size_from(const char* position) const;
+  /// From samples all along the file.
+  std::uint64_t estimate_lines() const;
+
+  struct Range {
+    std::uint64_t begin = 0;
+    std::uint64_t end = 0;
+  };
+  /// For a partial file: the next whole lines in `range`, which then starts after them. They lie in
+  /// `buffer`, padded like bytes().
+  std::string_view next_lines(Range& range, std::string& buffer) const;
+  /// Cuts a partial file from `position` on into at most `count` ranges of whole lines.
+  std::vector<Range> cut(const char* position, std::size_t count) const;
+
   /// The name's ending in lower case, not counting ".gz".
   std::string ending() const;
 
@@ -24,7 +63,10 @@ class InputFile {
   void expect_text();
 
   /// Frees the bytes. The name stays, for messages.
-  void release() { seal(0); }
+  void release() {
+    seal(0);
+    disk_size_ = 0;
+  }
 
   /// Counts from 1. Takes time linear in the position.
   std::size_t line_of(const char* position) const;
@@ -33,7 +75,11 @@ class InputFile {
   [[noreturn]] void fail(const char* position, std::string_view cause) const;
 
  private:
-  static constexpr std::size_t kPadding = 8;
+  InputFile(const std::filesystem::path& path, bool may_stream);
+  bool read_head(std::uint64_t size);
+  void read_whole(std::uint64_t disk_size);
+  std::string_view read_at(std::uint64_t offset, std::size_t size, std::string& buffer) const;
+
   struct Free {
     void operator()(char* memory) const noexcept;
   };
@@ -44,6 +90,8 @@ class InputFile {
   std::filesystem::path name_;
   std::unique_ptr<char, Free> memory_;
   std::string_view bytes_;
+  Descriptor descriptor_;
+  std::uint64_t disk_size_ = 0;  ///< 0 unless partial.
 };
 
 std::string lower_case(std::string_view text);

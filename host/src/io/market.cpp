@@ -37,7 +37,7 @@ MarketFile::MarketFile(const InputFile& source, std::string_view advice) : file(
 }
 
 std::uint64_t MarketFile::possible_entries() const {
-  const std::uint64_t room = rest_of(file, body).size();
+  const std::uint64_t room = file.size_from(body);
   return dense ? room : std::min(entries, room);
 }
 

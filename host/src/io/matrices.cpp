@@ -5,8 +5,10 @@
 #include <utility>
 
 #include "host/src/io/edge_columns.hpp"
+#include "host/src/io/edge_header.hpp"
 #include "host/src/io/graph_formats.hpp"
 #include "host/src/io/market.hpp"
+#include "host/src/io/summary_rows.hpp"
 
 namespace advgpu {
 namespace {
@@ -45,10 +47,12 @@ void read_cell(const GraphReading& reading, const FloatReader& floats, const Row
 }  // namespace
 
 bool looks_like_dense_matrix(const Table& table) {
-  if (table.header_start() != nullptr) return has_names_on_both_sides(table);
+  if (has_names_on_both_sides(table)) return true;
   const std::size_t width = table.width();
+  const bool named = table.header_start() != nullptr;
+  if (named && width <= kWidestEdgeList && find_named_ends(table.keys())) return false;
   if (width < 3 || table.ragged() || table.sample().size() > width) return false;
-  if (width <= kWidestEdgeList && !has_empty_diagonal(table, 0)) return false;
+  if ((named || width <= kWidestEdgeList) && !has_empty_diagonal(table, 0)) return false;
   for (std::size_t column = 0; column < width; ++column) {
     if (!table.all_in(column, is_number)) return false;
   }
@@ -58,12 +62,29 @@ bool looks_like_dense_matrix(const Table& table) {
   return counts[0] == width;
 }
 
+bool heads_a_matrix(const Table& table, ReadOptions options) {
+  if (options.table.header || table.header_start() != nullptr || table.width() < 3 ||
+      table.separator() == ' ' || table.sample().size() != table.width() + 1) {
+    return false;
+  }
+  options.table.header = true;
+  const Table headed = edge_table(table.file(), options);
+  return looks_like_dense_matrix(headed);
+}
+
 std::vector<EdgeRun> read_dense_matrix(const GraphReading& reading, const Table& table) {
   reading.report.format = "dense matrix";
   reading.report.weight = "the matrix's values";
   const bool named = table.header_start() != nullptr;
   const std::size_t first = has_names_on_both_sides(table) ? 1 : 0;
   const std::size_t nodes = table.width() - first;
+  if (first == 1 && is_summary_name(table.names().back()) &&
+      reading.options.format != GraphFormat::matrix) {
+    table.file().fail(table.header_start(),
+                      fmt::format("{} may be a node or the table's margin; remove its row and "
+                                  "column, or keep it with --format matrix",
+                                  excerpt(table.names().back())));
+  }
   FloatReader floats(reading.file, reading.options.table.decimal, table.separator());
   for (const Row& row : table.sample()) {
     for (std::size_t column = first; column < row.filled; ++column) floats.learn(row[column]);
@@ -119,7 +140,11 @@ std::vector<EdgeRun> read_matrix_market(const GraphReading& reading) {
   reading.report.weight = "the matrix's values";
   const FloatReader floats(file, options.table.decimal);
   const bool weighted = market.fields == 3 && wants_weights(options);
-  const auto make = [&](std::size_t bytes) { return EdgeRun::numbered(1, market.rows, bytes / 8); };
+  const std::uint64_t edges = market.dense ? 0 : std::min(market.entries, file.estimate_lines());
+  reading.require_memory_for(market.rows, edges, weighted);
+  const auto make = [&](std::size_t bytes) {
+    return EdgeRun::numbered(1, market.rows, reading.expected_edges(bytes, edges));
+  };
   return market.read(
       reading.threads, make, [&](EdgeRun& run, const Row& row, Edge edge, std::string_view value) {
         const auto add = [&](std::optional<float> weight) {

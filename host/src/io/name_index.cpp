@@ -4,16 +4,23 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
+#include <functional>
 #include <limits>
-#include <span>
 #include <utility>
 
 #include "advgpu/errors.hpp"
 #include "host/src/graph/huge_pages.hpp"
-
+#include "host/src/host_memory.hpp"
 #include "host/src/io/numbers.hpp"
 
 namespace advgpu {
+namespace {
+
+constexpr std::size_t kLongestShortName = 11;
+constexpr int kLengthBits = 16;
+
+}  // namespace
 
 NameIndex::NameIndex(const Names& names) {
   for (NodeId node = 0; node < names.size(); ++node) {
@@ -23,66 +30,103 @@ NameIndex::NameIndex(const Names& names) {
   }
 }
 
-/// The first slot from `index` on that is empty or has this hash.
-inline std::size_t NameIndex::probe(std::size_t index, std::uint32_t name_hash) const {
-  for (;; ++index) {
+inline NameIndex::Slot NameIndex::Slot::of(std::string_view name) {
+  const std::size_t size = name.size();
+  if (size > kLongestShortName) {
+    return {0, static_cast<std::uint32_t>(std::hash<std::string_view>{}(name)) | 1U << 31};
+  }
+  const auto four = [&](std::size_t at) {
+    std::uint32_t bytes = 0;
+    std::memcpy(&bytes, name.data() + at, sizeof bytes);
+    return std::uint64_t{bytes};
+  };
+  // The pieces may overlap. With the size, they still tell any two names apart.
+  Slot slot{0, static_cast<std::uint32_t>(size << 24)};
+  if (size >= 4) {
+    slot.head = four(0) | four(std::min<std::size_t>(4, size - 4)) << 32;
+    slot.tail |= static_cast<std::uint32_t>(four(size - 4) >> 8);
+  } else {
+    for (const unsigned char byte : name) slot.head = slot.head << 8 | byte;
+  }
+  return slot;
+}
+
+inline std::size_t NameIndex::Slot::hash() const {
+  if (is_long()) return tail;
+  constexpr std::uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
+  const std::uint64_t mixed = (head ^ head >> 32) * kGoldenRatio + tail;
+  return (mixed ^ mixed >> 32) * kGoldenRatio >> 32;
+}
+
+inline std::string_view NameIndex::text_of(Slot slot) const {
+  if (slot.head == 0) return names_[slot.id];
+  return {names_[0].data() + (slot.head >> kLengthBits), slot.head % (1U << kLengthBits)};
+}
+
+inline std::size_t NameIndex::place(std::string_view name, Slot key) const {
+  for (std::size_t index = key.hash();; ++index) {
     index &= slots_.size() - 1;
-    if (slots_[index].id == kNoNode || slots_[index].hash == name_hash) return index;
+    const Slot slot = slots_[index];
+    if (slot.id == kNoNode || (slot.tail == key.tail &&
+                               (key.is_long() ? text_of(slot) == name : slot.head == key.head))) {
+      return index;
+    }
   }
 }
 
-std::size_t NameIndex::place(std::string_view name, std::uint32_t name_hash) const {
-  std::size_t index = probe(name_hash, name_hash);
-  while (slots_[index].id != kNoNode && names_[slots_[index].id] != name) {
-    index = probe(index + 1, name_hash);
-  }
-  return index;
-}
-
-NodeId NameIndex::insert(std::string_view name, std::uint32_t name_hash) {
-  Slot& slot = slots_[place(name, name_hash)];
+inline NodeId NameIndex::insert(std::string_view name, Slot key) {
+  Slot& slot = slots_[place(name, key)];
   if (slot.id != kNoNode) return slot.id;
   if (size() == kMaxNodes) throw InputError(fmt::format("more than {} nodes", kMaxNodes));
-  const auto id = static_cast<NodeId>(size());
+  key.id = static_cast<NodeId>(size());
   names_.push_back(name);
-  slot = {name_hash, id};
-  if (size() * 2 > slots_.size()) grow();
-  return id;
+  if (key.is_long() && name.size() >> kLengthBits == 0) {
+    key.head = (names_[key.id].data() - names_[0].data()) << kLengthBits | name.size();
+  }
+  slot = key;
+  if (size() * 8 > slots_.size() * 5) grow();
+  return key.id;
+}
+
+NodeId NameIndex::insert(std::string_view name) { return insert(name, Slot::of(name)); }
+
+NodeId NameIndex::find(std::string_view name) const {
+  return slots_[place(name, Slot::of(name))].id;
 }
 
 std::vector<NodeId> NameIndex::insert_all(const Names& batch) {
-  // A lookup is a chain of three cache misses. Short loops let those of many names overlap.
-  constexpr std::size_t kGroup = 128;
+  // Three stages, each some names behind the last: fetch the slot, fetch the text, and compare.
+  constexpr std::size_t kLag = 16;
   std::vector<NodeId> ids(batch.size());
-  std::array<std::uint32_t, kGroup> hashes{};
-  for (std::size_t first = 0; first < batch.size(); first += kGroup) {
-    const std::size_t count = std::min(kGroup, batch.size() - first);
-    const std::size_t mask = slots_.size() - 1;
-    for (std::size_t at = 0; at < count; ++at) {
-      hashes[at] = hash(batch[first + at]);
-      __builtin_prefetch(&slots_[hashes[at] & mask]);
+  std::array<Slot, 4 * kLag> keys;
+  const auto key = [&](std::size_t at) -> Slot& { return keys[at % keys.size()]; };
+  const auto home = [&](std::size_t at) { return key(at).hash() & (slots_.size() - 1); };
+  for (std::size_t at = 0; at < batch.size() + 2 * kLag; ++at) {
+    if (at < batch.size()) {
+      key(at) = Slot::of(batch[at]);
+      __builtin_prefetch(&slots_[home(at)]);
     }
-    for (std::size_t at = 0; at < count; ++at) {
-      ids[first + at] = slots_[probe(hashes[at], hashes[at])].id;
+    if (const std::size_t next = at - kLag; next < batch.size() && key(next).is_long()) {
+      std::size_t index = home(next);
+      if (slots_[index].tail != key(next).tail) index = (index + 1) & (slots_.size() - 1);
+      if (slots_[index].tail == key(next).tail) __builtin_prefetch(text_of(slots_[index]).data());
     }
-    for (const NodeId id : std::span(ids).subspan(first, count)) {
-      if (id != kNoNode) __builtin_prefetch(names_[id].data());
-    }
-    for (std::size_t at = 0; at < count; ++at) {
-      ids[first + at] = insert(batch[first + at], hashes[at]);
+    if (const std::size_t due = at - 2 * kLag; due < batch.size()) {
+      ids[due] = insert(batch[due], key(due));
     }
   }
   return ids;
 }
 
 void NameIndex::grow() {
+  require_host_memory(2 * slots_.size() * sizeof(Slot),
+                      fmt::format("an index of more than {} names", size()));
   std::vector<Slot> larger;
-  reserve_huge(larger, slots_.size() * 2);
-  larger.resize(slots_.size() * 2);
+  resize_huge(larger, slots_.size() * 2, 1);
   for (const Slot slot : std::exchange(slots_, std::move(larger))) {
     if (slot.id == kNoNode) continue;
-    std::size_t index = probe(slot.hash, slot.hash);
-    while (slots_[index].id != kNoNode) index = probe(index + 1, slot.hash);
+    std::size_t index = slot.hash() & (slots_.size() - 1);
+    while (slots_[index].id != kNoNode) index = (index + 1) & (slots_.size() - 1);
     slots_[index] = slot;
   }
 }

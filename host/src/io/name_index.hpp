@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -18,28 +17,31 @@ class NameIndex {
   NameIndex() = default;
   explicit NameIndex(const Names& names);
 
-  static std::uint32_t hash(std::string_view name) {
-    return static_cast<std::uint32_t>(std::hash<std::string_view>{}(name));
-  }
-
   /// Returns the name's number, which is the old size() if it is new.
-  NodeId insert(std::string_view name) { return insert(name, hash(name)); }
+  NodeId insert(std::string_view name);
   /// Inserts in order, several times faster than one by one once the index outgrows the cache.
   std::vector<NodeId> insert_all(const Names& batch);
   /// Returns kNoNode for an unknown name.
-  NodeId find(std::string_view name) const { return slots_[place(name, hash(name))].id; }
+  NodeId find(std::string_view name) const;
 
   std::size_t size() const { return names_.size(); }
   const Names& names() const { return names_; }
 
  private:
+  /// A lookup's time goes to cache misses. So a short name lies in its slot, and a long one's slot
+  /// has its hash and the place of its text.
   struct Slot {
-    std::uint32_t hash = 0;
+    std::uint64_t head = 0;
+    std::uint32_t tail = 0;
     NodeId id = kNoNode;
+
+    static Slot of(std::string_view name);
+    bool is_long() const { return tail >> 31 != 0; }
+    std::size_t hash() const;
   };
-  std::size_t probe(std::size_t index, std::uint32_t name_hash) const;
-  std::size_t place(std::string_view name, std::uint32_t name_hash) const;
-  NodeId insert(std::string_view name, std::uint32_t name_hash);
+  std::string_view text_of(Slot slot) const;
+  std::size_t place(std::string_view name, Slot key) const;
+  NodeId insert(std::string_view name, Slot key);
   void grow();
 
   Names names_;

@@ -46,13 +46,20 @@ bool is_surrogate(char32_t point) { return point >= 0xD800 && point <= 0xDFFF; }
 }  // namespace
 
 NpyArray::NpyArray(const InputFile& file, std::string bytes)
-    : file_(&file), bytes_(std::move(bytes)) {
+    : file_(&file), owned_(std::move(bytes)), bytes_(owned_) {
+  read_header();
+}
+
+NpyArray::NpyArray(const InputFile& file) : file_(&file), bytes_(file.bytes()) { read_header(); }
+
+void NpyArray::read_header() {
+  const InputFile& file = *file_;
   constexpr std::string_view kCorrupt = "a NumPy array is cut short or corrupt";
   if (!is_npy(bytes_) || bytes_.size() < 12) file.fail(kCorrupt);
   data_ = bytes_[6] == 1 ? std::size_t{10} + load_item<std::uint16_t>(&bytes_[8])
                          : std::size_t{12} + load_item<std::uint32_t>(&bytes_[8]);
   if (data_ > bytes_.size()) file.fail(kCorrupt);
-  const std::string_view header = std::string_view(bytes_).substr(0, data_);
+  const std::string_view header = bytes_.substr(0, data_);
   type_ = npy_entry(header, "'descr'", '\'', '\'');
   column_major_ = header.find("'fortran_order': True") != header.npos;
   if (type_.size() < 3 || type_[0] == '>') refuse_type();
@@ -103,6 +110,15 @@ double NpyArray::real(std::size_t position) const {
   if (item_size_ == 4) return load_item<float>(item(position));
   if (item_size_ != 8) refuse_type();
   return load_item<double>(item(position));
+}
+
+void NpyArray::copy_to(std::span<float> values) const {
+  if (type_[1] == 'f' && item_size_ == sizeof(float) && !column_major_ && !values.empty() &&
+      values.size() <= size_) {
+    std::memcpy(values.data(), item(0), values.size_bytes());
+    return;
+  }
+  for (std::size_t at = 0; at < values.size(); ++at) values[at] = static_cast<float>(real(at));
 }
 
 std::string NpyArray::text(std::size_t position) const {

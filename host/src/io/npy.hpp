@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,22 +20,30 @@ class NpyArray {
  public:
   /// `file` is borrowed, for messages.
   NpyArray(const InputFile& file, std::string bytes);
+  /// The whole file, where it lies.
+  explicit NpyArray(const InputFile& file);
+  NpyArray(const NpyArray&) = delete;
+  NpyArray& operator=(const NpyArray&) = delete;
 
   const std::vector<std::uint64_t>& shape() const { return shape_; }
   std::size_t size() const { return size_; }
 
   double real(std::size_t position) const;
+  /// Fills `values` with the first of them.
+  void copy_to(std::span<float> values) const;
   /// A negative one comes back too large for any array.
   std::uint64_t index(std::size_t position) const;
   /// A string as UTF-8, or an integer's digits.
   std::string text(std::size_t position) const;
 
  private:
+  void read_header();
   const char* item(std::size_t position) const;
   [[noreturn]] void refuse_type() const;
 
   const InputFile* file_;
-  std::string bytes_;
+  std::string owned_;
+  std::string_view bytes_;
   std::string type_;
   std::vector<std::uint64_t> shape_;
   std::size_t data_ = 0;

@@ -57,6 +57,7 @@ class NpzGraph {
     const NpyArray shape = array("shape");
     nodes_ = shape.index(0);
     reading_.check_shape(nodes_, shape.index(1), entries);
+    reading_.require_memory_for(nodes_, entries, wants_weights(reading_.options));
     run_ = EdgeRun::numbered(0, nodes_, entries);
   }
 

@@ -3,6 +3,7 @@
 #include <fast_float/fast_float.h>
 #include <fmt/format.h>
 
+#include <array>
 #include <cmath>
 #include <tuple>
 
@@ -63,6 +64,13 @@ bool is_number(std::string_view text) {
          !(respell(text, ',').empty() && respell(text, '.').empty());
 }
 
+bool is_unix_time(std::string_view text) {
+  const std::uint64_t value = parse_count(text.substr(0, text.find('.'))).value_or(0);
+  return std::ranges::any_of(std::array{value, value / 1000}, [](std::uint64_t seconds) {
+    return seconds >= 631'152'000 && seconds < 2'208'988'800;
+  });
+}
+
 bool is_missing(std::string_view text) {
   constexpr std::string_view kGaps[] = {"",       "NA",     "N/A",   "n/a",   "nan",    "NaN",
                                         "NULL",   "null",   "None",  "inf",   "#N/A",   "#DIV/0!",
@@ -71,6 +79,7 @@ bool is_missing(std::string_view text) {
 }
 
 bool is_whole_float(std::string_view text) {
+  if (text.empty() || text[0] > '9') return false;
   const std::size_t mark = text.find_first_of(".,");
   const bool exponent = text.find("e+") != text.npos || text.find("E+") != text.npos;
   if (!exponent) {

@@ -38,6 +38,9 @@ bool is_number(std::string_view text);
 /// 2310009E13 and 3.10 are not.
 bool is_whole_float(std::string_view text);
 
+/// From 1990 to 2039, in seconds or milliseconds.
+bool is_unix_time(std::string_view text);
+
 /// How programs write a gap or an error in a column of numbers.
 bool is_missing(std::string_view text);
 

@@ -6,6 +6,7 @@
 #include "advgpu/errors.hpp"
 #include "advgpu/labels.hpp"
 #include "host/src/io/edge_columns.hpp"
+#include "host/src/io/first_edge.hpp"
 #include "host/src/io/graph_formats.hpp"
 #include "host/src/io/name_index.hpp"
 #include "host/src/io/write_rows.hpp"
@@ -18,10 +19,14 @@ namespace {
 /// Quotes keep 7.0 from becoming 7, NA from being a gap, and a node named "source" from repeating
 /// the header.
 void append_node(std::string& text, std::string_view name) {
+  if (is_integer(name)) {
+    text += name;
+    return;
+  }
   if (name.empty() || name.find('\0') != name.npos) {
     throw InputError(fmt::format("an edge list cannot hold the name {}", excerpt(name)));
   }
-  if (!is_integer(name) && (name == "source" || is_missing(name) || is_whole_float(name))) {
+  if (name == "source" || is_missing(name) || is_whole_float(name)) {
     return append_quoted(text, name);
   }
   append_field(text, name, '\t');
@@ -38,7 +43,8 @@ bool reads_plainly(const std::string& start, bool weighted) try {
   refuse_other_formats(file);
   const Table table = edge_table(file, {});
   return table.separator() == '\t' && table.header_start() == nullptr && !table.sample().empty() &&
-         !looks_like_dense_matrix(table) && table.sample()[0].start == file.bytes().data() &&
+         !looks_like_dense_matrix(table) && !heads_a_matrix(table, {}) &&
+         table.sample()[0].start == file.bytes().data() &&
          find_edge_columns(table, {}) ==
              EdgeColumns{.weight = weighted ? std::optional<std::size_t>(2) : std::nullopt};
 } catch (const InputError&) {
@@ -48,11 +54,14 @@ bool reads_plainly(const std::string& start, bool weighted) try {
 }  // namespace
 
 std::vector<Edge> read_pairs(const std::filesystem::path& path, const Names& names,
-                             const TableOptions& options) {
+                             const TableOptions& options, const PairColumns& columns) {
   InputFile file(path);
   file.expect_text();
   const NameIndex index(names);
-  ReadOptions as_edges{.unweighted = true, .table = options};
+  ReadOptions as_edges{.unweighted = true,
+                       .source_column = columns.source,
+                       .target_column = columns.target,
+                       .table = options};
   Table table = edge_table(file, as_edges);
   const auto known = [&](const std::string& name) {
     return index.find(name) != kNoNode && !is_integer(name);
@@ -62,7 +71,18 @@ std::vector<Edge> read_pairs(const std::filesystem::path& path, const Names& nam
     as_edges.table.header = false;
     table = edge_table(file, as_edges);
   }
-  const EdgeColumns columns = find_edge_columns(table, as_edges);
+  EdgeColumns ends = find_edge_columns(table, as_edges);
+  const auto is_stranger = [&](std::size_t column) {
+    const std::string_view name = table.sample()[0][column];
+    return index.find(name) == kNoNode && std::ranges::count_if(name, is_digit) < 2 &&
+           !is_number(name);
+  };
+  if (!options.header && table.header_start() == nullptr && table.sample().size() > 1 &&
+      is_stranger(ends.source) && is_stranger(ends.target)) {
+    as_edges.table.header = true;
+    table = edge_table(file, as_edges);
+    ends = find_edge_columns(table, as_edges);
+  }
   const auto node = [&](const Row& row, std::size_t column) {
     const NodeId found = find_node(index, file, row, column);
     if (found == kNoNode) {
@@ -74,7 +94,7 @@ std::vector<Edge> read_pairs(const std::filesystem::path& path, const Names& nam
   const auto make = [](std::size_t) { return std::vector<Edge>(); };
   for (const auto& run : table.read(resolve_threads(0), make, [&](auto& edges, const Row& row) {
          table.check_width(row);
-         edges.push_back({node(row, columns.source), node(row, columns.target)});
+         edges.push_back({node(row, ends.source), node(row, ends.target)});
        })) {
     pairs.insert(pairs.end(), run.begin(), run.end());
   }
@@ -92,6 +112,10 @@ void write_edges(OutputFile& file, const Names& names, std::span<const Edge> edg
     if (std::max(source, target) >= names.size()) {
       throw InputError(fmt::format("edge {} has a node without a name", index));
     }
+    const Edge ahead = edges[std::min(index + 16, edges.size() - 1)];
+    for (const NodeId node : {ahead.source, ahead.target}) {
+      if (node < names.size()) __builtin_prefetch(names[node].data());
+    }
     append_node(text, names[source]);
     text += '\t';
     append_node(text, names[target]);
@@ -102,7 +126,8 @@ void write_edges(OutputFile& file, const Names& names, std::span<const Edge> edg
   for (std::size_t index = 0; index < std::min(edges.size(), Table::kSampleRows); ++index) {
     append(start, index);
   }
-  if (!edges.empty() && !reads_plainly(start, !weights.empty())) {
+  if (!edges.empty() && (!reads_plainly(start, !weights.empty()) ||
+                         (weights.empty() && first_edge_stands_apart(names, edges)))) {
     file.write(weights.empty() ? "source\ttarget\n" : "source\ttarget\tweight\n");
   }
   write_rows(file, edges.size(), 16, resolve_threads(0), append);

@@ -8,42 +8,19 @@
 #include <utility>
 
 #include "advgpu/vector_files.hpp"
+#include "host/src/host_memory.hpp"
 #include "host/src/io/name_index.hpp"
 #include "host/src/io/npy.hpp"
 #include "host/src/io/numbers.hpp"
+#include "host/src/io/summary_rows.hpp"
 #include "host/src/io/table.hpp"
 #include "host/src/io/vector_formats.hpp"
+#include "host/src/io/vector_runs.hpp"
 #include "host/src/io/zip.hpp"
 #include "host/src/threads.hpp"
 
 namespace advgpu {
 namespace {
-
-/// The vectors in one run of a text file.
-struct VectorRun {
-  Names names;
-  std::vector<float> values;
-
-  void add(std::string_view name, const FloatReader& floats, const Row& row, const auto& columns) {
-    names.push_back(name);
-    for (const std::size_t column : columns) {
-      values.push_back(floats.read(row, row[column], "value"));
-    }
-  }
-};
-
-VectorRun make_vector_run(std::size_t /*bytes*/) { return {}; }
-
-NamedVectors join_vectors(std::vector<VectorRun> runs, std::size_t dim) {
-  NamedVectors all;
-  for (const VectorRun& run : runs) {
-    for (std::size_t row = 0; row < run.names.size(); ++row) all.names.push_back(run.names[row]);
-  }
-  all.vectors = Matrix<float>(all.names.size(), dim);
-  auto out = all.vectors.values().begin();
-  for (VectorRun& run : runs) out = std::ranges::copy(std::exchange(run.values, {}), out).out;
-  return all;
-}
 
 struct Word2vecHeader {
   std::uint64_t rows;
@@ -82,8 +59,13 @@ NamedVectors read_word2vec_text(const InputFile& file, const Word2vecHeader& hea
     run.add({row[0].begin(), row[words - 1].end()}, floats, row,
             std::views::iota(words, row.filled));
   };
+  const auto shortcut = [&](VectorRun& run, const char* at, const char* end) {
+    return floats.trusts_points() ? run.add_plain_lines(at, end, ' ', header.dim, {}) : at;
+  };
+  const auto make = [&](std::size_t bytes) { return make_vector_run(file, bytes, header.dim); };
+  require_memory_for_vectors(file, header.dim);
   NamedVectors all = join_vectors(
-      read_rows(file, kWord2vecDialect, header.body, resolve_threads(0), make_vector_run, visit),
+      read_rows(file, kWord2vecDialect, header.body, resolve_threads(0), make, visit, shortcut),
       header.dim);
   header.check_rows(file, all.names.size());
   return all;
@@ -97,6 +79,7 @@ NamedVectors read_word2vec_binary(const InputFile& file) {
     file.fail(
         fmt::format("it is too short for {} vectors of {} values", header->rows, header->dim));
   }
+  require_host_memory(header->rows * header->dim * sizeof(float), "the table of vectors");
   NamedVectors all{{}, Matrix<float>(header->rows, header->dim)};
   for (std::size_t row = 0; row < header->rows; ++row) {
     if (left.starts_with('\n')) left.remove_prefix(1);
@@ -145,6 +128,22 @@ std::size_t take_name_column(const Table& table, std::vector<std::size_t>& colum
   return name;
 }
 
+NamedVectors without_summary_rows(const InputFile& file, NamedVectors all) {
+  const std::size_t dim = all.vectors.columns();
+  const std::vector<std::size_t> dropped =
+      find_summary_rows(file, all.names, dim, [&](std::size_t row, std::span<double> sums) {
+        std::ranges::transform(sums, all.vectors.row(row), sums.begin(), std::plus());
+      });
+  if (dropped.empty()) return all;
+  NamedVectors kept{{}, Matrix<float>(all.names.size() - dropped.size(), dim)};
+  for (std::size_t row = 0; row < all.names.size(); ++row) {
+    if (std::ranges::binary_search(dropped, row)) continue;
+    std::ranges::copy(all.vectors.row(row), kept.vectors.row(kept.names.size()).begin());
+    kept.names.push_back(all.names[row]);
+  }
+  return kept;
+}
+
 NamedVectors read_vector_table(const InputFile& file, const TableOptions& options) {
   const Table table(file, options, vector_header_sign);
   std::vector<std::size_t> columns = table.used_columns();
@@ -163,7 +162,17 @@ NamedVectors read_vector_table(const InputFile& file, const TableOptions& option
     std::string digits;
     run.add(whole ? id_text(file, row, name, digits) : row[name], floats, row, columns);
   };
-  return join_vectors(table.read(resolve_threads(0), make_vector_run, visit), columns.size());
+  const bool plain =
+      name == 0 && columns.size() + 1 == table.width() && !whole && floats.trusts_points();
+  const auto shortcut = [&](VectorRun& run, const char* at, const char* end) {
+    return plain ? run.add_plain_lines(at, end, table.separator(), columns.size(),
+                                       table.header_row()[0])
+                 : at;
+  };
+  const auto make = [&](std::size_t bytes) { return make_vector_run(file, bytes, columns.size()); };
+  require_memory_for_vectors(file, columns.size());
+  return without_summary_rows(
+      file, join_vectors(table.read(resolve_threads(0), make, visit, shortcut), columns.size()));
 }
 
 NamedVectors from_array(const InputFile& file, const NpyArray& array, Names names) {
@@ -171,10 +180,9 @@ NamedVectors from_array(const InputFile& file, const NpyArray& array, Names name
     file.fail(fmt::format("the array's shape is ({}), but there are {} names",
                           fmt::join(array.shape(), ", "), names.size()));
   }
+  require_host_memory(array.size() * sizeof(float), "the table of vectors");
   NamedVectors all{std::move(names), Matrix<float>(array.shape()[0], array.shape()[1])};
-  for (std::size_t at = 0; at < array.size(); ++at) {
-    all.vectors.values()[at] = static_cast<float>(array.real(at));
-  }
+  array.copy_to(all.vectors.values());
   return all;
 }
 
@@ -187,7 +195,7 @@ NamedVectors read_npz_vectors(const InputFile& file) {
 }
 
 NamedVectors read_npy_vectors(const InputFile& file, const std::filesystem::path& path) {
-  const NpyArray array(file, std::string(file.bytes()));
+  const NpyArray array(file);
   if (std::error_code error; !exists(names_path(path), error)) {
     file.fail(
         fmt::format("its nodes' names belong in '{}', one a line", names_path(path).string()));
@@ -207,18 +215,18 @@ NamedVectors read_any_vectors(InputFile& file, const std::filesystem::path& path
                               const TableOptions& options) {
   if (is_zip(file.bytes())) return read_npz_vectors(file);
   if (is_npy(file.bytes())) return read_npy_vectors(file, path);
-  if (file.ending() == ".bin") return read_word2vec_binary(file);
+  if (file.ending() == ".bin") {
+    if (file.partial()) throw NeedsWholeFile();
+    return read_word2vec_binary(file);
+  }
   file.expect_text();
   const auto header = read_word2vec_header(file);
   if (header && options.header != false) return read_word2vec_text(file, *header, options);
   return read_vector_table(file, options);
 }
 
-}  // namespace
-
-NamedVectors read_vectors(const std::filesystem::path& path, const TableOptions& options) {
-  InputFile file(path);
-  NamedVectors all = read_any_vectors(file, path, options);
+NamedVectors checked_vectors(InputFile& file, NamedVectors all) {
+  file.release();
   if (all.vectors.values().empty()) file.fail("there are no vectors");
   NameIndex seen;
   for (std::size_t row = 0; row < all.names.size(); ++row) {
@@ -230,6 +238,14 @@ NamedVectors read_vectors(const std::filesystem::path& path, const TableOptions&
     }
   }
   return all;
+}
+
+}  // namespace
+
+NamedVectors read_vectors(const std::filesystem::path& path, const TableOptions& options) {
+  return InputFile::stream(path, [&](InputFile& file) {
+    return checked_vectors(file, read_any_vectors(file, path, options));
+  });
 }
 
 }  // namespace advgpu

@@ -95,28 +95,48 @@ struct NoShortcut {
 /// Reads the rows from `begin` on, in parallel. Each run of lines gets a state from
 /// `make(bytes)`, and `visit(state, row)` for each row. Returns the states in the file's order.
 /// After each row, `shortcut(state, at, end)` may take lines that it can read faster.
+/// A row's text does not outlast the call that it is given to.
 template <typename Make, typename Visit, typename Shortcut = NoShortcut>
 auto read_rows(const InputFile& file, Dialect dialect, const char* begin, int threads,
                const Make& make, const Visit& visit, const Shortcut& shortcut = {}) {
+  using State = decltype(make(std::size_t{0}));
+  // Returns whether the last row ended with the run.
+  const auto read_run = [&](State& state, std::string_view run, const char* text_end) {
+    RowReader reader(dialect, run, text_end);
+    for (Row row; reader.next(row);) {
+      if (row.open_quote && !row.marked) file.fail(row.start, "a quote is never closed");
+      visit(state, row);
+      reader.skip([&](const char* at, const char* end) { return shortcut(state, at, end); });
+    }
+    return reader.position() == run.data() + run.size();
+  };
+  const auto in_parallel = [&](std::size_t count, const auto& read_part) {
+    std::vector<State> states(count);
+    parallel_tasks(count, threads, [&](std::size_t index) { states[index] = read_part(index); });
+    return states;
+  };
+  if (file.partial()) {
+    const std::vector<InputFile::Range> ranges = file.cut(begin, threads);
+    return in_parallel(ranges.size(), [&](std::size_t index) {
+      InputFile::Range range = ranges[index];
+      State state = make(range.end - range.begin);
+      for (std::string buffer; range.begin < range.end;) {
+        const std::string_view run = file.next_lines(range, buffer);
+        read_run(state, run, run.data() + run.size());
+      }
+      return state;
+    });
+  }
   struct CutInsideQuotes {};
   const std::string_view text = rest_of(file, begin);
   const auto attempt = [&](const std::vector<std::string_view>& runs) {
-    std::vector<decltype(make(text.size()))> states(runs.size());
-    parallel_tasks(runs.size(), threads, [&](std::size_t index) {
-      const std::string_view run = runs[index];
-      auto state = make(run.size());
-      RowReader reader(dialect, run, text.data() + text.size());
-      for (Row row; reader.next(row);) {
-        if (row.open_quote && !row.marked) file.fail(row.start, "a quote is never closed");
-        visit(state, row);
-        reader.skip([&](const char* at, const char* end) { return shortcut(state, at, end); });
-      }
-      if (index + 1 < runs.size() && reader.position() != run.data() + run.size()) {
+    return in_parallel(runs.size(), [&](std::size_t index) {
+      State state = make(runs[index].size());
+      if (!read_run(state, runs[index], text.data() + text.size()) && index + 1 < runs.size()) {
         throw CutInsideQuotes();
       }
-      states[index] = std::move(state);
+      return state;
     });
-    return states;
   };
   try {
     return attempt(cut_at_lines(text, threads));

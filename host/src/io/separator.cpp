@@ -66,7 +66,11 @@ std::vector<Row> first_rows(const InputFile& file, Dialect dialect, std::size_t 
   RowReader reader(dialect, text, text.data() + text.size());
   std::vector<Row> rows;
   std::size_t fields = 0;
-  for (Row row; rows.size() < (fields < kEnoughFields ? count : kLeastRows) && reader.next(row);) {
+  for (Row row; rows.size() < (fields < kEnoughFields ? count : kLeastRows);) {
+    if (!reader.next(row)) {
+      if (file.partial()) throw NeedsWholeFile();
+      break;
+    }
     if (row.marked && !could_be_name(row)) continue;
     fields += row.fields.size();
     rows.push_back(std::exchange(row, {}));

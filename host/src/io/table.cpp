@@ -55,14 +55,19 @@ bool is_numbered(const Row& row, std::size_t first) {
   return row.filled > first;
 }
 
-/// pandas and R leave the name of the index column empty.
+/// pandas and R leave the name of the index column empty, and pandas numbers unnamed columns.
 bool heads_an_index(std::span<const Row> rows) {
   const Row& row = rows[0];
   if (rows.size() < 2 || rows[1][0].empty()) return false;
   if (row[0].empty()) return !has_number(row) || is_numbered(row, 1) || row[1] == rows[1][0];
-  return row.filled > 1 && is_numbered(row, 0) &&
-         std::ranges::none_of(rows.subspan(1),
-                              [](const Row& later) { return is_number(later[0]); });
+  if (row.filled < 2 || !is_numbered(row, 0)) return false;
+  // pandas writes a whole float as 2.0, so a bare 2 above such floats is a column's name.
+  const auto below = rows.subspan(1);
+  const auto last = [&](const Row& later) { return later[row.filled - 1]; };
+  const auto whole = [](std::string_view text) { return text.ends_with(".0"); };
+  return std::ranges::none_of(below, [](const Row& later) { return is_number(later[0]); }) ||
+         (below.size() >= 8 && std::ranges::all_of(below, is_number, last) &&
+          std::ranges::none_of(below, is_integer, last) && std::ranges::any_of(below, whole, last));
 }
 
 /// The columns that hold only numbers in the later rows, which are surely data.
@@ -94,10 +99,10 @@ bool is_node_key(std::string_view key) {
     if (key == suffix) return true;
     if (key.ends_with(suffix)) key.remove_suffix(suffix.size());
   }
-  return is_among(key,
-                  {"node",   "nodes",  "vertex",     "numeric", "entity", "user",     "item",
-                   "person", "author", "character",  "paper",   "page",   "word",     "protein",
-                   "gene",   "drug",   "interactor", "root",    "friend", "neighbor", "neighbour"});
+  return is_among(key, {"node", "nodes",  "vertex",   "numeric",  "entity",    "user",
+                        "item", "person", "actor",    "author",   "character", "paper",
+                        "page", "word",   "protein",  "gene",     "drug",      "interactor",
+                        "root", "friend", "neighbor", "neighbour"});
 }
 
 bool mentions_any(std::span<const std::string> keys,
@@ -250,6 +255,9 @@ void Table::drop_rows(std::size_t count) {
 
 bool Table::is_comment(const Row& row) const {
   if (is_missing(row[0])) return false;
+  // networkx starts with its command line, and then the time.
+  if (std::string_view(line_end(row.start), 8).find("\n# GMT ") != std::string_view::npos)
+    return true;
   if (marks_ == Marks::comments || !could_be_name(row) || row.filled < 2) return true;
   if (width_ > 0 && (row.fields.size() < width_ || row.filled > width_)) return true;
   if (marks_ == Marks::names) return false;

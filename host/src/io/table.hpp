@@ -50,6 +50,7 @@ class Table {
 
   /// Null if there is no header.
   const char* header_start() const { return header_start_; }
+  const Row& header_row() const { return header_; }
   /// The header's names and keys, one a column, or none.
   const std::vector<std::string>& names() const { return names_; }
   const std::vector<std::string>& keys() const { return keys_; }

@@ -12,6 +12,8 @@
 #include <new>
 #include <utility>
 
+#include "host/src/host_memory.hpp"
+
 namespace advgpu {
 namespace {
 
@@ -105,6 +107,9 @@ std::string ZipReader::read(const std::string& name) const {
   const std::string_view packed =
       slice(member.offset + 30 + number(member.offset + 26, 2) + number(member.offset + 28, 2),
             member.packed_size);
+  // Deflate packs at most 1032 bytes into one.
+  if (member.size / 1032 > packed.size()) refuse();
+  require_host_memory(member.size, fmt::format("the archive's '{}'", name));
   std::string bytes =
       member.method == Z_DEFLATED ? inflate_raw(packed, member.size) : std::string(packed);
   if (bytes.size() != member.size || zip_checksum(0, bytes) != member.checksum) refuse();
