@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <numbers>
 
 #include "advgpu/autoencoder.hpp"
 #include "bench/kernels/inputs.hpp"
@@ -84,7 +85,7 @@ void time_decoder_loss(Run& run, const Graph& graph, Decoder decoder) {
     return decoder_loss(run.context(), {decoder}, prepared, in.rows.view, in.gradient.view);
   };
   // Random rows score about 0.
-  check_result(std::abs(loss() - std::log(2)) < 0.2, "the loss is far from ln 2");
+  check_result(std::abs(loss() - std::numbers::ln2) < 0.2, "the loss is far from ln 2");
   const double pairs = static_cast<double>(graph.neighbors().size()) + 10.0 * shape.nodes;
   run.time(decoder == Decoder::exact ? all_pairs_cost(shape) : Cost{pairs, "pairs", 68 * pairs},
            loss);

@@ -5,6 +5,9 @@
 
 namespace advgpu::bench {
 
+/// How many tiles without a dead end would have as many pairs as these.
+double whole_tiles(std::span<const NodeId> tiles);
+
 /// Of so many whole tiles: each row read and written once, and three full products.
 inline Cost tile_cost(double tiles, std::uint32_t dim) {
   return {tiles * kWalkPairs, "pairs", tiles * 8 * kernels::kTileRows * dim,

@@ -17,13 +17,7 @@ namespace {
 double share_of_pairs(Run& run, const Graph& graph) {
   Matrix<NodeId> tiles(std::min<std::size_t>(graph.node_count(), 4096), kTileColumns);
   sample_tiles(run.context(), {}, PreparedGraph(run.context(), graph), tiles.view());
-  double pairs = 0;
-  for (std::size_t tile = 0; tile < tiles.rows(); ++tile) {
-    for (std::size_t i = 0; i < kTileWalk && tiles.row(tile)[i] != kNoNode; ++i) {
-      pairs += 2 * static_cast<double>(std::min<std::size_t>(i, 5));
-    }
-  }
-  return pairs / kWalkPairs / static_cast<double>(tiles.rows());
+  return whole_tiles(tiles.values()) / static_cast<double>(tiles.rows());
 }
 
 void add_sweeps(const Suite& suite) {
@@ -70,6 +64,16 @@ const Benchmarks kEpochs([](const Suite& suite) {
 });
 
 }  // namespace
+
+double whole_tiles(std::span<const NodeId> tiles) {
+  double pairs = 0;
+  for (std::size_t first = 0; first < tiles.size(); first += kTileColumns) {
+    for (std::size_t i = 0; i < kTileWalk && tiles[first + i] != kNoNode; ++i) {
+      pairs += 2 * static_cast<double>(std::min<std::size_t>(i, 5));
+    }
+  }
+  return pairs / kWalkPairs;
+}
 
 std::size_t time_epoch(Run& run, const Graph& graph, SkipGramOptions options, bool hashed) {
   // The first adversarial epoch on pairs also builds what the adversary needs.

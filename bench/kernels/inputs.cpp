@@ -69,6 +69,11 @@ Resident<float> random_rows(Run& run, kernels::TableShape shape, std::uint64_t s
   return rows;
 }
 
+bool are_joined(const Graph& graph, NodeId a, NodeId b) {
+  return std::ranges::binary_search(graph.neighbors(a), b) ||
+         std::ranges::binary_search(graph.neighbors(b), a);
+}
+
 NodeId hub_of(const Graph& graph) {
   NodeId hub = 0;
   for (NodeId node = 0; node < graph.node_count(); ++node) {

@@ -70,6 +70,9 @@ inline kernels::TableShape shape_of(const Graph& graph, std::uint32_t dim) {
   return {static_cast<std::uint32_t>(graph.node_count()), dim};
 }
 
+/// By an edge in either direction.
+bool are_joined(const Graph& graph, NodeId a, NodeId b);
+
 /// The node with the most neighbours, whose sums are the likeliest to go wrong.
 NodeId hub_of(const Graph& graph);
 

@@ -121,7 +121,7 @@ void time_pair_sampling(Run& run, bool edges) {
   double drawn = 0;
   for (std::size_t i = 0; i < nodes.size(); i += 3) {
     if (nodes[i] == kNoNode) continue;
-    check_result(edges ? std::ranges::binary_search(graph.neighbors(nodes[i]), nodes[i + 1])
+    check_result(edges ? are_joined(graph, nodes[i], nodes[i + 1])
                        : std::max(nodes[i], nodes[i + 1]) < graph.node_count(),
                  "a pair is not the graph's");
     ++drawn;

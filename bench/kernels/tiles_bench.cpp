@@ -24,7 +24,7 @@ struct TileInputs {
                  tiles.view);
   }
 
-  Cost cost() const { return tile_cost(static_cast<double>(round.tiles()), shape.dim); }
+  Cost cost() const { return tile_cost(whole_tiles(tiles.buffer.to_host()), shape.dim); }
 
   kernels::TableShape shape;
   kernels::TileRound round;

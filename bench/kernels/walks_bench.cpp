@@ -11,14 +11,11 @@ namespace {
 
 /// On a sample of the steps. A walk may also restart, or go against a directed edge.
 void check_walks(const Graph& graph, const Resident<NodeId>& walks) {
-  const auto leads = [&](NodeId from, NodeId to) {
-    return std::ranges::binary_search(graph.neighbors(from), to);
-  };
   std::size_t steps = 0;
   for (std::size_t row = 0; row < walks.view.rows; row += walks.view.rows / 100 + 1) {
     const std::vector<NodeId> walk = walks.row(row);
     for (std::size_t i = 1; i < kTileWalk && walk[i] != kNoNode; ++i, ++steps) {
-      check_result(leads(walk[i - 1], walk[i]) || leads(walk[i], walk[i - 1]) || walk[i] == walk[0],
+      check_result(are_joined(graph, walk[i - 1], walk[i]) || walk[i] == walk[0],
                    "a walk left the graph's edges");
     }
   }

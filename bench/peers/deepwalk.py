@@ -23,14 +23,16 @@ def row(race: Race, seconds: float, vectors: Path, labels: Path | None) -> Json:
     return timing(seconds, nodes, "nodes") | score
 
 
-def with_gensim(race: Race, labels: Path | None) -> Json:
+def with_gensim(part: Part, edges: Path, labels: Path | None) -> Json:
     from bench.peers.word2vec import train
 
+    race = Race(part, edges)
     return row(race, train(race, 10).seconds, race.vectors, labels)
 
 
-def with_advgpu(race: Race, labels: Path | None) -> Json:
-    part, vectors = race.part, race.part.folder / "ours.txt"
+def with_advgpu(part: Part, edges: Path, labels: Path | None) -> Json:
+    # As text, which is the slowest to write. A table holds any name.
+    race, vectors = Race(part, edges), part.folder / "ours.tsv"
     done = median_run(3, part.advgpu.program, "train", race.edges, "-o", vectors, *part.processor)
     return row(race, done.seconds, vectors, labels) | {"peak_bytes": done.peak_bytes}
 
@@ -51,7 +53,7 @@ def main() -> None:
     part = Part(parser)
     for name, edges, labels in chosen_graphs(part):
         for who, train in (("advgpu", with_advgpu), ("gensim", with_gensim)):
-            part.measure(f"deepwalk/{name}/{who}", partial(train, Race(part, edges), labels))
+            part.measure(f"deepwalk/{name}/{who}", partial(train, part, edges, labels))
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ Run as: python -m bench.peers.pecan
 """
 
 import argparse
+import importlib
 import time
 from collections.abc import Iterator
 from functools import cache, partial
@@ -19,15 +20,25 @@ WALKS, LENGTH = 10, 80
 LAWS = {"uniform": (1.0, 1.0), "node2vec": (0.5, 2.0)}
 
 
-def warmed_model(edges: Path, threads: int, p: float, q: float) -> Any:  # noqa: ANN401
-    """In the mode that its authors recommend for a sparse unweighted graph."""
-    import numba
-    from pecanpy import pecanpy
+def plain_edges(race: Race) -> Path:
+    """PecanPy reads only bare edge lists, and the two sides of a split are that."""
+    folder = race.part.folder
+    race.part.advgpu("split", race.edges, "-o", folder)
+    sides = [(folder / name).read_bytes() for name in ("train.tsv", "test-pos.tsv")]
+    (folder / "plain.tsv").write_bytes(b"".join(sides))
+    return folder / "plain.tsv"
 
-    numba.set_num_threads(threads)
-    mode = pecanpy.FirstOrderUnweighted if p == q == 1 else pecanpy.SparseOTF
-    model = mode(p=p, q=q, workers=threads, random_state=1)
-    model.read_edg(str(edges), weighted=False, directed=False)
+
+def warmed_model(race: Race, p: float, q: float) -> Any:  # noqa: ANN401
+    """In the mode that its authors recommend for a sparse graph."""
+    pecanpy = importlib.import_module("pecanpy.pecanpy")
+    part = race.part
+    importlib.import_module("numba").set_num_threads(part.threads)
+    weighted = part.advgpu("info", race.edges)["weighted"]
+    first_order = pecanpy.PreCompFirstOrder if weighted else pecanpy.FirstOrderUnweighted
+    mode = first_order if p == q == 1 else pecanpy.SparseOTF
+    model = mode(p=p, q=q, workers=part.threads, random_state=1)
+    model.read_edg(str(plain_edges(race)), weighted=weighted, directed=False)
     # It would otherwise compile these again for each call.
     model.get_move_forward = cache(model.get_move_forward)
     model.get_has_nbrs = cache(model.get_has_nbrs)
@@ -38,7 +49,7 @@ def warmed_model(edges: Path, threads: int, p: float, q: float) -> Any:  # noqa:
 def attempts(race: Race) -> Iterator[Attempt]:
     from bench.peers.word2vec import SETTINGS, WALK_PAIRS
 
-    model = warmed_model(race.edges, race.part.threads, 1, 1)
+    model = warmed_model(race, 1, 1)
     for budget in BUDGETS:
         start = time.perf_counter()
         vectors = model.embed(DIM, budget, LENGTH - 1)
@@ -48,7 +59,7 @@ def attempts(race: Race) -> Iterator[Attempt]:
 
 
 def their_walks(part: Part, edges: Path, p: float, q: float) -> Json:
-    model = warmed_model(edges, part.threads, p, q)
+    model = warmed_model(Race(part, edges), p, q)
     start = time.perf_counter()
     walks = model.simulate_walks(WALKS, LENGTH - 1)
     return timing(time.perf_counter() - start, sum(map(len, walks)) - len(walks), "steps")
@@ -57,7 +68,7 @@ def their_walks(part: Part, edges: Path, p: float, q: float) -> Json:
 def our_walks(part: Part, edges: Path, p: float, q: float) -> Json:
     path = part.folder / "walks.tsv"
     done = median_run(
-        *(3, part.advgpu.program, "walk", edges, "-o", path, "--unweighted", "--p", p, "--q", q),
+        *(3, part.advgpu.program, "walk", Race(part, edges).edges, "-o", path, "--p", p, "--q", q),
         *("--walks-per-node", WALKS, "--length", LENGTH, *part.processor),
     )
     steps = path.read_bytes().count(b"\t")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from bench.suite.part import Part
+from bench.suite.part import Part, Skipped
 
 DIM = 128
 # The budgets, in epochs or walks from each node, at which the score is looked at.
@@ -24,6 +24,10 @@ class Attempt:
 class Race:
     part: Part
     edges: Path
+
+    def __post_init__(self) -> None:
+        if self.part.args.directed:
+            raise Skipped("the peers are compared on undirected graphs")
 
     @property
     def vectors(self) -> Path:

@@ -40,7 +40,10 @@ def attempts(race: Race) -> Iterator[Attempt]:
         yield Attempt(run["seconds"], pairs, settings, done.peak_bytes)
 
 
-def race_to_goal(race: Race, labels: Path | None, goal: float | None, module: str) -> Json:
+def race_to_goal(
+    part: Part, edges: Path, labels: Path | None, goal: float | None, module: str
+) -> Json:
+    race = Race(part, edges)
     if labels is None or goal is None:
         raise Skipped("your own graph needs --labels and --goal")
     for attempt in importlib.import_module(f"bench.peers.{module}").attempts(race):
@@ -61,7 +64,7 @@ def main() -> None:
         goal = goal or PLANTED_GOAL
     for who, (module, uses_gpu) in CONTENDERS.items():
         if uses_gpu or part.device == "cpu":
-            race = partial(race_to_goal, Race(part, edges), labels, goal, module)
+            race = partial(race_to_goal, part, edges, labels, goal, module)
             part.measure(f"time_to_score/{who}", race)
 
 

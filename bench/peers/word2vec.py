@@ -11,15 +11,17 @@ from bench.peers.race import BUDGETS, DIM, Attempt, Race, window_pairs
 LENGTH, WINDOW, NEGATIVES = 80, 10, 5
 # It draws each position's window from 1 to WINDOW.
 WALK_PAIRS = sum(window_pairs(LENGTH, window + 1) for window in range(WINDOW)) / WINDOW
+SPACE = "\x01"  # Stands for one within a name.
 SETTINGS = f"W = {WINDOW}, K = {NEGATIVES}"
 
 
 def train(race: Race, walks_each: int) -> Attempt:
     """From a corpus file, which is its fastest way and scales with threads."""
-    walks: Path = race.part.folder / "walks.txt"
+    walks: Path = race.part.folder / "walks.tsv"
     race.part.advgpu(
         "walk", race.edges, "-o", walks, "--walks-per-node", walks_each, "--length", LENGTH
     )
+    walks.write_text(walks.read_text().replace(" ", SPACE).replace("\t", " "))
     model = Word2Vec(
         vector_size=DIM,
         window=WINDOW,
@@ -32,7 +34,7 @@ def train(race: Race, walks_each: int) -> Attempt:
     start = time.perf_counter()
     model.train(corpus_file=str(walks), total_words=model.corpus_total_words, epochs=1)
     seconds = time.perf_counter() - start
-    race.save(model.wv.index_to_key, model.wv.vectors)
+    race.save([name.replace(SPACE, " ") for name in model.wv.index_to_key], model.wv.vectors)
     return Attempt(seconds, model.corpus_count * WALK_PAIRS, f"{SETTINGS}, {walks_each} walks")
 
 

@@ -68,7 +68,7 @@ class FrontEnds:
         self.command(model)
         values = [path.read_bytes().partition(b"\n")[2] for path in (output, self.vectors(model))]
         if values[0] != values[1]:
-            raise RuntimeError("Python's vectors are not the command's")
+            raise RuntimeError("Python's vectors are not the command's; is it the same build?")
         return row
 
     def start_up(self) -> Json:
