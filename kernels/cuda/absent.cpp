@@ -1,5 +1,6 @@
 // Stands for the CUDA back end in a build without it.
 #include "kernels/backend.hpp"
+#include "kernels/cuda/policy.hpp"
 #include "kernels/faults.hpp"
 
 namespace advgpu::kernels {
@@ -12,5 +13,9 @@ std::unique_ptr<Backend> make_cuda_backend(int device, std::optional<void*> /*st
   raise_device_error(cuda_support(device).problem);
 }
 // NOLINTEND(performance-unnecessary-value-param)
+
+cuda::LaunchPolicy& cuda::launch_policy(Backend& /*backend*/) {
+  raise_device_error(cuda_support(0).problem);
+}
 
 }  // namespace advgpu::kernels

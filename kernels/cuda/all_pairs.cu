@@ -101,8 +101,11 @@ class PairBlock {
   ADVGPU_DEVICE void load_others(std::uint32_t tile, std::uint32_t column) {
     constexpr int kRowUnits = kWidth / 8;
     constexpr int kStep = kTeamThreads / kRowUnits;
-    const int row = simt::thread_index() / kRowUnits;
-    const int unit = simt::thread_index() % kRowUnits * 8;
+    // Eight lanes store together. They miss each other's banks along a row, or down eight rows.
+    constexpr int kDown = kRowUnits < 8 ? 8 : 1;
+    const int thread = simt::thread_index();
+    const int row = thread / (kDown * kRowUnits) * kDown + thread % kDown;
+    const int unit = thread / kDown % kRowUnits * 8;
     const Bf16* from = tiling_.narrow_rows + (tile * kPairRows + row) * pitch() + column + unit;
     Bf16x8 units[kPairRows / kStep];
     ADVGPU_UNROLL

@@ -26,8 +26,8 @@ class CudaBackend final : public Backend {
   bool is_device() const override { return true; }
   std::string name() const override { return name_; }
 
-  // One thread takes one walk, and it takes this many to hide their memory latency.
-  std::uint64_t round_walks() const override { return std::uint64_t{1} << 17; }
+  std::uint64_t round_walks() const override { return queue_.policy.round_walks; }
+  LaunchPolicy& policy() { return queue_.policy; }
 
   void* allocate(std::size_t bytes) override {
     const DeviceScope scope(queue_.device);
@@ -57,6 +57,7 @@ class CudaBackend final : public Backend {
 
   void copy(const CopyJob& job) override {
     const DeviceScope scope(queue_.device);
+    const NamedPhase phase(*this, "copy");
     runtime::copy(job, queue_.stream);
     runtime::wait(queue_.stream);
   }
@@ -73,9 +74,13 @@ class CudaBackend final : public Backend {
 
   LayerKernels& layers() override { return *layers_; }
 
+  void begin_phase(const char* name) override { runtime::begin_range(name); }
+  void end_phase() override { runtime::end_range(); }
+
   // It records on its own stream, since the caller's may be one that cannot be captured.
   std::function<void()> record(std::function<void()> work) override {
     const DeviceScope scope(queue_.device);
+    const NamedPhase phase(*this, "record");
     const Stream live = std::exchange(queue_.stream, Stream{own_stream_.get()});
     std::shared_ptr<void> graph;
     try {
@@ -104,22 +109,26 @@ class CudaBackend final : public Backend {
   void sort(const SortJob& job) override {
     if (job.count == 0) return;
     const DeviceScope scope(queue_.device);
+    const NamedPhase phase(*this, "sort");
     runtime::sort(job, sort_scratch_bytes(job.count, job.key_bits), queue_.stream);
   }
 
   void nearest_neighbors(const NeighborJob& job) override {
     const DeviceScope scope(queue_.device);
+    const NamedPhase phase(*this, "neighbors");
     launch_neighbors(*this, queue_, job);
   }
 
   void pair_steps(const PairStep& step) override {
     const DeviceScope scope(queue_.device);
+    const NamedPhase phase(*this, "pair steps");
     launch_pair_steps(step, queue_.stream);
   }
 
   void walk(const WalkJob& job) override {
     const DeviceScope scope(queue_.device);
-    launch_walks(job, queue_.stream);
+    const NamedPhase phase(*this, "walks");
+    launch_walks(job, queue_);
   }
 
   void row_norms(const float* rows, TableShape shape, float* norms) override {
@@ -140,6 +149,11 @@ class CudaBackend final : public Backend {
 };
 
 }  // namespace
+
+LaunchPolicy& launch_policy(Backend& backend) {
+  return dynamic_cast<CudaBackend&>(backend).policy();
+}
+
 }  // namespace advgpu::kernels::cuda
 
 namespace advgpu::kernels {

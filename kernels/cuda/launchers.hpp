@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "kernels/backend.hpp"
+#include "kernels/cuda/policy.hpp"
 #include "kernels/cuda/runtime.hpp"
 
 namespace advgpu::kernels::cuda {
@@ -13,6 +14,7 @@ struct Queue {
   int device = 0;
   std::uint32_t multiprocessors = 0;
   Stream stream;
+  LaunchPolicy policy;
 };
 
 /// Borrows `queue`.
@@ -21,7 +23,7 @@ std::unique_ptr<LayerKernels> make_layer_kernels(Backend& backend, const Queue& 
 void launch_for_each(std::uint64_t count, const ElementOp& op, Stream stream);
 void launch_neighbors(Backend& backend, const Queue& queue, const NeighborJob& job);
 void launch_pair_steps(PairStep step, Stream stream);
-void launch_walks(const WalkJob& job, Stream stream);
+void launch_walks(const WalkJob& job, const Queue& queue);
 void launch_row_norms(const float* rows, TableShape shape, float* norms, Stream stream);
 
 /// Borrows `queue`.

@@ -8,8 +8,6 @@ namespace advgpu::kernels::cuda {
 
 inline constexpr int kWarpQueries = 64;
 
-ADVGPU_DEVICE int lowest_bit(std::uint64_t bits) { return count_bits(~bits & (bits - 1)); }
-
 /// Adding zero keeps the product out of the next sum's FMA, so equal rows give equal points.
 ADVGPU_DEVICE Float4 load_point(const float* values, float scale) {
   auto point = simt::load<Float4>(values);

@@ -241,9 +241,8 @@ void launch_neighbors(Backend& backend, const Queue& queue, const NeighborJob& j
                     : job.shape.dim <= 64  ? scan_neighbors<64>
                     : job.shape.dim <= 128 ? scan_neighbors<128>
                                            : scan_neighbors<128, true>;
-  // Every slice fills its own lists, so there are only enough for one wave of blocks.
   search_neighbors(
-      backend, job, greater(1U, 2 * queue.multiprocessors / blocks),
+      backend, job, greater(1U, queue.policy.neighbor_blocks * queue.multiprocessors / blocks),
       [&](const NeighborSearch& search) { scan(backend, search, blocks, queue.stream); });
 }
 

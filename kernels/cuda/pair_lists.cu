@@ -1,20 +1,24 @@
 // One warp takes one node's list, 32 partners at a time. Eight lanes share a partner's row, so a
 // warp reads four rows at once: first for the scores, and again, from the cache, for the gradient.
-// In between, each lane finds one partner's slope.
+// In between, each lane finds one partner's slope. A hub's list is dealt out to all the warps of
+// its block, whose sums meet in shared memory and are added in order.
 #include "kernels/cuda/layer_launchers.hpp"
 #include "kernels/cuda/warp.cuh"
 
 namespace advgpu::kernels::cuda {
 namespace {
 
-constexpr int kListThreads = 128;
+constexpr int kListWarps = 8;
+constexpr int kListThreads = kListWarps * kWarpSize;
+constexpr int kLongList = 3 * kWarpSize;
 constexpr int kPartnerLanes = 8;
 constexpr int kPartnerGroups = kWarpSize / kPartnerLanes;
 constexpr int kPartnerColumns = 4 * kPartnerLanes;
 
-/// Returns this lane's part of the loss of the `count` entries from `first`.
+/// For the `count` entries from `first`: adds their gradient, and returns this lane's part of their
+/// loss.
 ADVGPU_DEVICE float take_partners(const PairListsJob& job, Node node, std::uint64_t first,
-                                  int count) {
+                                  int count, float* gradient) {
   const int lane = lane_index();
   const int group = lane / kPartnerLanes;
   const std::uint32_t own_column = 4 * (lane % kPartnerLanes);
@@ -64,32 +68,70 @@ ADVGPU_DEVICE float take_partners(const PairListsJob& job, Node node, std::uint6
     ADVGPU_UNROLL
     for (int i = 0; i < 4; ++i) sum[i] = lane_sum<kWarpSize, kPartnerLanes>(sum[i]);
     if (group == 0 && column < stride) {
-      float* const gradient = job.gradient + job.shape.offset(node) + column;
-      add_scaled(sum, 1, simt::load<Float4>(gradient));
-      simt::store(gradient, sum);
+      add_scaled(sum, 1, simt::load<Float4>(gradient + column));
+      simt::store(gradient + column, sum);
     }
   }
   return weights.loss(score);
 }
 
-ADVGPU_KERNEL(kListThreads, 4) void pair_lists_kernel(ADVGPU_ARGUMENT PairListsJob job) {
-  const std::uint64_t node = grid_thread_index<kListThreads>() / kWarpSize;
-  if (node >= job.shape.nodes) return;
+/// Takes every `spacing`-th 32 entries of the node's list, from the `own`-th. Returns their loss.
+ADVGPU_DEVICE float take_list(const PairListsJob& job, Node node, std::uint64_t own,
+                              std::uint64_t spacing, float* gradient) {
   const std::uint64_t end = job.offsets[node + 1];
   float loss = 0;
-  for (std::uint64_t first = job.offsets[node]; first < end; first += kWarpSize) {
-    loss += take_partners(job, static_cast<Node>(node), first,
-                          static_cast<int>(lesser<std::uint64_t>(kWarpSize, end - first)));
+  for (std::uint64_t first = job.offsets[node] + own * kWarpSize; first < end;
+       first += spacing * kWarpSize) {
+    loss +=
+        take_partners(job, node, first,
+                      static_cast<int>(lesser<std::uint64_t>(kWarpSize, end - first)), gradient);
   }
-  loss = lane_sum(loss);
-  if (lane_index() == 0) job.losses[node] += loss / 2;
+  return lane_sum(loss) / 2;
+}
+
+/// Shared memory holds each warp's row, and then each warp's loss.
+ADVGPU_DEVICE void take_long_list(const PairListsJob& job, Node node) {
+  const std::size_t stride = job.shape.stride();
+  float* const rows = &simt::shared<float>();
+  float* const losses = rows + kListWarps * stride;
+  float* const own_row = rows + warp_index() * stride;
+  for (std::size_t column = lane_index(); column < stride; column += kWarpSize) own_row[column] = 0;
+  simt::sync_warp();
+  const float loss = take_list(job, node, warp_index(), kListWarps, own_row);
+  if (lane_index() == 0) losses[warp_index()] = loss;
+  simt::sync_block();
+  for (std::size_t column = simt::thread_index(); column < stride; column += kListThreads) {
+    float sum = 0;
+    for (int warp = 0; warp < kListWarps; ++warp) sum += rows[warp * stride + column];
+    job.gradient[job.shape.offset(node) + column] += sum;
+  }
+  if (simt::thread_index() == 0) {
+    float sum = 0;
+    for (int warp = 0; warp < kListWarps; ++warp) sum += losses[warp];
+    job.losses[node] += sum;
+  }
+  simt::sync_block();
+}
+
+ADVGPU_KERNEL(kListThreads, 2) void pair_lists_kernel(ADVGPU_ARGUMENT PairListsJob job) {
+  const Node first = simt::block_index() * kListWarps;
+  const Node seen = first + lane_index();
+  std::uint32_t hubs = simt::ballot(lane_index() < kListWarps && seen < job.shape.nodes &&
+                                    job.offsets[seen + 1] - job.offsets[seen] > kLongList);
+  const Node node = first + warp_index();
+  if (node < job.shape.nodes && (hubs >> warp_index() & 1) == 0) {
+    const float loss = take_list(job, node, 0, 1, job.gradient + job.shape.offset(node));
+    if (lane_index() == 0) job.losses[node] += loss;
+  }
+  for (; hubs != 0; hubs &= hubs - 1) take_long_list(job, first + lowest_bit(hubs));
 }
 
 }  // namespace
 
 void launch_pair_lists(const PairListsJob& job, Stream stream) {
+  const std::uint32_t shared_bytes = kListWarps * (job.shape.stride() + 1) * sizeof(float);
   simt::launch(pair_lists_kernel,
-               {ceil_div(job.shape.nodes, kListThreads / kWarpSize), kListThreads}, stream, job);
+               {ceil_div(job.shape.nodes, kListWarps), kListThreads, shared_bytes}, stream, job);
 }
 
 }  // namespace advgpu::kernels::cuda

@@ -1,5 +1,6 @@
 // A step over pairs is two launches, one for each pass of kernels/math/pair_step.hpp. A warp takes
-// one place of the sorted batch, and leaves at once unless a row begins there.
+// one place of the sorted batch, and has work only if a row begins there. A hub's long run is cut
+// into one share for each warp of its block, and the shares are added in order.
 #include "kernels/math/pair_step.hpp"
 
 #include "kernels/cuda/launchers.hpp"
@@ -8,22 +9,23 @@
 namespace advgpu::kernels::cuda {
 namespace {
 
-constexpr int kPairThreads = 128;
+constexpr int kPairWarps = 8;
+constexpr int kPairThreads = kPairWarps * kWarpSize;
+/// A longer run is shared. It reaches past its block, so a block has at most one.
+constexpr std::uint32_t kLongRun = kPairWarps;
 
+/// Of the row's terms at the places from `begin` to `end`.
 template <int kSlices, Pass kPass>
-ADVGPU_DEVICE void run_row(const PairStep& step, std::uint32_t row) {
-  using Rows = WarpRows<kSlices>;
-  using Operand = typename PairPass<Rows, kPass>::Operand;
-  const PairPass<Rows, kPass> pass(step, Rows{step.shape.stride()});
-  const std::uint32_t size = pass.ends()[row].run_size;
-  if (size == 0) return;
-
-  typename Rows::Sum gradient{};
+ADVGPU_DEVICE auto sum_terms(const PairPass<WarpRows<kSlices>, kPass>& pass, std::uint32_t row,
+                             std::uint32_t begin, std::uint32_t end) {
+  using Operand = typename PairPass<WarpRows<kSlices>, kPass>::Operand;
+  typename WarpRows<kSlices>::Sum gradient{};
   const Operand own = pass.read_own(row);
-  const std::uint32_t end = row + (pass.has_terms() ? size : 0);
   // A batch's loads are issued before the first is used.
-  constexpr std::uint32_t kBatch = kSlices < 4 ? 4 / kSlices : 1;
-  for (std::uint32_t first = row; first < end; first += kBatch) {
+  constexpr std::uint32_t kBatch = kSlices == 1   ? (kPass == Pass::adversarial_update ? 2 : 4)
+                                   : kSlices == 2 ? 2
+                                                  : 1;
+  for (std::uint32_t first = begin; first < end; first += kBatch) {
     TermEnd terms[kBatch];
     Operand others[kBatch];
     ADVGPU_UNROLL
@@ -39,23 +41,62 @@ ADVGPU_DEVICE void run_row(const PairStep& step, std::uint32_t row) {
       if (pass.is_measured()) pass.measure(first + i, terms[i], scores);
     }
   }
-  pass.finish(row, gradient, step.adam());
+  return gradient;
+}
+
+/// Leaves the sum of all the block's shares in its first warp.
+template <int kSlices>
+ADVGPU_DEVICE void add_shares(WarpRows<kSlices> rows, typename WarpRows<kSlices>::Sum& gradient) {
+  float* const shares = &simt::shared<float>();
+  const auto share_of = [&](std::uint32_t warp) {
+    return shares + std::size_t{warp} * rows.stride;
+  };
+  rows.store(share_of(warp_index()), gradient);
+  simt::sync_block();
+  if (warp_index() != 0) return;
+  ADVGPU_NO_UNROLL
+  for (int warp = 1; warp < kPairWarps; ++warp) rows.add(gradient, 1, rows.load(share_of(warp)));
+}
+
+template <int kSlices, Pass kPass>
+ADVGPU_DEVICE void run_places(const PairStep& step) {
+  const WarpRows<kSlices> rows{step.shape.stride()};
+  const PairPass<WarpRows<kSlices>, kPass> pass(step, rows);
+  const std::uint32_t first = simt::block_index() * kPairWarps;
+  const bool has_place = lane_index() < kPairWarps && first + lane_index() < step.plan.step_ends();
+  const std::uint32_t lane_size = has_place ? pass.ends()[first + lane_index()].run_size : 0;
+  const std::uint32_t long_runs = simt::ballot(pass.has_terms() && lane_size > kLongRun);
+  const int hub = long_runs != 0 ? lowest_bit(long_runs) : -1;
+
+  // One loop serves the warp's own row and then the hub, so the code is there once.
+  ADVGPU_NO_UNROLL
+  for (int turn = warp_index() == hub ? 1 : 0; turn < (hub < 0 ? 1 : 2); ++turn) {
+    const int owner = turn == 0 ? warp_index() : hub;
+    const std::uint32_t size = simt::shuffle(lane_size, owner);
+    if (size == 0) continue;
+    const std::uint32_t row = first + owner;
+    const std::uint32_t share = turn == 0 ? size : ceil_div(size, kPairWarps);
+    const std::uint32_t begin = row + turn * warp_index() * share;
+    auto gradient =
+        sum_terms(pass, row, begin, pass.has_terms() ? lesser(begin + share, row + size) : begin);
+    if (turn == 1) add_shares(rows, gradient);
+    if (turn == 0 || warp_index() == 0) pass.finish(row, gradient, step.adam());
+  }
 }
 
 // A recording serves clean and adversarial epochs alike, so the kernel asks the cursor which it is.
 template <int kSlices, Pass kClean, Pass kAdversarial>
-ADVGPU_KERNEL(kPairThreads, kSlices == 1 ? 4 : 1)
+ADVGPU_KERNEL(kPairThreads, kSlices == 1 ? 3 : 1)
 void pair_pass_kernel(ADVGPU_ARGUMENT PairStep step) {
-  const auto place = static_cast<std::uint32_t>(grid_thread_index<kPairThreads>() / kWarpSize);
-  if (place >= step.plan.step_ends()) return;
-  step.cursor->lambda == 0 ? run_row<kSlices, kClean>(step, place)
-                           : run_row<kSlices, kAdversarial>(step, place);
+  step.cursor->lambda == 0 ? run_places<kSlices, kClean>(step)
+                           : run_places<kSlices, kAdversarial>(step);
 }
 
 }  // namespace
 
 void launch_pair_steps(PairStep step, Stream stream) {
-  const LaunchShape shape{ceil_div(step.plan.step_ends(), kPairThreads / kWarpSize), kPairThreads};
+  const LaunchShape shape{ceil_div(step.plan.step_ends(), kPairWarps), kPairThreads,
+                          kPairWarps * step.shape.stride() * std::uint32_t{sizeof(float)}};
   with_slices(step.shape.stride(), [&]<int kSlices>() {
     for (std::uint32_t i = 0; i < step.plan.steps; ++i) {
       step.index = i;

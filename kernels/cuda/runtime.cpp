@@ -1,6 +1,7 @@
 #include "kernels/cuda/runtime.hpp"
 
 #include <fmt/format.h>
+#include <nvtx3/nvToolsExt.h>
 
 #include "kernels/cuda/check.cuh"
 
@@ -15,6 +16,12 @@ int attribute(cudaDeviceAttr name, int device) {
   int value = 0;
   cuda::check(cudaDeviceGetAttribute(&value, name, device), "to describe the device");
   return value;
+}
+
+/// Keeps the library's ranges apart from the program's own.
+nvtxDomainHandle_t range_domain() {
+  static const nvtxDomainHandle_t domain = nvtxDomainCreateA("advgpu");
+  return domain;
 }
 
 }  // namespace
@@ -34,6 +41,8 @@ CudaSupport cuda_support(int device) {
     support.problem = fmt::format("there is no device {}; there are {}", device, support.devices);
   } else if (attribute(cudaDevAttrComputeCapabilityMajor, device) < 8) {
     support.problem = fmt::format("device {} is older than compute capability 8.0", device);
+  } else if (attribute(cudaDevAttrMemoryPoolsSupported, device) == 0) {
+    support.problem = fmt::format("device {} has no stream-ordered allocator", device);
   }
   return support;
 }
@@ -41,12 +50,13 @@ CudaSupport cuda_support(int device) {
 namespace cuda::runtime {
 
 DeviceFacts device_facts(int device) {
+  check(cudaSetDevice(device), "to open the device");
   cudaDeviceProp properties{};
   check(cudaGetDeviceProperties(&properties, device), "to describe the device");
   return {properties.name, static_cast<std::uint32_t>(properties.multiProcessorCount)};
 }
 
-// A failure here makes the scope's next call fail, which reports it.
+// device_facts() has reported a device that cannot be opened.
 DeviceScope::DeviceScope(int device) noexcept {
   int current = device;
   cudaGetDevice(&current);
@@ -103,8 +113,9 @@ void fill(void* pointer, unsigned char byte, std::size_t bytes, Stream stream) {
 void wait(Stream stream) { check(cudaStreamSynchronize(native(stream)), "while running"); }
 
 std::shared_ptr<void> capture(Stream stream, const std::function<void()>& work) {
-  // Thread-local mode leaves the program's other threads free to call CUDA meanwhile.
-  check(cudaStreamBeginCapture(native(stream), cudaStreamCaptureModeThreadLocal), "to record");
+  // Relaxed mode leaves the program's other threads free to call CUDA meanwhile, and lets cuBLAS
+  // and cuSPARSE set themselves up in their first product, which is a recorded one.
+  check(cudaStreamBeginCapture(native(stream), cudaStreamCaptureModeRelaxed), "to record");
   cudaGraph_t graph = nullptr;
   try {
     work();
@@ -124,6 +135,16 @@ void launch_graph(const std::shared_ptr<void>& graph, Stream stream) {
   check(cudaGraphLaunch(static_cast<cudaGraphExec_t>(graph.get()), native(stream)),
         "to launch a graph");
 }
+
+void begin_range(const char* name) noexcept {
+  const nvtxEventAttributes_t range{.version = NVTX_VERSION,
+                                    .size = NVTX_EVENT_ATTRIB_STRUCT_SIZE,
+                                    .messageType = NVTX_MESSAGE_TYPE_ASCII,
+                                    .message = {.ascii = name}};
+  nvtxDomainRangePushEx(range_domain(), &range);
+}
+
+void end_range() noexcept { nvtxDomainRangePop(range_domain()); }
 
 }  // namespace cuda::runtime
 }  // namespace advgpu::kernels

@@ -22,6 +22,7 @@ struct DeviceFacts {
   std::uint32_t multiprocessors = 0;
 };
 
+/// Also opens the device, and so throws if it is busy or forbidden. Call it within its scope.
 DeviceFacts device_facts(int device);
 
 /// Makes a device current, and puts the caller's back at the end of the scope.
@@ -51,6 +52,10 @@ void wait(Stream stream);
 /// Records what `work` puts on `stream` as an executable graph.
 std::shared_ptr<void> capture(Stream stream, const std::function<void()>& work);
 void launch_graph(const std::shared_ptr<void>& graph, Stream stream);
+
+/// NVTX ranges on this thread, which nest. They do nothing unless a profiler is attached.
+void begin_range(const char* name) noexcept;
+void end_range() noexcept;
 
 std::size_t sort_scratch_bytes(std::uint64_t count, int key_bits);
 void sort(const SortJob& job, std::size_t scratch_bytes, Stream stream);

@@ -22,6 +22,7 @@ namespace advgpu::kernels::cuda::simt {
 inline constexpr unsigned kAllLanes = 0xFFFFFFFF;
 
 ADVGPU_DEVICE int thread_index() { return static_cast<int>(threadIdx.x); }
+ADVGPU_DEVICE std::uint32_t block_threads() { return blockDim.x; }
 ADVGPU_DEVICE std::uint32_t block_index() { return blockIdx.x; }
 ADVGPU_DEVICE std::uint32_t block_count() { return gridDim.x; }
 
@@ -71,6 +72,11 @@ ADVGPU_DEVICE void store(void* address, T value) {
   static_assert(sizeof(words) == sizeof(T));
   memcpy(&words, &value, sizeof(T));
   *static_cast<Words<sizeof(T)>*>(address) = words;
+}
+
+/// Asks the L2 for the line of device memory that holds `address`, and does not wait.
+ADVGPU_DEVICE void prefetch(const void* address) {
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(__cvta_generic_to_global(address)));
 }
 
 /// Rounds to nearest even.

@@ -27,6 +27,7 @@ class CudaTileEngine final : public TileEngine {
 
   void plan(const Node* tiles) override {
     const runtime::DeviceScope scope(queue_.device);
+    const NamedPhase phase(backend_, "plan tiles");
     tiles_ = tiles;
     std::uint32_t* const keys = unsorted_.data();
     std::uint32_t* const slots = keys + round_.slots();
@@ -39,10 +40,15 @@ class CudaTileEngine final : public TileEngine {
 
   void run(TileStep step) override {
     const runtime::DeviceScope scope(queue_.device);
+    const NamedPhase phase(backend_, "tile steps");
     for (step.index = 0; step.index < round_.steps; ++step.index) {
-      const TileJob job{step, tiles_ + step.index * round_.step_slots(), plan_.of_step(step.index),
-                        gradients_.data(), chunk_sums_.data()};
-      launch_tile_gradients(job, queue_.stream);
+      const TileJob job{step,
+                        tiles_ + step.index * round_.step_slots(),
+                        plan_.of_step(step.index),
+                        gradients_.data(),
+                        chunk_sums_.data(),
+                        queue_.policy.tile_prefetch != 0};
+      launch_tile_gradients(job, queue_);
       launch_tile_update(job, queue_);
     }
   }

@@ -114,11 +114,23 @@ class TileBlock {
         std::uint64_t{simt::ballot(tile[kWarpSize + lane_index()] != kMasked)} << kWarpSize;
     if (const int row = simt::thread_index(); row < kTileRows) {
       const int slot = row < kTileWalk ? row : row - kTileWalk;
-      shared_.nodes[row] = tile[slot];
+      const Node node = tile[slot];
+      if (job_.prefetch && node != kMasked) prefetch_row(side_of(row), node);
+      shared_.nodes[row] = node;
       shared_.is_alone[row] = job_.plan.is_alone[first + slot] != 0;
       if (row < kTileWalk) shared_.negative_weights[row] = step_.weights.negative(row, present);
     }
     return present != 0;
+  }
+
+  /// The registers hold under half of the rows at once, and the row's sum of squares is read last.
+  ADVGPU_DEVICE void prefetch_row(Side side, Node node) const {
+    const float* row = step_.tables[side] + step_.shape.offset(node);
+    ADVGPU_UNROLL
+    for (int column = 0; column < kSlice; column += 4 * kRowLanes) {
+      if (column < stride_) simt::prefetch(row + column);
+    }
+    if (step_.squares.target != nullptr) simt::prefetch(step_.squares[side] + node);
   }
 
   /// Zeros for a masked row, and past the row's end.
@@ -414,10 +426,12 @@ void tile_gradients_kernel(ADVGPU_ARGUMENT TileJob job) {
 
 }  // namespace
 
-void launch_tile_gradients(const TileJob& job, Stream stream) {
+void launch_tile_gradients(const TileJob& job, const Queue& queue) {
+  const auto shared_bytes =
+      greater<std::uint32_t>(sizeof(TileShared), queue.policy.tile_shared_kib << 10);
   const bool sliced = job.step.shape.stride() > kSlice;
   simt::launch(sliced ? tile_gradients_kernel<true> : tile_gradients_kernel<false>,
-               {job.plan.step_tiles, kTileThreads, sizeof(TileShared)}, stream, job);
+               {job.plan.step_tiles, kTileThreads, shared_bytes}, queue.stream, job);
 }
 
 }  // namespace advgpu::kernels::cuda

@@ -41,6 +41,7 @@ struct TileJob {
   TilePlan plan;
   Bf16* gradients;    ///< kTileRows rows for each tile.
   float* chunk_sums;  ///< Two rows for each chunk.
+  bool prefetch;
 };
 
 /// Writes the keys and slots that the sort takes.
@@ -48,7 +49,7 @@ void launch_tile_keys(const Node* tiles, const TileRound& round, std::uint32_t* 
                       std::uint32_t* slots, Stream stream);
 /// From sorted keys and order, with the run counts zeroed.
 void launch_find_runs(const TilePlan& plan, const TileRound& round, Stream stream);
-void launch_tile_gradients(const TileJob& job, Stream stream);
+void launch_tile_gradients(const TileJob& job, const Queue& queue);
 void launch_tile_update(const TileJob& job, const Queue& queue);
 
 }  // namespace advgpu::kernels::cuda

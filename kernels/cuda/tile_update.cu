@@ -1,6 +1,6 @@
 // Sums the gradients of each node that a step repeats, in the sort's order, and applies them.
 //
-// A warp takes a node: one half its target row and the other its context row, eight columns a lane.
+// A warp takes a node: one half its target row and the other its context row.
 // A first kernel sums the whole chunks inside long runs, so that a hub is shared among many warps.
 #include "kernels/cuda/tile_jobs.hpp"
 #include "kernels/cuda/warp.cuh"
@@ -11,7 +11,6 @@ namespace {
 constexpr int kUpdateThreads = 128;
 constexpr int kUpdateWarps = kUpdateThreads / kWarpSize;
 constexpr int kHalfWarp = kWarpSize / 2;
-constexpr std::uint32_t kHalfWarpColumns = 8 * kHalfWarp;
 
 /// A half warp's running sum of one row of up to kSlices * 128 columns.
 template <int kSlices>
@@ -20,25 +19,35 @@ class RowSum {
   ADVGPU_DEVICE explicit RowSum(const TileJob& job)
       : job_(job), side_(lane_index() < kHalfWarp ? Side::target : Side::context) {}
 
+  // One load fetches 32 places' slots, so that a batch of rows waits for memory once, not twice.
   ADVGPU_DEVICE void add_places(std::uint32_t begin, std::uint32_t end) {
+    for (std::uint32_t first = begin; first < end; first += kWarpSize) {
+      const auto count = static_cast<int>(lesser<std::uint32_t>(end - first, kWarpSize));
+      add_slots(lane_index() < count ? job_.plan.order[first + lane_index()] : 0, count);
+    }
+  }
+
+  /// Those of the first `count` lanes.
+  ADVGPU_DEVICE void add_slots(std::uint32_t own_slot, int count) {
     // A batch's loads are issued before the first is used.
     constexpr int kBatch = kSlices < 4 ? 4 / kSlices : 1;
-    for (std::uint32_t first = begin; first < end; first += kBatch) {
-      Bf16x8 loaded[kBatch][kSlices];
+    ADVGPU_NO_UNROLL
+    for (int first = 0; first < count; first += kBatch) {
+      Bf16x4 loaded[kBatch][kParts];
       ADVGPU_UNROLL
       for (int i = 0; i < kBatch; ++i) {
-        const Bf16* row = first + i < end ? gradient_at(first + i) : nullptr;
+        const std::uint32_t slot = simt::shuffle(own_slot, first + i);
+        const Bf16* row = first + i < count ? gradient_at(slot) : nullptr;
         ADVGPU_UNROLL
-        for (int slice = 0; slice < kSlices; ++slice) {
-          loaded[i][slice] =
-              row != nullptr && has(slice) ? simt::load<Bf16x8>(row + column(slice)) : Bf16x8{};
+        for (int part = 0; part < kParts; ++part) {
+          loaded[i][part] =
+              row != nullptr && has(part) ? simt::load<Bf16x4>(row + column(part)) : Bf16x4{};
         }
       }
       ADVGPU_UNROLL
-      for (int k = 0; k < kBatch * kSlices; ++k) {
-        const Bf16x8& eight = loaded[k / kSlices][k % kSlices];
-        add_scaled(sums_[k % kSlices][0], 1, widen(eight[0], eight[1]));
-        add_scaled(sums_[k % kSlices][1], 1, widen(eight[2], eight[3]));
+      for (int k = 0; k < kBatch * kParts; ++k) {
+        const Bf16x4& four = loaded[k / kParts][k % kParts];
+        add_scaled(sums_[k % kParts], 1, widen(four[0], four[1]));
       }
     }
   }
@@ -75,25 +84,25 @@ class RowSum {
   }
 
  private:
-  ADVGPU_DEVICE static std::uint32_t column(int slice) {
-    return slice * kHalfWarpColumns + 8 * (lane_index() % kHalfWarp);
+  // Neighbouring lanes take neighbouring columns, so each access fills whole sectors.
+  static constexpr int kParts = 2 * kSlices;
+
+  ADVGPU_DEVICE static std::uint32_t column(int part) {
+    return 4 * (part * kHalfWarp + lane_index() % kHalfWarp);
   }
 
-  ADVGPU_DEVICE bool has(int slice) const { return column(slice) < job_.step.shape.stride(); }
+  ADVGPU_DEVICE bool has(int part) const { return column(part) < job_.step.shape.stride(); }
 
   template <typename Visit>
   ADVGPU_DEVICE void for_each_part(Visit visit) {
     ADVGPU_UNROLL
-    for (int slice = 0; slice < kSlices; ++slice) {
-      if (!has(slice)) continue;
-      visit(sums_[slice][0], column(slice));
-      visit(sums_[slice][1], column(slice) + 4);
+    for (int part = 0; part < kParts; ++part) {
+      if (has(part)) visit(sums_[part], column(part));
     }
   }
 
   /// Null for a negative's target row.
-  ADVGPU_DEVICE const Bf16* gradient_at(std::uint32_t place) const {
-    const std::uint32_t slot = job_.plan.order[place];
+  ADVGPU_DEVICE const Bf16* gradient_at(std::uint32_t slot) const {
     const std::uint32_t position = slot % kTileSlots;
     if (side_ == Side::target && position >= kTileWalk) return nullptr;
     const std::uint32_t row = position + (side_ == Side::target ? 0 : kTileWalk);
@@ -106,7 +115,7 @@ class RowSum {
 
   const TileJob& job_;
   Side side_;
-  Float4 sums_[kSlices][2] = {};
+  Float4 sums_[kParts] = {};
 };
 
 ADVGPU_DEVICE std::uint32_t grid_warp_index() {
@@ -147,12 +156,11 @@ void apply_runs_kernel(ADVGPU_ARGUMENT TileJob job) {
 
 template <int kSlices>
 void launch_for_width(const TileJob& job, const Queue& queue) {
-  constexpr std::uint32_t kBlocksPerMultiprocessor = 16;
   const std::uint32_t slots = job.plan.step_slots();
   simt::launch(sum_chunks_kernel<kSlices>,
                {ceil_div(slots / kChunkPlaces, kUpdateWarps), kUpdateThreads}, queue.stream, job);
   const std::uint32_t blocks =
-      lesser(ceil_div(slots / 2, kUpdateWarps), queue.multiprocessors * kBlocksPerMultiprocessor);
+      lesser(ceil_div(slots / 2, kUpdateWarps), queue.multiprocessors * queue.policy.update_blocks);
   simt::launch(apply_runs_kernel<kSlices>, {blocks, kUpdateThreads}, queue.stream, job);
 }
 

@@ -6,19 +6,17 @@
 namespace advgpu::kernels::cuda {
 namespace {
 
-constexpr int kWalkThreads = 128;
+constexpr int kMostWalkThreads = 256;
 constexpr int kStagedSteps = 8;
 
-struct WalkShared {
-  Node steps[kWalkThreads][kStagedSteps + 1];  // The odd pitch spreads the banks.
-};
+using StagedSteps = Node[kStagedSteps + 1];  // A thread's. The odd pitch spreads the banks.
 
 template <bool kSecondOrder>
-ADVGPU_KERNEL(kWalkThreads, kSecondOrder ? 4 : 8)
+ADVGPU_KERNEL(kMostWalkThreads, kSecondOrder ? 2 : 4)
 void walk_kernel(ADVGPU_ARGUMENT WalkJob job) {
-  auto& steps = simt::shared<WalkShared>().steps;
+  StagedSteps* const steps = &simt::shared<StagedSteps>();
   const int thread = simt::thread_index();
-  const std::uint64_t block_first = std::uint64_t{simt::block_index()} * kWalkThreads;
+  const std::uint64_t block_first = std::uint64_t{simt::block_index()} * simt::block_threads();
   Walker<kSecondOrder> walker(job, block_first + thread);
 
   for (std::uint32_t first = 0; first < job.out.length; first += kStagedSteps) {
@@ -30,7 +28,7 @@ void walk_kernel(ADVGPU_ARGUMENT WalkJob job) {
         walker.prepare(job);
         walker.step(job);
       }
-      steps[thread][i] = walker.node();
+      simt::store(&steps[thread][i], walker.node());
     }
     simt::sync_warp();
     const int step = thread % kStagedSteps;
@@ -38,7 +36,7 @@ void walk_kernel(ADVGPU_ARGUMENT WalkJob job) {
     ADVGPU_NO_UNROLL
     for (int owner = group_first; owner < group_first + kStagedSteps; ++owner) {
       if (step < staged && block_first + owner < job.count) {
-        job.out.at(block_first + owner, first + step) = steps[owner][step];
+        job.out.at(block_first + owner, first + step) = simt::load<Node>(&steps[owner][step]);
       }
     }
     simt::sync_warp();
@@ -47,9 +45,12 @@ void walk_kernel(ADVGPU_ARGUMENT WalkJob job) {
 
 }  // namespace
 
-void launch_walks(const WalkJob& job, Stream stream) {
-  simt::launch(job.node2vec.is_uniform() ? walk_kernel<false> : walk_kernel<true>,
-               {ceil_div(job.count, kWalkThreads), kWalkThreads, sizeof(WalkShared)}, stream, job);
+void launch_walks(const WalkJob& job, const Queue& queue) {
+  const std::uint32_t threads = queue.policy.walk_threads;
+  simt::launch(
+      job.node2vec.is_uniform() ? walk_kernel<false> : walk_kernel<true>,
+      {ceil_div(job.count, threads), threads, threads * std::uint32_t{sizeof(StagedSteps)}},
+      queue.stream, job);
 }
 
 }  // namespace advgpu::kernels::cuda

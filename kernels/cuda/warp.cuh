@@ -8,6 +8,8 @@ namespace advgpu::kernels::cuda {
 ADVGPU_DEVICE int lane_index() { return simt::thread_index() % kWarpSize; }
 ADVGPU_DEVICE int warp_index() { return simt::thread_index() / kWarpSize; }
 
+ADVGPU_DEVICE int lowest_bit(std::uint64_t bits) { return count_bits(~bits & (bits - 1)); }
+
 template <int kThreads>
 ADVGPU_DEVICE std::uint64_t grid_thread_index() {
   return std::uint64_t{simt::block_index()} * kThreads + simt::thread_index();

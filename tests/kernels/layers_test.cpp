@@ -121,6 +121,16 @@ TEST_P(Layers, TheExactDecoderTakesEveryPairOnce) {
   }
 }
 
+TEST_P(Layers, TheDecoderTakesSeveralHubsThatLieTogether) {
+  std::vector<Edge> edges;
+  for (NodeId leaf = 8; leaf < 300; ++leaf) {
+    for (const NodeId hub : {1, 2, 7}) {
+      if (leaf % hub == 0 || hub == 7) edges.push_back({hub, leaf});
+    }
+  }
+  EXPECT_TRUE(decoder_matches({Names::numbered(300), edges}, random_table(300, 8, 1, 1.5)));
+}
+
 TEST_P(Layers, HugeScoresGiveAFiniteLossAndAUsefulGradient) {
   // The edge scores -100, and the pair (0, 2), which is no edge, +100.
   const Graph graph = graph_of(3, {{0, 1}});

@@ -195,6 +195,12 @@ TEST_P(Pairs, GradientsMatchForOddBatches) {
   }
 }
 
+TEST_P(Pairs, LongRunsAmongShortOnesAreSummedWhole) {
+  for (const std::size_t dim : {16, 200, 1024}) {
+    expect_gradients_match({.adversary = Adversary::advt, .dim = dim, .nodes = 9, .pairs = 37});
+  }
+}
+
 TEST_P(Pairs, AStepIsAdamOnTheTouchedRows) {
   for (const Adversary adversary : kAllAdversaries) {
     PairBatch batch(context(), {.adversary = adversary, .nodes = 70});

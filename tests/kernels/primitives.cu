@@ -23,6 +23,8 @@ ADVGPU_KERNEL(kWarpSize, 1) void probe_kernel(Probe* probe) {
   out.shuffled = simt::shuffle(value, probe_row(lane));
   out.exchanged = simt::shuffle_xor(value, 5);
   out.ballot = simt::ballot(value > 0);
+  out.threads = simt::block_threads();
+  simt::prefetch(&probe->counter);
   out.ticket = simt::increment(&probe->counter);
   out.packed = simt::pack(value, 1.0F + static_cast<float>(lane) / 256);
   out.unpacked[0] = simt::first_of(out.packed);

@@ -11,6 +11,7 @@ struct LaneProbe {
   float exchanged;
   std::uint32_t ballot;
   std::uint32_t ticket;
+  std::uint32_t threads;
   simulated::Bf16x2 packed;
   float unpacked[2];
   simulated::Fragment plain;

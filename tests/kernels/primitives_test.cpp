@@ -41,6 +41,7 @@ TEST_P(Primitives, ScalarOnesMatchTheSimulation) {
     EXPECT_EQ(found.unpacked[0], simulated::half_of(found.packed, 0));
     // Odd lanes are ties, which go to the even neighbour.
     EXPECT_EQ(found.unpacked[1], 1 + std::nearbyint(lane / 2.0) / 128);
+    EXPECT_EQ(found.threads, 32);
     tickets.insert(found.ticket);
   }
   EXPECT_EQ(tickets.size(), 32);

@@ -3,12 +3,12 @@ find_package(Boost REQUIRED CONFIG COMPONENTS context)
 
 set_source_files_properties(${ADVGPU_PORTABLE_CUDA_SOURCES} ${test_kernels} PROPERTIES LANGUAGE CXX)
 add_library(advgpu_simt OBJECT ${ADVGPU_PORTABLE_CUDA_SOURCES} ${test_kernels} device_memory.cpp
-            executor.cpp runtime.cpp vendor.cpp)
+            executor.cpp runtime.cpp traffic.cpp vendor.cpp)
 target_include_directories(advgpu_simt BEFORE PUBLIC shadow)
 target_compile_options(advgpu_simt PRIVATE -O2)
 target_link_libraries(advgpu_simt PUBLIC advgpu_kernel_options Boost::context)
 
-add_executable(simt_tests executor_test.cpp faults_test.cpp)
+add_executable(simt_tests executor_test.cpp faults_test.cpp traffic_test.cpp)
 target_link_libraries(simt_tests PRIVATE advgpu_simt backend_suite cuda_only_suite advgpu_host
                       advgpu_cpu advgpu_test_options)
 advgpu_add_tests(simt_tests simt TEST_FILTER cuda/*:Executor.*)

@@ -12,6 +12,7 @@
 
 #include "kernels/faults.hpp"
 #include "tests/simt/device_memory.hpp"
+#include "tests/simt/traffic.hpp"
 
 namespace advgpu::simulated {
 namespace {
@@ -98,6 +99,7 @@ void run_warp(int warp) {
       lanes[lane].context = fibers::jump_fcontext(lanes[lane].context, nullptr).fctx;
       if (m.fault != nullptr) abandon(std::exchange(m.fault, nullptr));
     }
+    count_warp_accesses(m.shared.data(), m.shared_bytes);
     Lanes<void*> operands{};
     for (int lane = 0; lane < kWarpSize; ++lane) {
       const bool at_barrier =
@@ -150,6 +152,7 @@ void run_grid(kernels::cuda::LaunchShape shape, const std::function<void()>& ker
   m.fibers.resize(shape.threads);
   m.shared_bytes = shape.shared_bytes;
   m.shared = std::vector<kernels::cuda::Float4>(shape.shared_bytes / sizeof(m.shared[0]) + 1);
+  m.position.threads = shape.threads;
   m.position.blocks = static_cast<std::uint32_t>(shape.blocks);
   for (std::size_t i = 0; i < shape.blocks; ++i) {
     m.position.block = in_order(i, shape.blocks);

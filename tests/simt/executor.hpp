@@ -36,6 +36,7 @@ void enqueue(kernels::cuda::Stream stream, std::function<void()> work);
 
 struct Position {
   int thread = 0;
+  std::uint32_t threads = 0;
   std::uint32_t block = 0;
   std::uint32_t blocks = 0;
 };

@@ -139,6 +139,9 @@ void launch_graph(const std::shared_ptr<void>& graph, Stream stream) {
   for (const auto& work : *static_cast<simulated::Work*>(graph.get())) enqueue(stream, work);
 }
 
+void begin_range(const char* /*name*/) noexcept {}
+void end_range() noexcept {}
+
 std::size_t sort_scratch_bytes(std::uint64_t count, int /*key_bits*/) { return 8 * count + 256; }
 
 void sort(const SortJob& job, std::size_t scratch_bytes, Stream stream) {

@@ -9,6 +9,7 @@
 #include "kernels/cuda/packed.hpp"
 #include "kernels/cuda/runtime.hpp"
 #include "tests/simt/executor.hpp"
+#include "tests/simt/traffic.hpp"
 
 #define ADVGPU_KERNEL(threads, min_blocks)
 #define ADVGPU_ARGUMENT const
@@ -40,6 +41,7 @@ auto exchange(const In& input, Site site) {
 }
 
 inline int thread_index() { return simulated::position().thread; }
+inline std::uint32_t block_threads() { return simulated::position().threads; }
 inline std::uint32_t block_index() { return simulated::position().block; }
 inline std::uint32_t block_count() { return simulated::position().blocks; }
 
@@ -89,7 +91,8 @@ T& shared() {
 }
 
 template <typename T>
-T load(const void* address) {
+T load(const void* address, Site site = Site::current()) {
+  simulated::note_access({address, sizeof(T), false, site});
   simulated::check_access(address, sizeof(T), simulated::Space::shared_or_device);
   T value;
   std::memcpy(&value, address, sizeof(T));
@@ -97,9 +100,14 @@ T load(const void* address) {
 }
 
 template <typename T>
-void store(void* address, T value) {
+void store(void* address, T value, Site site = Site::current()) {
+  simulated::note_access({address, sizeof(T), true, site});
   simulated::check_access(address, sizeof(T), simulated::Space::shared_or_device);
   std::memcpy(address, &value, sizeof(T));
+}
+
+inline void prefetch(const void* address) {
+  simulated::check_access(address, 1, simulated::Space::shared_or_device);
 }
 
 inline Bf16x2 pack(float first, float second) {
@@ -115,11 +123,13 @@ Lanes<Fragment> load_lanes(const Lanes<const Bf16*>& rows) {
 }
 
 inline Fragment load_quarters(const Bf16* row, Site site = Site::current()) {
+  simulated::note_access({row, sizeof(Bf16x8), false, site});
   simulated::check_access(row, sizeof(Bf16x8), simulated::Space::shared);
   return exchange<load_lanes<false>>(row, site);
 }
 
 inline Fragment load_quarters_transposed(const Bf16* row, Site site = Site::current()) {
+  simulated::note_access({row, sizeof(Bf16x8), false, site});
   simulated::check_access(row, sizeof(Bf16x8), simulated::Space::shared);
   return exchange<load_lanes<true>>(row, site);
 }
@@ -131,11 +141,15 @@ inline void multiply_add(Accumulator& sums, const Fragment& a, Bf16x2 b_top, Bf1
 }
 
 template <typename Job>
-void launch(void (*kernel)(Job), LaunchShape shape, Stream stream, Job job) {
+void launch(void (*kernel)(Job), LaunchShape shape, Stream stream, Job job,
+            Site site = Site::current()) {
   // NOLINTNEXTLINE(bugprone-sizeof-expression): a kernel may take a pointer.
   static_assert(sizeof(Job) <= 4096 && std::is_trivially_copyable_v<Job>);
   simulated::check_launch(shape);
-  simulated::enqueue(stream, [=] { simulated::run_grid(shape, [&] { kernel(job); }); });
+  simulated::enqueue(stream, [=] {
+    simulated::note_launch(site, shape);
+    simulated::run_grid(shape, [&] { kernel(job); });
+  });
 }
 
 }  // namespace advgpu::kernels::cuda::simt
