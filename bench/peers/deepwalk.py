@@ -13,7 +13,16 @@ from bench.advgpu_command import Json
 from bench.peers.race import Race
 from bench.suite.part import Part, median_run, timing
 
-GRAPHS = ["cora-net", "citeseer-net", "wiki", "ppi", "lastfm-asia", "blogcatalog", "facebook-pages"]
+GRAPHS = [
+    "cora-net",
+    "citeseer-net",
+    "wiki",
+    "ppi",
+    "lastfm-asia",
+    "blogcatalog",
+    "facebook-pages",
+    "wikipedia-pos",
+]
 SPLITS = 20
 
 
@@ -49,7 +58,7 @@ def chosen_graphs(part: Part) -> Iterator[tuple[str, Path, Path | None]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("graphs", nargs="*", help="default: seven, or one with --scale default")
+    parser.add_argument("graphs", nargs="*", help="default: eight, or one with --scale default")
     part = Part(parser)
     for name, edges, labels in chosen_graphs(part):
         for who, train in (("advgpu", with_advgpu), ("gensim", with_gensim)):

@@ -1,5 +1,6 @@
 """gensim's skip-gram with node2vec's usual settings. Its walks come free."""
 
+import random
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -21,7 +22,9 @@ def train(race: Race, walks_each: int) -> Attempt:
     race.part.advgpu(
         "walk", race.edges, "-o", walks, "--walks-per-node", walks_each, "--length", LENGTH
     )
-    walks.write_text(walks.read_text().replace(" ", SPACE).replace("\t", " "))
+    lines = walks.read_text().replace(" ", SPACE).replace("\t", " ").split("\n")[:-1]
+    random.Random(1).shuffle(lines)  # As node2vec does. It scores higher so.
+    walks.write_text("\n".join(lines) + "\n")
     model = Word2Vec(
         vector_size=DIM,
         window=WINDOW,
