@@ -129,7 +129,8 @@ ADVGPU_KERNEL(kListThreads, 2) void pair_lists_kernel(ADVGPU_ARGUMENT PairListsJ
 }  // namespace
 
 void launch_pair_lists(const PairListsJob& job, Stream stream) {
-  const std::uint32_t shared_bytes = kListWarps * (job.shape.stride() + 1) * sizeof(float);
+  const std::uint32_t shared_bytes =
+      kListWarps * (job.shape.stride() + 1) * std::uint32_t{sizeof(float)};
   simt::launch(pair_lists_kernel,
                {ceil_div(job.shape.nodes, kListWarps), kListThreads, shared_bytes}, stream, job);
 }

@@ -33,9 +33,8 @@ StreamState& state_of(kernels::cuda::Stream stream) {
 }
 
 void fail_if_due() {
-  if (calls_before_fault() >= 0 && calls_before_fault()-- == 0) {
-    kernels::raise_device_error("an injected fault");
-  }
+  if (calls_before_fault() < 0) return;
+  if (calls_before_fault()-- == 0) kernels::raise_device_error("an injected fault");
 }
 
 StreamState& unrecorded(kernels::cuda::Stream stream) {
