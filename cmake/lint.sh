@@ -12,5 +12,5 @@ build/python/bin/ruff check
 build/python/bin/mypy
 
 cmake --preset lint -DADVGPU_PYTHON=ON -DPython_EXECUTABLE="$PWD/build/python/bin/python" --log-level=WARNING
-run-clang-tidy-19 -quiet -p build/lint -j "${JOBS:-$(nproc)}" '^(?!.*/site-packages/)' 2>&1 |
+run-clang-tidy-19 -quiet -p build/lint -j "${JOBS:-$(nproc)}" '^(?!.*/nanobind-static)' 2>&1 |
   grep -vE '^(clang-tidy|[0-9]+ warnings? generated|$)'

@@ -77,7 +77,7 @@ class Keywords {
 
   /// Throws for an argument that nothing took.
   void finish(const char* owner) const {
-    if (left_.size() == 0) return;
+    if (left_.empty()) return;
     throw OptionError(std::string(nb::str(left_.keys()[0]).c_str()) + " is not an option of " +
                       owner);
   }
