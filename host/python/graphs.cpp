@@ -25,12 +25,6 @@ void take_read_options(Keywords& keywords, ReadOptions& options) {
       .finish("reading a graph");
 }
 
-TableOptions table_options(const nb::dict& given) {
-  TableOptions options;
-  Keywords(given).table(options).finish("reading a table");
-  return options;
-}
-
 template <typename T>
 nb::object borrow_from(const Graph& graph, std::span<const T> values) {
   return borrow(values.data(), {values.size()}, nb::find(graph));
@@ -107,12 +101,19 @@ void bind_named_files(nb::module_& module) {
     return nb::make_tuple(labels.classes, to_list(labels.class_names), labels.unknown_nodes);
   });
   module.def("read_pairs", [](const Path& path, const nb::list& listed, const nb::dict& given) {
-    const TableOptions options = table_options(given);
+    TableOptions options;
+    PairColumns columns;
+    Keywords(given)
+        .column("source_column", columns.source)
+        .column("target_column", columns.target)
+        .table(options)
+        .finish("reading pairs");
     const Names names = to_names(listed);
-    return to_numpy(without_gil([&] { return read_pairs(path, names, options); }));
+    return to_numpy(without_gil([&] { return read_pairs(path, names, options, columns); }));
   });
   module.def("read_vectors", [](const Path& path, const nb::dict& given) {
-    const TableOptions options = table_options(given);
+    TableOptions options;
+    Keywords(given).table(options).finish("reading vectors");
     NamedVectors found = without_gil([&] { return read_vectors(path, options); });
     return nb::make_tuple(to_list(found.names), to_numpy(std::move(found.vectors)));
   });

@@ -137,6 +137,8 @@ def test_a_file_keeps_its_names_and_takes_the_readers_options(tmp_path: Path) ->
         path, source_column="from", target_column=2, weight_column="cost", directed=True
     )
     assert (graph.names, dense(graph)) == (["007", "Zoë"], [[0, 2], [0, 0]])
+    pairs = advgpu.read_pairs(path, graph.names, source_column="to", target_column="from")
+    assert pairs.tolist() == [[1, 0]]
     with pytest.raises(advgpu.InputError, match="absent"):
         advgpu.read_graph(tmp_path / "absent")
 

@@ -16,13 +16,16 @@ class TableOptions(TypedDict, total=False):
     comments: bool
 
 
-class ReadOptions(TableOptions, total=False):
+class PairOptions(TableOptions, total=False):
+    source_column: str | int
+    target_column: str | int
+
+
+class ReadOptions(PairOptions, total=False):
     directed: bool
     unweighted: bool
     min_weight: float
     weight_column: str | int
-    source_column: str | int
-    target_column: str | int
     format: Literal["auto", "edges", "adjlist", "matrix", "mtx", "npz"]
     threads: int
 
@@ -54,7 +57,7 @@ def read_labels(path: Path, names: Iterable[Hashable], **options: Unpack[LabelOp
     return Labels(*_core.read_labels(path, to_text(names), dict(options)))
 
 
-def read_pairs(path: Path, names: Iterable[Hashable], **options: Unpack[TableOptions]) -> Rows:
+def read_pairs(path: Path, names: Iterable[Hashable], **options: Unpack[PairOptions]) -> Rows:
     """Reads an edge list's pairs in order, as rows of `names`."""
     return cast(Rows, _core.read_pairs(path, to_text(names), dict(options)))
 
