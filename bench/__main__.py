@@ -26,9 +26,10 @@ from bench.suite.targets import TARGETS
 
 ROOT = Path(__file__).resolve().parent.parent
 BOTH, CPU, GPU = ("cuda", "cpu"), ("cpu",), ("cuda",)
-# Each part's module, arguments and devices. Those that the targets need come first.
+# Each part's module, arguments and devices. A run may be cut short, so the most needed come first.
 PARTS = {
     "kernels": ("suite.kernels kernels", BOTH),
+    "policies": ("suite.kernels policies", GPU),
     "matrix_rate": ("peers.matrix_rate", GPU),
     "tile_loss": ("peers.tile_loss", BOTH),
     "paper_step": ("peers.pair_step", BOTH),
@@ -36,7 +37,6 @@ PARTS = {
     "basis": ("peers.neighbors", BOTH),
     "deepwalk": ("peers.deepwalk", CPU),
     "reading": ("suite.reading", CPU),
-    "policies": ("suite.kernels policies", GPU),
     "sweeps": ("suite.kernels sweeps", BOTH),
     "scaling": ("suite.scaling", BOTH),
     "time_to_score": ("peers.time_to_score", BOTH),

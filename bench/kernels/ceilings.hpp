@@ -29,6 +29,7 @@ struct CeilingLoops {
   double (*multiply)(Run& run, float* result);
 };
 
+/// They go first, so that a run cut short still has its shares.
 void add_ceilings(const Suite& suite, CeilingLoops loops);
 
 }  // namespace advgpu::bench

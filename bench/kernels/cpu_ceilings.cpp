@@ -76,10 +76,12 @@ double multiply_on_cpu(Run& run, float* result) {
   return flops;
 }
 
-const Benchmarks kCpuCeilings([](const Suite& suite) {
-  if (suite.device == Device::cpu)
-    add_ceilings(suite, {copy_on_cpu, chase_on_cpu, multiply_on_cpu});
-});
+const Benchmarks kCpuCeilings(
+    [](const Suite& suite) {
+      if (suite.device == Device::cpu)
+        add_ceilings(suite, {copy_on_cpu, chase_on_cpu, multiply_on_cpu});
+    },
+    Benchmarks::Place::first);
 
 }  // namespace
 }  // namespace advgpu::bench

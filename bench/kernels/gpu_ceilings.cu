@@ -54,10 +54,12 @@ double multiply_on_gpu(Run& run, float* result) {
   return 2.0 * 16 * 8 * 16 * MultiplyFragments::kTurns * MultiplyFragments::kSums * kWarps;
 }
 
-const Benchmarks kGpuCeilings([](const Suite& suite) {
-  if (suite.device == Device::cuda)
-    add_ceilings(suite, {copy_on_gpu, chase_on_gpu, multiply_on_gpu});
-});
+const Benchmarks kGpuCeilings(
+    [](const Suite& suite) {
+      if (suite.device == Device::cuda)
+        add_ceilings(suite, {copy_on_gpu, chase_on_gpu, multiply_on_gpu});
+    },
+    Benchmarks::Place::first);
 
 }  // namespace
 }  // namespace advgpu::bench

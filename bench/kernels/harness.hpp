@@ -82,7 +82,11 @@ struct Suite {
 
 /// A file defines one of these. Its function is called for each device that the machine has.
 struct Benchmarks {
-  explicit Benchmarks(void (*add_to)(const Suite&)) { all().push_back(add_to); }
+  enum class Place { first, last };
+
+  explicit Benchmarks(void (*add_to)(const Suite&), Place place = Place::last) {
+    all().insert(place == Place::first ? all().begin() : all().end(), add_to);
+  }
 
   static std::vector<void (*)(const Suite&)>& all();
 };
