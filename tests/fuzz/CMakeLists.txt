@@ -14,7 +14,7 @@ add_executable(fuzz_readers fuzz_readers.cpp ${readers} ${root}/host/src/graph/g
 set_target_properties(fuzz_readers PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
 set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
 target_compile_features(fuzz_readers PRIVATE cxx_std_20)
-target_compile_options(fuzz_readers PRIVATE -O1 -gline-tables-only ${sanitizers})
+target_compile_options(fuzz_readers PRIVATE -O1 -gline-tables-only -Wno-pass-failed ${sanitizers})
 target_compile_definitions(fuzz_readers PRIVATE _GLIBCXX_ASSERTIONS)
 target_include_directories(fuzz_readers PRIVATE ${root} ${root}/host/include)
 target_link_options(fuzz_readers PRIVATE ${sanitizers})

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
+#include <array>
 #include <sstream>
 
 #include "advgpu/errors.hpp"
@@ -256,6 +257,9 @@ TEST_F(ReadGraph, AnIndexWithoutAHeaderIsNeverTakenForTheSource) {
     clean += edge;
   }
   EXPECT_EQ(read(filtered), read(clean));
+  std::string ratings;
+  for (int row = 1; row < 12; ++row) ratings += fmt::format("{},film{},{}\n", 2 * row, row, row);
+  expect_refusal(ratings + "30,film1,good\n", "line 12: the weight 'good'");
   // Sources that count up by chance.
   EXPECT_EQ(read("0,1,2\n1,2,3\n2,0,1\n"), "0,1,2 | 0-1:2 0-2:1 1-2:3");
   EXPECT_EQ(read("0,2,1\n1,2,1\n"), "0,1,2 | 0-2:1 1-2:1");
@@ -286,6 +290,19 @@ TEST_F(ReadGraph, EveryShortWeightIsTheNearestFloat) {
   }
   const Graph graph = read_graph(scratch.write("g", text), {.directed = true});
   EXPECT_TRUE(std::ranges::equal(graph.weights(), weights));
+}
+
+TEST_F(ReadGraph, LargeIdsAndZeroWeightsAmongPlainLines) {
+  std::string text;
+  std::string quoted;
+  for (int row = 0; row < 1000; ++row) {
+    const int target = row % 301 == 300 ? 99'000'000 + row : row % 7;
+    const char* const weight = std::array{"2", "0", "0.123456789", "1e-3", "0.00"}[row % 5];
+    text += fmt::format("{} {} {}\r\n", row / 2, target, weight);
+    quoted += fmt::format("\"{}\" {} {}\n", row / 2, target, weight);
+  }
+  EXPECT_THAT(read(text), HasSubstr(" 150-99000300:2 "));
+  EXPECT_EQ(read(text), read(quoted));
 }
 
 TEST_F(ReadGraph, AFileTooLongToHoldIsReadLikeAShortOne) {

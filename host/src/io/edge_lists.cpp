@@ -141,7 +141,8 @@ bool looks_like_adjacency_list(const Table& table) {
 std::vector<EdgeRun> read_adjacency_list(const GraphReading& reading, const Table& table) {
   reading.report.format = "adjacency list";
   const NodeReader node(reading.file, false);
-  const auto make = [&](std::size_t bytes) { return reading.make_run(bytes, 0); };
+  const std::uint64_t edges = reading.file.size_from(reading.file.bytes().begin()) / 8;
+  const auto make = [&](std::size_t bytes) { return reading.make_run(bytes, edges); };
   return table.read(reading.threads, make, [&](EdgeRun& run, const Row& row) {
     run.end_row();
     const NodeId source = node(run, row, 0);

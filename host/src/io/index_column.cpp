@@ -93,7 +93,9 @@ bool has_bare_index(const Table& table, std::span<const std::size_t> columns) {
   const auto worded = [&](std::size_t column) { return !table.all_in(column, is_number); };
   if (worded(columns[1]) && worded(columns[2])) {
     // Where a source's number comes before a target and a kind of edge, the kinds repeat.
-    return counts || 4 * count_distinct(cells_in(table, columns[2])) > first.size();
+    const Cells third = cells_in(table, columns[2]);
+    return counts ||
+           (std::ranges::none_of(third, is_number) && 4 * count_distinct(third) > third.size());
   }
   if (!has_whole_ids(table, {columns[1], columns[2]}) ||
       table.all_in(columns[1], is_integer) != table.all_in(columns[2], is_integer) ||

@@ -45,7 +45,7 @@ std::uint64_t InputFile::size_from(const char* position) const {
 
 std::uint64_t InputFile::estimate_lines() const {
   constexpr std::uint64_t kSamples = 64;
-  const std::uint64_t size = size_from(bytes_.data());
+  const std::uint64_t size = size_from(bytes_.begin());
   const std::uint64_t length = std::min<std::uint64_t>(size / kSamples, 1 << 13);
   std::string buffer;
   std::uint64_t lines = 0;

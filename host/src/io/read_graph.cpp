@@ -107,14 +107,14 @@ void refuse_other_formats(const InputFile& file) {
 std::size_t GraphReading::expected_edges(std::size_t bytes, std::uint64_t edges) const {
   // Lines differ in length along a file, and memory that stays untouched costs nothing.
   constexpr double kSlack = 1.25;
-  const auto all_bytes = static_cast<double>(file.size_from(file.bytes().data()) + 1);
+  const auto all_bytes = static_cast<double>(file.size_from(file.bytes().begin()) + 1);
   return static_cast<std::size_t>(kSlack * static_cast<double>(edges) * static_cast<double>(bytes) /
                                   all_bytes);
 }
 
 EdgeRun GraphReading::make_run(std::size_t bytes, std::uint64_t edges) const {
   // The limit keeps the table of small integers smaller than the file.
-  const std::uint64_t limit = file.size_from(file.bytes().data()) + (1 << 16);
+  const std::uint64_t limit = file.size_from(file.bytes().begin()) + (1 << 16);
   return {std::min<std::uint64_t>(limit, kMaxNodes), expected_edges(bytes, edges)};
 }
 

@@ -14,7 +14,7 @@ namespace {
 
 /// A value takes at least two bytes, whatever `dim` the file declares.
 std::uint64_t estimate_values(const InputFile& file, std::size_t dim) {
-  const std::uint64_t most = file.size_from(file.bytes().data()) / 2;
+  const std::uint64_t most = file.size_from(file.bytes().begin()) / 2;
   return std::min(file.estimate_lines(), most / dim) * dim;
 }
 
@@ -57,7 +57,7 @@ void require_memory_for_vectors(const InputFile& file, std::size_t dim) {
 VectorRun make_vector_run(const InputFile& file, std::size_t bytes, std::size_t dim) {
   constexpr double kSlack = 1.1;
   const double share =
-      static_cast<double>(bytes) / static_cast<double>(file.size_from(file.bytes().data()) + 1);
+      static_cast<double>(bytes) / static_cast<double>(file.size_from(file.bytes().begin()) + 1);
   VectorRun run;
   reserve_huge(run.values, static_cast<std::size_t>(
                                kSlack * share * static_cast<double>(estimate_values(file, dim))));
