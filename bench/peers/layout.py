@@ -12,6 +12,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,7 +23,7 @@ from threadpoolctl import threadpool_limits
 
 from bench.advgpu_command import Command
 
-Rows = NDArray[np.float32]
+Rows: TypeAlias = NDArray[np.float32]
 
 
 def nearest(rows: Rows) -> NDArray[np.int64]:
