@@ -1,6 +1,6 @@
 """Compares the CPU time of training and saving in Python and in the command, on one thread.
 
-Usage: python bench/python_overhead.py COMMAND GRAPH. It needs the installed package.
+Usage: python -m bench.python_overhead COMMAND GRAPH. It needs the installed package.
 """
 
 import os
