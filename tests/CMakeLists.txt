@@ -49,6 +49,4 @@ if(ADVGPU_HAS_CUDA)
 endif()
 
 add_subdirectory(simt)
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/report/CMakeLists.txt)
-  add_subdirectory(report)
-endif()
+add_subdirectory(report)
