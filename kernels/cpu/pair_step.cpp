@@ -155,12 +155,18 @@ class GroupedPass {
     if (pass_.kShifted) fetch(operand.shift);
   }
 
+  void fetch_finishing_rows(std::uint32_t row) const {
+    pass_.list_finishing_rows(row, [this](const float* values) HWY_ATTR { fetch(values); });
+  }
+
   void weigh_group(std::uint32_t first, std::uint32_t count, std::uint32_t stop) {
     for (std::uint32_t i = 0; i < count; ++i) {
       if (const std::uint32_t ahead = first + i + kGroup / 2; ahead < stop) {
         fetch(pass_.read_other(ends_[ahead]));
+        if (ends_[ahead].run_size != 0) fetch(pass_.read_own(ahead));
       }
       const TermEnd& end = ends_[first + i];
+      if (end.run_size != 0) fetch_finishing_rows(first + i);
       scored_row_ = end.run_size != 0 ? first + i : scored_row_;
       const TermScores scores =
           pass_.score(pass_.read_own(scored_row_), pass_.read_other(end), end);
@@ -185,8 +191,8 @@ class GroupedPass {
       if (end.run_size != 0) {
         row_ = first + i;
         rows_.clear(gradient_);
-        if (const std::uint32_t next = row_ + end.run_size; next < first + count) {
-          pass_.list_finishing_rows(next, [this](const float* row) HWY_ATTR { fetch(row); });
+        if (const std::uint32_t next = row_ + end.run_size; !pass_.has_terms() && next < first + count) {
+          fetch_finishing_rows(next);
         }
       }
       if (pass_.has_terms())
