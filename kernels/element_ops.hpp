@@ -17,6 +17,7 @@
 namespace advgpu::kernels {
 
 using ElementOp = std::variant<  //
+    BoundShares,                 //
     BuildEdgeAlias,              //
     CheckEdges,                  //
     CheckMagnitudes,             //

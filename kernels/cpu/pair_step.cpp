@@ -191,7 +191,8 @@ class GroupedPass {
       if (end.run_size != 0) {
         row_ = first + i;
         rows_.clear(gradient_);
-        if (const std::uint32_t next = row_ + end.run_size; !pass_.has_terms() && next < first + count) {
+        if (const std::uint32_t next = row_ + end.run_size;
+            !pass_.has_terms() && next < first + count) {
           fetch_finishing_rows(next);
         }
       }

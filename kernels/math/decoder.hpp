@@ -23,7 +23,7 @@ struct AllPairsJob {
 /// there, so it clamps the bits, in one instruction, and takes a minimax polynomial.
 ADVGPU_INLINE float small_exp(float score) {
 #ifdef __CUDA_ARCH__
-  return __expf(-fabsf(score));
+  return device_exp(-fabsf(score));
 #else
   const float size = float_of(lesser(bits_of(score) & 0x7FFFFFFF, bits_of(30)));
   const float power = size * -std::numbers::log2e_v<float>;

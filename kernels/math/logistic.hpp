@@ -10,11 +10,20 @@
 
 namespace advgpu::kernels {
 
+#ifdef __CUDACC__
+/// __expf without its three instructions for denormal results.
+__device__ __forceinline__ float device_exp(float x) {
+  float power = 0;
+  asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(power) : "f"(x * std::numbers::log2e_v<float>));
+  return power;
+}
+#endif
+
 /// e^x to 4e-6, with x clamped to +-30, which keeps products clear of slow denormals.
 ADVGPU_INLINE float clamped_exp(float x) {
   x = greater(lesser(x, 30.0F), -30.0F);
 #ifdef __CUDA_ARCH__
-  return __expf(x);
+  return device_exp(x);
 #else
   constexpr float kRounder = 0x1.8p23F;  // Adding it leaves the nearest integer in the low bits.
   const float power = x * std::numbers::log2e_v<float>;
@@ -34,7 +43,13 @@ ADVGPU_INLINE float quotient(float a, float b) {
 #endif
 }
 
-ADVGPU_INLINE float sigmoid(float x) { return quotient(1, 1 + clamped_exp(-x)); }
+ADVGPU_INLINE float sigmoid(float x) {
+#ifdef __CUDA_ARCH__
+  return quotient(1, 1 + device_exp(-x));  // An infinite divisor gives 0, so it needs no clamp.
+#else
+  return quotient(1, 1 + clamped_exp(-x));
+#endif
+}
 
 /// log(1 + e^x), by the series of log(1 + e) = 2 atanh(e / (2 + e)).
 ADVGPU_INLINE float softplus(float x) {

@@ -115,9 +115,29 @@ struct SumColumns {
   }
 };
 
-/// One of `count` partial maxima of the edges' shares.
+/// For each node: the largest entry of P in its column, as a share. The column's largest share of
+/// P + P^2 is from one to two times that.
+struct BoundShares {
+  ProximityRef proximity;
+  double* bounds;
+
+  ADVGPU_INLINE void operator()(std::uint64_t node) const {
+    const GraphRef& reverse = proximity.reverse;
+    const Row row = reverse.row(static_cast<Node>(node));
+    double largest = 0;
+    for (std::uint64_t edge = row.begin; edge < row.end(); ++edge) {
+      largest = greater(
+          largest, proximity.inverse_strengths[reverse.neighbors[edge]] * reverse.weight(edge));
+    }
+    bounds[node] = largest > 0 ? largest / proximity.column_sums[node] : 0;
+  }
+};
+
+/// One of `count` partial maxima of the edges' shares, in the columns whose bound reaches `least`.
 struct LargestShares {
   ProximityRef proximity;
+  const double* bounds;
+  double least;
   std::uint64_t edges;
   double* maxima;
   std::uint64_t count;
@@ -126,6 +146,7 @@ struct LargestShares {
     const GraphRef& graph = proximity.graph;
     double largest = 0;
     for (std::uint64_t edge = index; edge < edges; edge += count) {
+      if (bounds[graph.neighbors[edge]] < least) continue;
       largest = greater(largest, proximity.share(graph.source(edge), graph.neighbors[edge]));
     }
     maxima[index] = largest;

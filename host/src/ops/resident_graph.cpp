@@ -182,9 +182,12 @@ const kernels::ProximityRef& ResidentGraph::proximity() {
   backend_->for_each(nodes(), kernels::SumColumns{ref, one_step.data(), made.column_sums.data()});
   ref.column_sums = made.column_sums.data();
 
+  const Buffer<double>& bounds = one_step;  // Which has served its turn.
+  backend_->for_each(nodes(), kernels::BoundShares{ref, bounds.data()});
+  const double least = 0.499 * std::ranges::max(bounds.to_host());
   const Buffer<double> maxima(*backend_, std::min<std::uint64_t>(arcs_, kPartialResults));
-  backend_->for_each(maxima.size(),
-                     kernels::LargestShares{ref, arcs_, maxima.data(), maxima.size()});
+  backend_->for_each(maxima.size(), kernels::LargestShares{ref, bounds.data(), least, arcs_,
+                                                           maxima.data(), maxima.size()});
   ref.largest_log = std::log(std::ranges::max(maxima.to_host()) * nodes());
   // Where no pair is closer than chance, as in a star, only rounding keeps that from 0.
   if (ref.largest_log < 1e-5) ref.largest_log = 0;
