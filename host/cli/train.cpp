@@ -9,9 +9,8 @@
 #include "device_flags.hpp"
 #include "distinct_files.hpp"
 #include "graph_flags.hpp"
-#include "interrupt.hpp"
-#include "progress_bar.hpp"
 #include "train_flags.hpp"
+#include "train_progress.hpp"
 #include "walk_flags.hpp"
 
 namespace advgpu::cli {
@@ -25,14 +24,11 @@ Model train_with_progress(Context& context, const Graph& graph, const SkipGramOp
   bool announced = false;
   control.progress = [&](const Progress& progress) {
     if (!std::exchange(announced, true)) {
-      fmt::print(stderr, "Training {} nodes and {} edges on {}, with\n {}\n", graph.node_count(),
-                 graph.edge_count(), context.name(), as_flags(to_json(progress.options), false));
+      announce(context, graph, as_flags(to_json(progress.options), false), progress.fraction);
       if (control.init != nullptr) {
         fmt::print(stderr, "Starting from earlier vectors for {} of the nodes\n",
                    progress.warm_nodes);
       }
-      if (progress.fraction > 0)
-        fmt::print(stderr, "Resuming at {:.0f}%\n", 100 * progress.fraction);
     }
     bar.show(progress.fraction, progress.history.empty()
                                     ? ""
@@ -42,9 +38,7 @@ Model train_with_progress(Context& context, const Graph& graph, const SkipGramOp
   try {
     return train(context, graph, options, control);
   } catch (const Cancelled&) {
-    bar.clear();
-    fmt::print(stderr, "Stopped. Add --resume to go on from {}\n", control.checkpoint.string());
-    interrupt.end_process();
+    end_stopped(bar, interrupt, control.checkpoint.string());
   }
 }
 

@@ -5,8 +5,8 @@
 #include "advgpu/vector_files.hpp"
 #include "device_flags.hpp"
 #include "distinct_files.hpp"
-#include "progress_bar.hpp"
 #include "train_flags.hpp"
+#include "train_progress.hpp"
 
 namespace advgpu::cli {
 namespace {
@@ -39,11 +39,6 @@ void require_autoencoder_files(const TrainFlags& flags) {
                           {"--output", flags.output},
                           {"--checkpoint", flags.checkpoint}});
   require_stdout_unshared(flags.json, flags.output);
-  if (flags.checkpoint.empty()) return;
-  if (own.features.path.empty()) {
-    throw OptionError("--checkpoint needs --features: without them an encoder fits no other graph");
-  }
-  const OutputFile writable(flags.checkpoint);  // Never committed: it only fails early.
 }
 
 void print_autoencoder(const TrainFlags& flags, const Context& context, const Graph& graph,
@@ -114,9 +109,10 @@ void add_autoencoder_flags(CLI::App& command, AutoencoderFlags& flags) {
 
 // What autoencoders share is listed, so a flag that skip-gram gains later is refused, not ignored.
 void refuse_flags_of_other_models(const CLI::App& command, bool autoencoder) {
-  const std::set<std::string> shared{
-      "--output", "--model",   "--preset", "--dim",  "--epochs",     "--rate", "--length",
-      "--window", "--restart", "--lambda", "--seed", "--checkpoint", "--json"};
+  const std::set<std::string> shared{"--output",           "--model",  "--preset", "--dim",
+                                     "--epochs",           "--rate",   "--length", "--window",
+                                     "--restart",          "--lambda", "--seed",   "--checkpoint",
+                                     "--checkpoint-every", "--resume", "--json"};
   CLI::App common;
   TrainFlags unused;
   add_graph_flags(common, unused.graph);
@@ -150,25 +146,33 @@ void run_train_autoencoder(const CLI::App& command, const TrainFlags& flags) {
   VectorWriter writer(flags.output, graph.names());
 
   ProgressBar bar;
+  const InterruptGuard interrupt(!flags.checkpoint.empty());
+  bool announced = false;
   const auto show = [&](const AutoencoderOptions& options,
                         const std::vector<AutoencoderEpoch>& history) {
-    if (history.empty()) {
-      fmt::print(stderr, "Training {} nodes and {} edges on {}, with\n {}\n", graph.node_count(),
-                 graph.edge_count(), context.name(), as_flags(autoencoder_json(options), true));
+    const double fraction = static_cast<double>(history.size()) / options.epochs.value_or(1);
+    if (!std::exchange(announced, true)) {
+      announce(context, graph, as_flags(autoencoder_json(options), true), fraction);
     } else {
-      bar.show(static_cast<double>(history.size()) / options.epochs.value_or(1),
-               fmt::format("reconstruction {:.3f}", history.back().reconstruction));
+      bar.show(fraction, fmt::format("reconstruction {:.3f}", history.back().reconstruction));
     }
-    return true;
+    return !interrupt.requested();
   };
   const Stopwatch watch;
-  const AutoencoderModel model =
-      train(context, graph, autoencoder_options(command, flags),
-            {featured ? input.features() : FeatureView(), {held_out[0], held_out[1]}}, {show});
+  AutoencoderModel model;
+  try {
+    model = train(context, graph, autoencoder_options(command, flags),
+                  {featured ? input.features() : FeatureView(), {held_out[0], held_out[1]}},
+                  {.progress = show,
+                   .checkpoint = flags.checkpoint,
+                   .checkpoint_every = flags.control.checkpoint_every,
+                   .resume = flags.control.resume});
+  } catch (const Cancelled&) {
+    end_stopped(bar, interrupt, flags.checkpoint);
+  }
   const double seconds = watch.seconds();
   bar.clear();
   writer.write(model.vectors.view(), context.threads());
-  if (!flags.checkpoint.empty()) write_encoder(flags.checkpoint, model.encoder);
   print_autoencoder(flags, context, graph, model, seconds);
 }
 

@@ -103,10 +103,8 @@ TEST_F(AutoencoderCommand, RefusesWhatTheModelWouldIgnore) {
            {"--model gae --raw", "--raw has no effect"},
            {"--model rwr-gae --q 2", "--q has no effect"},
            {"--model gae --context-out c.txt", "--context-out has no effect"},
-           {"--model gae --features features.csv --checkpoint m --resume",
-            "--resume has no effect"},
+           {"--model gae --init features.csv", "--init has no effect"},
            {"--model vgae --length 5", "length has no effect without the model rwr-gae"},
-           {"--model gae --checkpoint m", "--checkpoint needs --features"},
            {"--model gae --directed", "undirected"},
            {"--model gae --features a.txt", "the same file"}}) {
     const Outcome outcome = advgpu("train edges.txt -o a.txt " + flags);

@@ -57,6 +57,21 @@ TEST(CpuTraining, ResumesInsideAnEpochAtAnotherThreadCount) {
   }
 }
 
+TEST(CpuTraining, StopsAndResumesInsideTheSearchForDirections) {
+  const Scratch scratch;
+  const Graph graph = generate_rmat({.nodes = 2500, .edges = 8000});
+  const SkipGramOptions options{.adversary = Adversary::iadvt, .dim = 4, .epochs = 2, .length = 2};
+  int calls_at_half = 0;
+  TrainControl control{
+      .progress = [&](const Progress& now) { return now.fraction != 0.5 || ++calls_at_half < 2; },
+      .checkpoint = scratch / "part",
+      .resume = true};
+  EXPECT_THROW(train_on_cpu(graph, options, control), Cancelled);
+  control.progress = nullptr;
+  EXPECT_TRUE(same_bytes(train_on_cpu(graph, options, control).vectors,
+                         train_on_cpu(graph, options, {}, 2).vectors));
+}
+
 TEST(CpuTraining, GivesUnitRowsAtAnyDimension) {
   for (const std::uint32_t dim : {1, 10, 100, 768, 1024}) {
     const reference::Table rows =

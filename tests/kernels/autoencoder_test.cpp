@@ -67,6 +67,41 @@ TEST_P(Autoencoders, TiedScoresCountHalfAndBareNodesStayZero) {
   }
 }
 
+TEST_P(Autoencoders, ResumeToTheBytesOfAnUnbrokenRunAndRefuseAnotherRun) {
+  const Scratch scratch;
+  for (AutoencoderOptions options : std::vector<AutoencoderOptions>{
+           {.model = Autoencoder::vgae, .rate = 0.3F, .patience = 2},
+           {.preset = Preset::paper, .hidden = 4, .epochs = 3, .walks = 2, .patience = 3}}) {
+    options.dim = 4;
+    const AutoencoderModel whole =
+        train(context(), split.train, options, data, {.checkpoint = scratch / "whole"});
+    EXPECT_TRUE(
+        same_bytes(read_encoder(scratch / "whole").weights.back(), whole.encoder.weights.back()));
+    std::filesystem::remove(scratch / "broken");
+    AutoencoderControl control{
+        .progress = [](const auto&, const auto& history) { return history.size() < 2; },
+        .checkpoint = scratch / "broken",
+        .resume = true};
+    EXPECT_THROW(train(context(), split.train, options, data, control), Cancelled);
+    EXPECT_THAT([&] { read_encoder(scratch / "broken"); }, throws<InputError>("--resume"));
+    control.progress = nullptr;
+    const Matrix<float> other = random_table(48, 12, 9);
+    EXPECT_THAT(
+        [&] { train(context(), split.train, options, {{other.view()}, data.validation}, control); },
+        throws<InputError>("another set of features"));
+    ++options.seed;
+    EXPECT_THAT([&] { train(context(), split.train, options, data, control); },
+                throws<InputError>("seed 1, not 2"));
+    --options.seed;
+    for (const char* run : {"resumed", "already finished"}) {
+      const AutoencoderModel resumed = train(context(), split.train, options, data, control);
+      EXPECT_TRUE(same_bytes(resumed.vectors, whole.vectors)) << run;
+      EXPECT_EQ(resumed.history, whole.history);
+      EXPECT_EQ(read_file(scratch / "broken"), read_file(scratch / "whole"));
+    }
+  }
+}
+
 TEST_P(Autoencoders, EarlyStoppingGoesBackToTheBestEpoch) {
   AutoencoderOptions options{
       .model = Autoencoder::gae, .dim = 8, .rate = 0.3F, .patience = 2, .final_rate = 0.3F};

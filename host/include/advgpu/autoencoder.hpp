@@ -85,10 +85,15 @@ struct AutoencoderEpoch {
 
 struct AutoencoderControl {
   /// Called on the caller's thread with the resolved options: before any training, and then every
-  /// few epochs. If it returns false, train() throws Cancelled.
+  /// few epochs. If it returns false, train() saves the checkpoint, if any, and throws Cancelled.
   std::function<bool(const AutoencoderOptions&, const std::vector<AutoencoderEpoch>&)> progress;
   /// If set, it gets the vectors, in host or device memory, and the model's stay empty.
   MatrixView<float> vectors;
+
+  /// These three are as in TrainControl. read_encoder() opens the file, if there were features.
+  std::filesystem::path checkpoint;
+  std::uint32_t checkpoint_every = 0;
+  bool resume = false;
 };
 
 /// What turns features and edges into vectors.

@@ -6,6 +6,7 @@
 #include "host/src/autoencoder/encoder.hpp"
 #include "host/src/autoencoder/fit_checks.hpp"
 #include "host/src/autoencoder/memory.hpp"
+#include "host/src/autoencoder/saved_run.hpp"
 #include "host/src/autoencoder/settings.hpp"
 #include "host/src/autoencoder/trainer.hpp"
 #include "host/src/io/input_file.hpp"
@@ -30,35 +31,33 @@ double total_row_length(kernels::Backend& backend, const Tensor& tensor) {
 }
 
 void run_autoencoder_epochs(AutoencoderTrainer& trainer, std::uint32_t epochs_a_report,
-                            const AutoencoderControl& control, AutoencoderModel& model) {
+                            const AutoencoderControl& control, const CheckpointFile& file,
+                            SavedAutoencoderRun& saved, AutoencoderModel& model) {
   const std::uint32_t epochs = model.options.epochs.value_or(0);
   const std::optional<std::uint32_t> patience = model.options.patience;
   std::vector<AutoencoderEpoch>& history = model.history;
   const auto report = [&] {
-    if (control.progress && !control.progress(model.options, history)) {
-      throw Cancelled("training was cancelled");
-    }
+    if (!control.progress || control.progress(model.options, history)) return;
+    saved.save(false);
+    throw Cancelled("training was cancelled");
   };
   report();
-  for (std::uint32_t epoch = 1; epoch <= epochs; ++epoch) {
+  for (auto epoch = static_cast<std::uint32_t>(history.size()) + 1; epoch <= epochs; ++epoch) {
+    if (patience && history.size() - model.epoch >= *patience) break;
     trainer.run_epoch();
-    if (!patience && epoch % epochs_a_report != 0 && epoch != epochs) continue;
+    const bool saves = epoch != epochs && file.is_due(epoch);
+    if (!patience && !saves && epoch % epochs_a_report != 0 && epoch != epochs) continue;
     trainer.extend(history);
     const AutoencoderEpoch& last = history.back();
     // Beyond this Adam's squared gradients overflow, and its steps stop.
     const bool sound = last.reconstruction + last.walks + last.divergence < 1e15F;
-    if (!sound) {
-      throw TrainingError(kAutoencoderDiverged);
+    if (!sound) throw TrainingError(kAutoencoderDiverged);
+    if (!patience || epoch == 1 || last.validation_auc > history[model.epoch - 1].validation_auc) {
+      model.epoch = epoch;
+      if (patience) trainer.keep_weights();
     }
+    if (saves) saved.save(false);
     report();
-    if (!patience) {
-      model.epoch = epoch;
-    } else if (epoch == 1 || last.validation_auc > history[model.epoch - 1].validation_auc) {
-      model.epoch = epoch;
-      trainer.keep_weights();
-    } else if (epoch - model.epoch >= *patience) {
-      break;
-    }
   }
   if (model.epoch != history.size()) trainer.restore_weights();
 }
@@ -89,10 +88,14 @@ AutoencoderModel train_autoencoder(Context& context, const PreparedGraph& graph,
     require_shape("the output", control.vectors, resident.nodes(), model.options.dim.value_or(0));
     require_reachable(backend, control.vectors.memory);
   }
+  CheckpointFile file(backend, {control.checkpoint, control.checkpoint_every, control.resume},
+                      kAutoencoderKind);
   require_autoencoder_memory(resident, model.options, data.features);
   AutoencoderTrainer trainer(resident, model.options, data);
+  SavedAutoencoderRun saved(file, resident, data, trainer, model);
   // A report waits for the device, which only a large graph's epoch is long enough to hide.
-  run_autoencoder_epochs(trainer, resident.nodes() < 100'000 ? 10 : 1, control, model);
+  const bool short_epochs = backend.is_device() && resident.nodes() < 100'000;
+  run_autoencoder_epochs(trainer, short_epochs ? 10 : 1, control, file, saved, model);
 
   const Tensor& means = trainer.network().means();
   const double length = total_row_length(backend, means);
@@ -101,6 +104,7 @@ AutoencoderModel train_autoencoder(Context& context, const PreparedGraph& graph,
     throw TrainingError("the vectors collapsed to zero; lower the decay or the rate");
   }
   require_features_fit(resident, model, means);
+  saved.save(true);
   if (control.vectors.data == nullptr) model.vectors = host_copy(backend, means);
   copy_out(backend, means.values, means.shape.stride(), control.vectors);
   if (!model.options.unit_features) return model;
@@ -108,7 +112,7 @@ AutoencoderModel train_autoencoder(Context& context, const PreparedGraph& graph,
   model.encoder.unit_features = *model.options.unit_features;
   if (data.features.column_names != nullptr)
     model.encoder.feature_names = *data.features.column_names;
-  for (std::size_t layer = 0; layer < (model.options.hidden ? 2U : 1U); ++layer) {
+  for (std::size_t layer = 0; layer < trainer.encoder_layers(); ++layer) {
     model.encoder.weights.push_back(host_copy(backend, trainer.network().weights()[layer]));
   }
   return model;

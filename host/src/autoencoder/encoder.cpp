@@ -26,7 +26,7 @@ Architecture architecture_of(const Encoder& encoder) {
 
 void write_encoder(const std::filesystem::path& path, const Encoder& encoder) {
   architecture_of(encoder);
-  ArchiveWriter file(path, {{"kind", "autoencoder"}, {"unit_features", encoder.unit_features}});
+  ArchiveWriter file(path, {{"kind", kAutoencoderKind}, {"unit_features", encoder.unit_features}});
   file.add_names(encoder.feature_names);
   for (std::size_t layer = 0; layer < encoder.weights.size(); ++layer) {
     file.add(fmt::format("weights_{}", layer), encoder.weights[layer].view());
@@ -35,7 +35,11 @@ void write_encoder(const std::filesystem::path& path, const Encoder& encoder) {
 }
 
 Encoder read_encoder(const std::filesystem::path& path) {
-  const ArchiveReader file(path, "autoencoder");
+  const ArchiveReader file(path, kAutoencoderKind);
+  if (!file.from_header(
+          [](const ArchiveHeader& header) { return header.value("finished", true); })) {
+    file.fail("its run has not ended; train on with --resume first");
+  }
   const auto unit_features = [](const ArchiveHeader& header) {
     return header.at("unit_features").get<bool>();
   };

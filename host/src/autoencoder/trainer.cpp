@@ -1,6 +1,7 @@
 #include "host/src/autoencoder/trainer.hpp"
 
 #include <cmath>
+#include <utility>
 
 #include "host/src/autoencoder/settings.hpp"
 
@@ -13,6 +14,9 @@ AutoencoderTrainer::AutoencoderTrainer(ResidentGraph& graph, const AutoencoderOp
       rate_(options.rate.value_or(0)),
       rate_drop_((rate_ - options.final_rate.value_or(rate_)) /
                  static_cast<float>(options.epochs.value_or(1))),
+      encoder_layers_(!options.unit_features ? 0
+                      : options.hidden       ? 2
+                                             : 1),
       adjacency_(graph),
       features_(backend_, data.features, graph.nodes(), options.unit_features.value_or(false)),
       network_(
@@ -43,6 +47,7 @@ AutoencoderTrainer::AutoencoderTrainer(ResidentGraph& graph, const AutoencoderOp
     const bool decays = paper || layer == 0;
     add_parameter(weights[layer], by_node ? graph.degrees().relative.data() : nullptr,
                   decays ? options.decay.value_or(0) : 0);
+    if (options.patience) kept_weights_.push_back(zeros(weights[layer].shape.elements()));
   }
   if (options.context_table.value_or(false)) {
     contexts_ = make_like(network_.means());
@@ -136,7 +141,8 @@ void AutoencoderTrainer::take_epoch() {
 // The first epoch runs unrecorded, so the vendor libraries finish starting up outside a capture.
 void AutoencoderTrainer::run_epoch() {
   const kernels::NamedPhase phase(backend_, "epoch");
-  if (++epochs_run_ == 1) return take_epoch();
+  ++epochs_run_;
+  if (!std::exchange(started_, true)) return take_epoch();
   if (!replay_) replay_ = backend_.record([this] { take_epoch(); });
   replay_();
 }
@@ -148,10 +154,28 @@ void AutoencoderTrainer::extend(std::vector<AutoencoderEpoch>& history) const {
                  (epochs_run_ - known) * sizeof(AutoencoderEpoch)});
 }
 
+void AutoencoderTrainer::list_state(StateList& state) const {
+  for (std::size_t index = 0; index < updates_.size(); ++index) {
+    const kernels::AdamRows& update = updates_[index];
+    const auto add = [&](const char* name, float* table) {
+      state.add(fmt::format("{}_{}", name, index), table, update.shape);
+    };
+    add(index < encoder_layers_ ? "weights" : "parameters", update.values);
+    add("means", update.means);
+    add("squares", update.squares);
+    if (index < kept_weights_.size()) add("best", kept_weights_[index]);
+  }
+}
+
+void AutoencoderTrainer::resume_at(std::uint32_t epochs) {
+  epochs_run_ = epochs;
+  cursor_.set({.epoch = epochs});
+  network_.forward();
+}
+
 void AutoencoderTrainer::keep_weights() {
   for (std::size_t layer = 0; layer < network_.weights().size(); ++layer) {
     const Tensor& weights = network_.weights()[layer];
-    if (layer == kept_weights_.size()) kept_weights_.push_back(zeros(weights.shape.elements()));
     backend_.copy({kept_weights_[layer], weights.values, weights.shape.elements() * sizeof(float)});
   }
 }

@@ -5,6 +5,7 @@
 
 #include "host/src/autoencoder/losses.hpp"
 #include "host/src/autoencoder/validation.hpp"
+#include "host/src/model/state.hpp"
 #include "host/src/ops/device_cursor.hpp"
 
 namespace advgpu {
@@ -24,10 +25,16 @@ class AutoencoderTrainer {
   /// Adds the epochs that `history` lacks. Waits.
   void extend(std::vector<AutoencoderEpoch>& history) const;
 
-  /// These keep one copy of the weights, and go back to it.
+  void list_state(StateList& state) const;
+  /// Once that state has been restored.
+  void resume_at(std::uint32_t epochs);
+
+  /// With patience, these keep one copy of the weights, and go back to it.
   void keep_weights();
   void restore_weights();
 
+  /// The first so many of the network's weights are the encoder. None are, without features.
+  std::size_t encoder_layers() const { return encoder_layers_; }
   const Network& network() const { return network_; }
   /// What the last epoch drew, and the paper preset's context table.
   const Tensor& decoded() const { return decoded_; }
@@ -54,7 +61,9 @@ class AutoencoderTrainer {
   std::uint64_t seed_;
   float rate_;
   float rate_drop_;
+  std::size_t encoder_layers_;
   std::uint32_t epochs_run_ = 0;
+  bool started_ = false;
   Adjacency adjacency_;
   ResidentFeatures features_;
   Network network_;

@@ -16,12 +16,6 @@ constexpr std::string_view kArchiveMagic =
 constexpr std::uint64_t kArchiveVersion = 1;
 constexpr std::size_t kWord = sizeof(std::uint64_t);
 
-std::uint32_t extend_checksum(std::uint32_t checksum, std::string_view bytes) {
-  if (bytes.empty()) return checksum;  // zlib starts again at a null pointer.
-  return static_cast<std::uint32_t>(
-      crc32_z(checksum, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
-}
-
 std::string word_bytes(std::uint64_t word) { return {reinterpret_cast<const char*>(&word), kWord}; }
 
 std::uint64_t first_word(std::string_view bytes) {
@@ -36,6 +30,12 @@ std::size_t element_bytes(std::string_view type) {
 }
 
 }  // namespace
+
+std::uint32_t extend_checksum(std::uint32_t checksum, std::span<const std::byte> bytes) {
+  if (bytes.empty()) return checksum;  // zlib starts again at a null pointer.
+  return static_cast<std::uint32_t>(
+      crc32_z(checksum, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
+}
 
 ArchiveWriter::ArchiveWriter(const std::filesystem::path& path, const ArchiveHeader& header)
     : file_(path) {
@@ -60,7 +60,7 @@ void ArchiveWriter::commit() {
 void ArchiveWriter::write(std::string_view bytes) {
   file_.write(bytes);
   size_ += bytes.size();
-  checksum_ = extend_checksum(checksum_, bytes);
+  checksum_ = extend_checksum(checksum_, std::as_bytes(std::span(bytes)));
 }
 
 void ArchiveWriter::pad() { write(std::string(kernels::round_up(size_, kWord) - size_, '\0')); }
@@ -114,14 +114,16 @@ ArchiveReader::ArchiveReader(const std::filesystem::path& path, std::string_view
                      version, kArchiveVersion));
   }
   const std::string_view checked = bytes.substr(0, bytes.size() - kWord);
-  if (extend_checksum(0, checked) != first_word(bytes.substr(checked.size()))) {
+  if (extend_checksum(0, std::as_bytes(std::span(checked))) !=
+      first_word(bytes.substr(checked.size()))) {
     fail("the model file is damaged or cut short: its checksum is wrong");
   }
   const std::string found = from_header([&](const ArchiveHeader& header) {
     read_sections(checked.substr(preamble));
     return header.at("kind").get<std::string>();
   });
-  if (found != kind) fail(fmt::format("it holds a model of kind {}, not {}", excerpt(found), kind));
+  if (!kind.empty() && found != kind)
+    fail(fmt::format("it holds a model of kind {}, not {}", excerpt(found), kind));
 }
 
 void ArchiveReader::read_sections(std::string_view body) {

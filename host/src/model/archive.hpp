@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <map>
 #include <nlohmann/json.hpp>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -21,6 +22,12 @@ namespace advgpu {
 static_assert(std::endian::native == std::endian::little);
 
 using ArchiveHeader = nlohmann::ordered_json;
+
+inline constexpr std::string_view kSkipGramKind = "skip-gram";
+inline constexpr std::string_view kAutoencoderKind = "autoencoder";
+
+/// CRC-32, which starts at 0.
+std::uint32_t extend_checksum(std::uint32_t checksum, std::span<const std::byte> bytes);
 
 template <typename T>
 consteval std::string_view archive_type() {
@@ -68,6 +75,7 @@ bool is_model_file(const std::filesystem::path& path);
 /// Holds the whole file. Every fault is an InputError that names it.
 class ArchiveReader {
  public:
+  /// An empty `kind` accepts any.
   ArchiveReader(const std::filesystem::path& path, std::string_view kind);
 
   const ArchiveHeader& header() const { return header_; }

@@ -131,7 +131,9 @@ std::vector<std::string> given_options(const SkipGramOptions& options) {
   return names;
 }
 
-SkipGramOptions with_saved_defaults(SkipGramOptions options, const RunRecord& saved) {
+SkipGramOptions with_saved_defaults(SkipGramOptions options, const CheckpointFile& file) {
+  if (file.saved() == nullptr) return options;
+  const RunRecord saved = read_run_record(*file.saved());
   const auto inherit = [&](const char* name, auto member) {
     if (!(options.*member) && std::ranges::count(saved.given, name) == 0) {
       options.*member = saved.options.*member;
@@ -147,18 +149,21 @@ SkipGramOptions with_saved_defaults(SkipGramOptions options, const RunRecord& sa
   return options;
 }
 
-std::string first_difference(const SkipGramOptions& found, const SkipGramOptions& expected) {
-  const ArchiveHeader a = encode_options(found);
-  const ArchiveHeader b = encode_options(expected);
-  std::string difference;
-  for_each_option(found, [&](const char* name, const auto& /*value*/) {
-    const auto text = [&](const ArchiveHeader& json) {
-      return json.contains(name) ? json.at(name).dump() : "unset";
-    };
-    if (difference.empty() && text(a) != text(b))
-      difference = fmt::format("{} {}, not {}", name, text(a), text(b));
-  });
-  return difference;
+void resume_record(RunRecord& run, const Names& names, const CheckpointFile& file) {
+  if (file.saved() == nullptr) return;
+  const ArchiveReader& archive = *file.saved();
+  RunRecord saved = read_run_record(archive);
+  if (saved.graph_fingerprint != run.graph_fingerprint || archive.names() != names) {
+    archive.fail("cannot resume: the checkpoint is from another graph");
+  }
+  if (saved.init_fingerprint != run.init_fingerprint) {
+    archive.fail("cannot resume: the checkpoint was trained with another --init or --freeze");
+  }
+  // These two change only what is written out.
+  saved.options.raw = run.options.raw;
+  saved.options.smoothing = run.options.smoothing;
+  file.require_same_options(encode_options(saved.options), encode_options(run.options));
+  run = std::move(saved);
 }
 
 }  // namespace advgpu

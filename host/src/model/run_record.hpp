@@ -5,11 +5,9 @@
 #include <vector>
 
 #include "advgpu/train.hpp"
-#include "host/src/model/archive.hpp"
+#include "host/src/model/checkpoint_file.hpp"
 
 namespace advgpu {
-
-inline constexpr std::string_view kSkipGramKind = "skip-gram";
 
 /// Where a run stands. Its epoch is the length of its history.
 struct RunRecord {
@@ -28,11 +26,12 @@ RunRecord read_run_record(const ArchiveReader& archive);
 
 std::vector<std::string> given_options(const SkipGramOptions& options);
 
-/// Sets what neither `options` nor the saved run's caller set as that run resolved it, so that it
+/// Sets what neither `options` nor a resumed run's caller set as that run resolved it, so that it
 /// goes on under the defaults of the release that began it.
-SkipGramOptions with_saved_defaults(SkipGramOptions options, const RunRecord& saved);
+SkipGramOptions with_saved_defaults(SkipGramOptions options, const CheckpointFile& file);
 
-/// Such as "dim 64, not 128", for the first option that differs. Empty if none does.
-std::string first_difference(const SkipGramOptions& found, const SkipGramOptions& expected);
+/// `run` holds this run's options and inputs. If there is a run to resume, it must have the same,
+/// and `run` gains its progress.
+void resume_record(RunRecord& run, const Names& names, const CheckpointFile& file);
 
 }  // namespace advgpu

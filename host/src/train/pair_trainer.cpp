@@ -1,6 +1,7 @@
 // Skip-gram on pairs: Algorithm 1 of Dai et al.
 #include <bit>
 #include <functional>
+#include <numeric>
 
 #include "host/src/ops/losses.hpp"
 #include "host/src/ops/memory_check.hpp"
@@ -34,17 +35,27 @@ class PairTableState {
   }
 
   /// The directions are frozen with the neighbours: live ones let the rows collapse.
-  void freeze_basis(const float* rows, const float* degrees) {
+  void freeze_basis(const float* rows, const float* degrees, const std::function<void()>& pause) {
     if (frozen_.size() == 0) return;
     const kernels::NamedPhase phase(backend_, "find the directions");
     backend_.copy({frozen_.data(), rows, frozen_.size() * sizeof(float)});
-    backend_.nearest_neighbors({.rows = frozen_.data(),
-                                .shape = shape_,
-                                .query_count = shape_.nodes,
-                                .eligible = degrees,
-                                .k = kBasisSize,
-                                .neighbors = neighbors_.data(),
-                                .distances = distances_.data()});
+    // The search is quadratic, so it goes in pieces, between which the run can be stopped.
+    std::vector<NodeId> piece(std::min<std::uint64_t>(backend_.round_walks() / 2, shape_.nodes));
+    kernels::Buffer<NodeId> queries(backend_, piece.size());
+    for (std::size_t first = 0; first < shape_.nodes; first += piece.size()) {
+      if (first > 0) pause();
+      piece.resize(std::min(piece.size(), shape_.nodes - first));
+      std::iota(piece.begin(), piece.end(), static_cast<NodeId>(first));
+      queries.assign(piece);
+      backend_.nearest_neighbors({.rows = frozen_.data(),
+                                  .shape = shape_,
+                                  .queries = queries.data(),
+                                  .query_count = static_cast<std::uint32_t>(piece.size()),
+                                  .eligible = degrees,
+                                  .k = kBasisSize,
+                                  .neighbors = neighbors_.data() + first * kBasisSize,
+                                  .distances = distances_.data() + first * kBasisSize});
+    }
   }
 
   void list_state(StateList& state, const std::string& side) const {
@@ -98,12 +109,13 @@ class PairTrainer final : public Trainer {
 
   std::uint64_t epoch_steps() const override { return block_steps_ * sampler_.blocks(); }
 
-  float begin_epoch(const std::vector<EpochReport>& history) override {
+  float begin_epoch(const std::vector<EpochReport>& history,
+                    const std::function<void()>& pause) override {
     engine_.losses().fill();
     if (!settings_.is_adversarial(history.size())) return 0;
     if (history.size() == settings_.clean_epochs) {
-      target_.freeze_basis(tables_.rows().target, graph_.degrees().relative.data());
-      context_.freeze_basis(tables_.rows().context, graph_.degrees().relative.data());
+      target_.freeze_basis(tables_.rows().target, graph_.degrees().relative.data(), pause);
+      context_.freeze_basis(tables_.rows().context, graph_.degrees().relative.data(), pause);
     }
     if (settings_.resolved.epsilon) return *settings_.resolved.epsilon;
     // It shrinks with the rows, so that it cannot drive them to zero.

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "host/src/model/state.hpp"
 #include "host/src/ops/resident_graph.hpp"
 #include "host/src/train/settings.hpp"
-#include "host/src/train/state.hpp"
 
 namespace advgpu {
 

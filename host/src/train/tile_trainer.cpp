@@ -39,7 +39,8 @@ class TileTrainer final : public Trainer {
   std::uint64_t epoch_steps() const override { return epoch_steps_; }
 
   // Small rows get a smaller radius still. Otherwise a dense graph with weak structure collapses.
-  float begin_epoch(const std::vector<EpochReport>& history) override {
+  float begin_epoch(const std::vector<EpochReport>& history,
+                    const std::function<void()>& /*pause*/) override {
     losses_.fill();
     if (!settings_.is_adversarial(history.size())) return 0;
     return settings_.radius *

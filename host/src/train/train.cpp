@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "host/src/checks.hpp"
-#include "host/src/train/checkpointer.hpp"
+#include "host/src/model/run_record.hpp"
 #include "host/src/train/health.hpp"
 #include "host/src/train/memory.hpp"
 #include "host/src/train/trainer.hpp"
@@ -16,13 +16,14 @@ namespace {
 class SkipGramRun {
  public:
   SkipGramRun(ResidentGraph& graph, const Settings& settings, SkipGramTables& tables,
-              const TrainControl& control, const WarmRows& warm_rows, Checkpointer& checkpointer,
-              RunRecord& run)
+              const TrainControl& control, const WarmRows& warm_rows, CheckpointFile& file,
+              const Names& names, RunRecord& run)
       : backend_(graph.backend()),
         settings_(settings),
         tables_(tables),
         control_(control),
-        checkpointer_(checkpointer),
+        file_(file),
+        names_(names),
         run_(run),
         warm_nodes_(warm_rows.known()),
         trainer_(
@@ -31,31 +32,37 @@ class SkipGramRun {
     tables.list_state(state_);
     trainer_->list_state(state_);
     warm_rows.start(state_, settings.on_tiles());
-    checkpointer.resume_state(state_);
+    file.restore(state_);
   }
 
   void run_epochs() {
     while (run_.history.size() < settings_.epochs) {
       run_epoch();
       require_healthy(settings_, run_.history);
-      if (run_.history.size() < settings_.epochs) checkpointer_.save_if_due(run_, state_);
+      const std::size_t done = run_.history.size();
+      if (done < settings_.epochs && file_.is_due(done)) save();
     }
   }
 
   void save_finished(MatrixView<float> vectors) {
     if (!run_.options.raw) state_.add("vectors", vectors);
-    checkpointer_.save(run_, state_);
+    save();
   }
 
  private:
+  void save() { file_.save(to_header(run_), names_, state_); }
+
   void run_epoch() {
     const kernels::NamedPhase phase(backend_, "epoch");
     const auto epoch = static_cast<std::uint32_t>(run_.history.size());
     const std::uint64_t steps = trainer_->epoch_steps();
     while (run_.step < steps) {
       const std::uint64_t first_step = epoch * steps + run_.step;
-      report(static_cast<double>(first_step) / static_cast<double>(steps) / settings_.epochs);
-      if (run_.step == 0) run_.radius = trainer_->begin_epoch(run_.history);
+      const auto report_here = [&] {
+        report(static_cast<double>(first_step) / static_cast<double>(steps) / settings_.epochs);
+      };
+      report_here();
+      if (run_.step == 0) run_.radius = trainer_->begin_epoch(run_.history, report_here);
       run_.step =
           trainer_->run_round({.epoch = epoch,
                                .first_step = first_step,
@@ -76,7 +83,7 @@ class SkipGramRun {
     if (!control_.progress ||
         control_.progress({run_.options, run_.history, fraction, warm_nodes_}))
       return;
-    checkpointer_.save(run_, state_);
+    save();
     throw Cancelled("training was cancelled");
   }
 
@@ -84,7 +91,8 @@ class SkipGramRun {
   const Settings& settings_;
   SkipGramTables& tables_;
   const TrainControl& control_;
-  Checkpointer& checkpointer_;
+  CheckpointFile& file_;
+  const Names& names_;
   RunRecord& run_;
   std::size_t warm_nodes_;
   std::unique_ptr<Trainer> trainer_;
@@ -101,29 +109,30 @@ Model train_skip_gram(Context& context, const CsrView& view, ResidentGraph::Trus
     require_shape("the output", output, view.nodes, options.dim);
     require_reachable(backend, output.memory);
   }
-  Checkpointer checkpointer(backend, control, names);
+  CheckpointFile file(backend, {control.checkpoint, control.checkpoint_every, control.resume},
+                      kSkipGramKind);
   const WarmRows warm_rows(backend, control, names, options.dim);
   require_skip_gram_memory(backend, view, options, control);
   ResidentGraph graph(backend, view, trust);
-  const Settings settings = resolve(checkpointer.continued(options), graph,
+  const Settings settings = resolve(with_saved_defaults(options, file), graph,
                                     1 - static_cast<double>(warm_rows.known()) / graph.nodes());
   RunRecord run{settings.resolved, view.directed};
-  if (!control.checkpoint.empty()) {
+  if (file.is_wanted()) {
     run.graph_fingerprint = graph.fingerprint();
     run.init_fingerprint = warm_rows.fingerprint();
     run.given = given_options(options);
-    checkpointer.resume_record(run);
+    resume_record(run, names, file);
   }
   if (!settings.reads_weights()) graph.drop_weights();
 
   SkipGramTables tables(graph, settings);
   std::optional<SkipGramRun> training;
-  training.emplace(graph, settings, tables, control, warm_rows, checkpointer, run).run_epochs();
+  training.emplace(graph, settings, tables, control, warm_rows, file, names, run).run_epochs();
   const std::size_t stride = tables.shape().stride();
   if (control.context_vectors.data != nullptr) {
     copy_out(backend, tables.rows().context, stride, control.context_vectors);
   }
-  if (control.checkpoint.empty()) {  // Nothing is left to save, so the vectors can have its room.
+  if (!file.is_wanted()) {  // Nothing is left to save, so the vectors can have its room.
     training.reset();
     tables.release_contexts();
   }

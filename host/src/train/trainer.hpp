@@ -1,11 +1,12 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <memory>
 
+#include "host/src/model/state.hpp"
 #include "host/src/train/settings.hpp"
 #include "host/src/train/skip_gram_tables.hpp"
-#include "host/src/train/state.hpp"
 
 namespace advgpu {
 
@@ -16,8 +17,11 @@ class Trainer {
 
   virtual std::uint64_t epoch_steps() const = 0;
 
-  /// Returns the epoch's radius. It is not called for an epoch that is resumed part way.
-  virtual float begin_epoch(const std::vector<EpochReport>& history) = 0;
+  /// Returns the epoch's radius. It is not called for an epoch that is resumed part way. If it
+  /// has long work it calls `pause` now and then, which may throw; it then begins again on
+  /// resuming.
+  virtual float begin_epoch(const std::vector<EpochReport>& history,
+                            const std::function<void()>& pause) = 0;
 
   /// Queues a round from `step` of the cursor's epoch on, and returns the step after its last.
   virtual std::uint64_t run_round(kernels::Cursor cursor, std::uint64_t step) = 0;

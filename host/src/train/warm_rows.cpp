@@ -1,13 +1,12 @@
 #include "host/src/train/warm_rows.hpp"
 
-#include <zlib.h>
-
 #include <algorithm>
 #include <cmath>
 #include <limits>
 #include <numeric>
 
 #include "host/src/io/name_index.hpp"
+#include "host/src/model/archive.hpp"
 #include "host/src/ops/staged.hpp"
 
 namespace advgpu {
@@ -64,14 +63,13 @@ WarmRows::WarmRows(kernels::Backend& backend, const TrainControl& control, const
 
 std::uint64_t WarmRows::fingerprint() const {
   if (init_ == nullptr) return 0;
-  uLong sum = 0;
+  std::uint32_t sum = 0;
   for (const auto bytes :
        {std::as_bytes(std::span(sources_)), std::as_bytes(init_->vectors.values()),
         std::as_bytes(init_->targets.values()), std::as_bytes(init_->contexts.values())}) {
-    if (!bytes.empty())
-      sum = crc32_z(sum, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
+    sum = extend_checksum(sum, bytes);
   }
-  return sum << 2 | (freeze_ ? 3 : 1);
+  return std::uint64_t{sum} << 2 | (freeze_ ? 3 : 1);
 }
 
 void WarmRows::edit_known_rows(MatrixView<float> table, const Edit& edit) const {

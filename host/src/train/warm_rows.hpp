@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "advgpu/train.hpp"
-#include "host/src/train/state.hpp"
+#include "host/src/model/state.hpp"
 
 namespace advgpu {
 

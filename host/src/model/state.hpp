@@ -28,13 +28,16 @@ class StateList {
   }
 
   void add(std::string name, const kernels::Buffer<float>& table, kernels::TableShape shape) {
-    add_view<float>(std::move(name),
-                    {table.data(), table.size() / shape.stride(), shape.dim, shape.stride()});
+    if (table.size() != 0) add(std::move(name), table.data(), shape);
   }
 
   void add(std::string name, const kernels::Buffer<kernels::LossSum>& losses) {
     add_view<float>(std::move(name), {reinterpret_cast<float*>(losses.data()), losses.size(),
                                       sizeof(kernels::LossSum) / sizeof(float)});
+  }
+
+  void add(std::string name, float* table, kernels::TableShape shape) {
+    add_view<float>(std::move(name), {table, shape.nodes, shape.dim, shape.stride()});
   }
 
   void add(std::string name, MatrixView<float> view) { arrays_.push_back({std::move(name), view}); }
