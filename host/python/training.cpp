@@ -150,16 +150,19 @@ nb::dict fit_autoencoder(const Graph& graph, const nb::dict& given, nb::object p
   Keywords keywords(given);
   AutoencoderOptions options;
   ContextOptions place;
+  AutoencoderControl control;
   bool keep_on_device = false;
   take_autoencoder(keywords, options)
       .device(place)
+      .take("checkpoint", control.checkpoint)
+      .take("checkpoint_every", control.checkpoint_every)
+      .take("resume", control.resume)
       .take("keep_on_device", keep_on_device)
       .finish("an autoencoder");
   const AutoencoderData data{feature_view(features), {edges_of(edges), edges_of(non_edges)}};
 
   Context context(place);
   std::optional<Output<float>> on_gpu;
-  AutoencoderControl control;
   if (const std::optional<int> gpu = result_gpu(context, place, keep_on_device)) {
     if (!options.dim) throw OptionError("keep_on_device needs dim, for an autoencoder");
     control.vectors = on_gpu.emplace(graph.node_count(), *options.dim, gpu).view();

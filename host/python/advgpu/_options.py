@@ -44,6 +44,9 @@ class TrainOptions(WalkOptions, total=False):
     length: int
     rate: float
     lambda_: float
+    checkpoint: Path
+    checkpoint_every: int
+    resume: bool
     # For deepwalk, node2vec and LINE.
     adversary: Literal["advt", "iadvt", "random", "none"]
     clean_epochs: int
@@ -55,9 +58,6 @@ class TrainOptions(WalkOptions, total=False):
     raw: bool
     freeze: bool
     context_vectors: bool
-    checkpoint: Path
-    checkpoint_every: int
-    resume: bool
     # For autoencoders.
     decoder: Literal["exact", "sampled"]
     hidden: int

@@ -67,8 +67,6 @@ def train(
     checkpoint = options.get("checkpoint")
     if checkpoint is not None or init is not None:
         to_text(graph.names)  # They are matched as text, so no two may read the same.
-    if checkpoint is None and (options.get("resume") or options.get("checkpoint_every")):
-        raise OptionError("resume and checkpoint_every need a checkpoint")
     if autoencoder and init is not None:
         raise OptionError("init is not an option of an autoencoder")
     if not autoencoder and (features is not None or valid is not None):

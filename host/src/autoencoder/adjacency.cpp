@@ -12,6 +12,11 @@ double sum_on_host(kernels::Backend& backend, const float* values, std::uint64_t
   return std::accumulate(parts.begin(), parts.end(), 0.0);
 }
 
+const Adjacency& ResidentGraph::adjacency() {
+  if (!adjacency_) adjacency_ = std::make_shared<const Adjacency>(*this);
+  return *adjacency_;
+}
+
 Adjacency::Adjacency(const ResidentGraph& graph) : backend(graph.backend()) {
   const kernels::GraphRef& edges = graph.forward();
   if (edges.directed) {

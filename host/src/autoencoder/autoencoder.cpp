@@ -122,7 +122,7 @@ Matrix<float> embed(Context& context, const Encoder& encoder, const PreparedGrap
                     const FeatureView& features) {
   kernels::Backend& backend = context.backend();
   const Architecture architecture = architecture_of(encoder);
-  const Adjacency adjacency(graph.resident(context));
+  const Adjacency& adjacency = graph.resident(context).adjacency();
   const ResidentFeatures resident(backend, features, adjacency.nodes(), encoder.unit_features);
   require_same_columns(encoder, resident, features.column_names);
   const Network network(adjacency, resident, architecture);
@@ -140,7 +140,7 @@ Matrix<float> embed(Context& context, const Encoder& encoder, const PreparedGrap
 void propagate(Context& context, const PreparedGraph& graph, MatrixView<const float> rows,
                MatrixView<float> out) {
   kernels::Backend& backend = context.backend();
-  const Adjacency adjacency(graph.resident(context));
+  const Adjacency& adjacency = graph.resident(context).adjacency();
   const kernels::TableShape shape = table_shape("rows", rows);
   require_shape("rows", rows, adjacency.nodes(), shape.dim);
   require_shape("out", out, shape.nodes, shape.dim);
@@ -155,7 +155,7 @@ void propagate(Context& context, const PreparedGraph& graph, MatrixView<const fl
 double decoder_loss(Context& context, const DecoderOptions& options, const PreparedGraph& graph,
                     MatrixView<const float> vectors, MatrixView<float> gradient) {
   kernels::Backend& backend = context.backend();
-  const Adjacency adjacency(graph.resident(context));
+  const Adjacency& adjacency = graph.resident(context).adjacency();
   const kernels::TableShape shape = table_shape("vectors", vectors);
   require_shape("vectors", vectors, adjacency.nodes(), shape.dim);
   require_shape("gradient", gradient, shape.nodes, shape.dim);

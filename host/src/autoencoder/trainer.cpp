@@ -17,7 +17,7 @@ AutoencoderTrainer::AutoencoderTrainer(ResidentGraph& graph, const AutoencoderOp
       encoder_layers_(!options.unit_features ? 0
                       : options.hidden       ? 2
                                              : 1),
-      adjacency_(graph),
+      adjacency_(graph.adjacency()),
       features_(backend_, data.features, graph.nodes(), options.unit_features.value_or(false)),
       network_(
           adjacency_, features_,

@@ -64,7 +64,7 @@ class AutoencoderTrainer {
   std::size_t encoder_layers_;
   std::uint32_t epochs_run_ = 0;
   bool started_ = false;
-  Adjacency adjacency_;
+  const Adjacency& adjacency_;
   ResidentFeatures features_;
   Network network_;
   DeviceCursor cursor_;

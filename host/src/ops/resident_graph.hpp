@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -10,6 +11,8 @@
 #include "kernels/buffer.hpp"
 
 namespace advgpu {
+
+struct Adjacency;
 
 /// An alias table over the nodes.
 using NodeSampler = kernels::Buffer<kernels::AliasEntry>;
@@ -43,6 +46,9 @@ class ResidentGraph {
   /// Draws a node by the weight of the edges that leave it.
   const NodeSampler& edge_sources();
   const kernels::ProximityRef& proximity();
+
+  /// For the autoencoders, which define it. Throws OptionError for a directed graph.
+  const Adjacency& adjacency();
 
   /// A hash of the edges, their weights and their direction. Waits.
   std::uint64_t fingerprint() const;
@@ -89,6 +95,7 @@ class ResidentGraph {
   std::optional<Degrees> degrees_;
   NodeSampler edge_sources_;
   std::optional<Proximity> proximity_;
+  std::shared_ptr<const Adjacency> adjacency_;
 };
 
 void require_valid(const WalkLaw& law);
