@@ -155,6 +155,7 @@ TEST_F(NamedFiles, RowsOfTotalsAreNotVectors) {
   for (int row = 1; row <= 8; ++row) many += fmt::format("n{0},{0},1\n", row);
   EXPECT_EQ(read_vectors(file(many + "Yhteensä,36,8\n")).names.size(), 8);
   expect_input_error([&] { read_vectors(file(rows + "Total,9,9\n")); }, "'Total' is neither");
+  EXPECT_EQ(read_vectors(file("node,d0,d1\n1,1,0\n2,0,1\nall,5,3\n")).names.size(), 3);
   EXPECT_EQ(read_vectors(file("a,1,0\nb,0,1\ntotal,5,3\n")).names.size(), 3);
   EXPECT_EQ(read_vectors(file("a,1,0\nb,0,1\nc,1,1\n")).names.size(), 3);
 }

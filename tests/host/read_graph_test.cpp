@@ -227,6 +227,10 @@ TEST_F(ReadGraph, WordsInNoOtherRowAreAHeaderOrAQuestion) {
   EXPECT_EQ(report.header_line, 1);
   EXPECT_EQ(report.records, 8);
 
+  for (const char* first : {"AATF,MYC\n", "王伟,李娜\n"}) {
+    expect_refusal(first + users, "--header or --no-header");
+  }
+
   const std::string team = "ann,bob\nbob,cy\ncy,ann\n";
   expect_all("ann,bob,cy | ann-bob ann-cy bob-cy",
              {team, "Quelle,Ziel\n" + team, "Actor One,Actor Two\n" + team});
@@ -241,8 +245,9 @@ TEST_F(ReadGraph, WordsInNoOtherRowAreAHeaderOrAQuestion) {
 }
 
 TEST_F(ReadGraph, AnIndexWithoutAHeaderIsNeverTakenForTheSource) {
-  for (const char* text : {"0,5,6\n1,5,7\n", "0,5,6\n1,6,7\n2,7,5\n", "0,1,2\n1,2,3\n2,3,4\n",
-                           "0 5 6\n1 5 7\n2 6 7\n", "0\t10\t20\n1\t30\t40\n"}) {
+  for (const char* text :
+       {"0,5,6\n1,5,7\n", "0,5,6\n1,6,7\n2,7,5\n", "0,1,2\n1,2,3\n2,3,4\n", "0,1,0\n1,2,0\n2,3,1\n",
+        "0 5 6\n1 5 7\n2 6 7\n", "0\t10\t20\n1\t30\t40\n"}) {
     expect_refusal(text, "an index or the source.*--source-column 2");
   }
   EXPECT_EQ(read("0,0,1\n1,0,2\n2,1,3\n3,1,4\n4,2,5\n5,2,6\n"),

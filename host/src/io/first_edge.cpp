@@ -71,7 +71,11 @@ void settle_first_edge(const InputFile& file, std::size_t line, EdgeRecords& rec
   const bool unlike =
       std::ranges::any_of(std::array{has_digit, has_small_letter, has_capital}, sets_apart);
   const std::size_t lone = count_lone_edges(records);
-  if (unlike && names.size() >= 2 + kEnoughNames) {
+  // Plain words above ids are a header. Other contrasts, as of case or script, only raise the
+  // question.
+  const bool above_ids = sets_apart(has_digit) && !has_digit(names[0]) &&
+                         has_small_letter(names[0]) && has_small_letter(names[1]);
+  if (above_ids && names.size() >= 2 + kEnoughNames) {
     report.header_line = line;
     report.source.append(" ").append(excerpt(names[0]));
     report.target.append(" ").append(excerpt(names[1]));

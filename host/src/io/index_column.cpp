@@ -55,8 +55,9 @@ FirstColumn judge_first_column(const Cells& first, const Cells& second, const Ce
   if (first == second) return FirstColumn::index;
   if (is_chain(first, second)) {
     const bool ring = second.back() == first.front();
-    return !ring && !spaced && rows > 2 && is_chain(second, third) ? FirstColumn::either
-                                                                   : FirstColumn::source;
+    // Each child of a tree may be its row's number plus one. Its root would be a weight of zero.
+    const bool holds_nodes = is_chain(second, third) || std::ranges::count(third, "0") > 0;
+    return !ring && !spaced && rows > 2 && holds_nodes ? FirstColumn::either : FirstColumn::source;
   }
   const std::size_t odd_as_source = count_odd_edges(first, second) + std::ranges::count(third, "0");
   const std::size_t odd_as_index = count_odd_edges(second, third);

@@ -128,12 +128,14 @@ std::size_t take_name_column(const Table& table, std::vector<std::size_t>& colum
   return name;
 }
 
-NamedVectors without_summary_rows(const InputFile& file, NamedVectors all) {
+NamedVectors without_summary_rows(const InputFile& file, bool ours, NamedVectors all) {
   const std::size_t dim = all.vectors.columns();
-  const std::vector<std::size_t> dropped =
-      find_summary_rows(file, all.names, dim, [&](std::size_t row, std::span<double> sums) {
+  const std::vector<std::size_t> dropped = find_summary_rows(
+      file, all.names, dim,
+      [&](std::size_t row, std::span<double> sums) {
         std::ranges::transform(sums, all.vectors.row(row), sums.begin(), std::plus());
-      });
+      },
+      ours);
   if (dropped.empty()) return all;
   NamedVectors kept{{}, Matrix<float>(all.names.size() - dropped.size(), dim)};
   for (std::size_t row = 0; row < all.names.size(); ++row) {
@@ -171,8 +173,10 @@ NamedVectors read_vector_table(const InputFile& file, const TableOptions& option
   };
   const auto make = [&](std::size_t bytes) { return make_vector_run(file, bytes, columns.size()); };
   require_memory_for_vectors(file, columns.size());
+  const bool ours = table.keys().size() > 1 && table.keys()[0] == "node" && table.keys()[1] == "d0";
   return without_summary_rows(
-      file, join_vectors(table.read(resolve_threads(0), make, visit, shortcut), columns.size()));
+      file, ours,
+      join_vectors(table.read(resolve_threads(0), make, visit, shortcut), columns.size()));
 }
 
 NamedVectors from_array(const InputFile& file, const NpyArray& array, Names names) {

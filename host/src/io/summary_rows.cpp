@@ -34,7 +34,7 @@ bool is_summary_name(std::string_view name) {
 }
 
 std::vector<std::size_t> find_summary_rows(const InputFile& file, const Names& names,
-                                           std::size_t columns, const AddRow& add_row) {
+                                           std::size_t columns, const AddRow& add_row, bool ours) {
   constexpr std::size_t kAtEachEnd = 3;
   constexpr std::size_t kEnoughRows = 8;
   std::vector<std::size_t> rows;
@@ -65,7 +65,7 @@ std::vector<std::size_t> find_summary_rows(const InputFile& file, const Names& n
     const bool summary =
         is_near(values, sums, 1, kRounding) ||
         (columns > 1 && is_near(values, sums, 1 / static_cast<double>(others), kRounding));
-    if (!summary && numbered) {
+    if (!summary && numbered && !ours) {
       file.fail(
           fmt::format("the row {} is neither a numbered node nor the sum or mean of the "
                       "others; remove or rename it",
