@@ -84,18 +84,14 @@ void run_train(const TrainFlags& flags, bool dim_given) {
     control.init = &init;
   }
   std::optional<VectorWriter> context_writer;
-  Matrix<float> contexts;
-  if (!flags.context_output.empty()) {
-    context_writer.emplace(flags.context_output, graph.names());
-    contexts = {graph.node_count(), options.dim};
-    control.context_vectors = contexts.view();
-  }
+  control.return_contexts = !flags.context_output.empty();
+  if (control.return_contexts) context_writer.emplace(flags.context_output, graph.names());
 
   const Stopwatch watch;
   const Model model = train_with_progress(context, graph, options, control);
   const double seconds = watch.seconds();
   writer.write(model.vectors.view(), context.threads());
-  if (context_writer) context_writer->write(contexts.view(), context.threads());
+  if (context_writer) context_writer->write(model.context_vectors.view(), context.threads());
   print_training(flags, context, graph, model, seconds);
 }
 

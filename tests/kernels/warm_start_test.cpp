@@ -111,18 +111,23 @@ TEST_P(WarmStarts, PlaceNewNodesInTheOldSpaceInFewerEpochs) {
     }
   }
   const Graph old = graph_of(kOld, old_edges);
-  const WarmStart init{old.names(), train(context(), old, {.dim = 32, .seed = 5}).vectors};
+  WarmStart init{old.names(), train(context(), old, {.dim = 32, .seed = 5}).vectors};
   const reference::Table before = to_reference(init.vectors);
-  for (const bool freeze : {false, true}) {
-    const Model model =
-        train(context(), planted.graph, {.dim = 32}, {.init = &init, .freeze = freeze});
-    EXPECT_EQ(model.options.epochs, 4);
+  for (float& value : init.vectors.values()) value *= 1e-4F;
+  for (const auto& [adversary, freeze] : {std::pair{Adversary::advt, false},
+                                          {Adversary::advt, true},
+                                          {Adversary::iadvt, false},
+                                          {Adversary::iadvt, true}}) {
+    const Model model = train(context(), planted.graph, {.adversary = adversary, .dim = 32},
+                              {.init = &init, .freeze = freeze});
+    EXPECT_LE(model.options.epochs, 4);
     const reference::Table after = to_reference(model.vectors);
     for (NodeId node = 0; node < 300; ++node) {
       const auto nearest = std::ranges::max_element(before, {}, [&](const reference::Vector& row) {
         return reference::dot(row, after[node]);
       });
       EXPECT_EQ(planted.community[nearest - before.begin()], planted.community[node]) << node;
+      EXPECT_GT(reference::dot(*nearest, after[node]), 0.7) << node;
     }
   }
 }

@@ -54,12 +54,15 @@ struct TrainControl {
   const WarmStart* init = nullptr;
   /// Those nodes keep their vectors, and only the others train.
   bool freeze = false;
+  /// Fills Model::context_vectors.
+  bool return_contexts = false;
 };
 
 struct Model {
   Matrix<float> vectors;    ///< A row for each node; zeros for one with no edge.
   SkipGramOptions options;  ///< Resolved: training with them again gives the same bytes.
   std::vector<EpochReport> history;
+  Matrix<float> context_vectors;  ///< As trained, if they were asked for.
 };
 
 /// Waits. The same graph and options give the same bytes on the same kind of processor, at any

@@ -145,7 +145,7 @@ SkipGramOptions with_saved_defaults(SkipGramOptions options, const CheckpointFil
   inherit("batch", &SkipGramOptions::batch);
   inherit("rate", &SkipGramOptions::rate);
   inherit("radius", &SkipGramOptions::radius);
-  if (!options.raw) inherit("smoothing", &SkipGramOptions::smoothing);
+  if (!options.raw && !options.smoothing) options.smoothing = saved.options.smoothing;
   return options;
 }
 

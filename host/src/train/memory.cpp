@@ -50,6 +50,7 @@ void require_skip_gram_memory(kernels::Backend& backend, const CsrView& graph,
   if (control.vectors.data == nullptr) {
     need.host += vector_bytes(backend, graph.nodes, options, !control.checkpoint.empty());
   }
+  if (control.return_contexts) need.host += vector_bytes(backend, graph.nodes, options, true);
   require_training_memory(backend, need);
 }
 

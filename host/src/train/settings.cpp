@@ -129,7 +129,8 @@ GraphTraits traits_of(double nodes, std::uint64_t edges, bool directed) {
 
 /// `stretch_of(settings)` scales the default epochs.
 template <typename Stretch>
-Settings resolve_for(const SkipGramOptions& options, GraphTraits traits, Stretch stretch_of) {
+Settings resolve_for(const SkipGramOptions& options, GraphTraits traits, double new_share,
+                     Stretch stretch_of) {
   Settings settings{.resolved = options, .law = walk_law(options)};
   SkipGramOptions& resolved = settings.resolved;
   const bool paper = options.preset == Preset::paper;
@@ -152,7 +153,7 @@ Settings resolve_for(const SkipGramOptions& options, GraphTraits traits, Stretch
   settings.negatives = decide(resolved.negatives, 1);
   settings.batch = decide(resolved.batch, recipe.batch);
   settings.rate = decide(resolved.rate, recipe.rate);
-  const double stretch = stretch_of(settings);
+  const double stretch = stretch_of(settings) * (paper ? 1 : std::min(1., 0.3 + new_share));
   if (options.adversary == Adversary::none) {
     settings.epochs = decide(resolved.epochs, std::round(recipe.epochs * stretch));
   } else {
@@ -167,17 +168,16 @@ Settings resolve(const SkipGramOptions& options, ResidentGraph& graph, double ne
   if (options.plus && graph.forward().weights == nullptr)
     throw OptionError("plus has no effect on an unweighted graph");
   const bool directed = graph.forward().directed;
-  const double effort = options.preset == Preset::paper ? 1 : std::min(1., 0.3 + new_share);
   return resolve_for(
       options, traits_of(graph.degrees().connected, graph.arcs() / (directed ? 1 : 2), directed),
-      [&](const Settings& settings) { return effort * dead_end_shortfall(graph, settings); });
+      new_share, [&](const Settings& settings) { return dead_end_shortfall(graph, settings); });
 }
 
 Settings resolve_by_size(const SkipGramOptions& options, const GraphSize& graph) {
   return resolve_for(options,
                      traits_of(static_cast<double>(graph.nodes),
                                std::max<std::uint64_t>(graph.edges, 1), graph.directed),
-                     [](const Settings& /*settings*/) { return 1.; });
+                     1, [](const Settings& /*settings*/) { return 1.; });
 }
 
 }  // namespace advgpu

@@ -31,7 +31,7 @@ class SkipGramRun {
         state_(graph.backend()) {
     tables.list_state(state_);
     trainer_->list_state(state_);
-    warm_rows.start(state_, settings.on_tiles());
+    warm_rows.start(state_, settings.resolved.raw);
     file.restore(state_);
   }
 
@@ -129,15 +129,16 @@ Model train_skip_gram(Context& context, const CsrView& view, ResidentGraph::Trus
   std::optional<SkipGramRun> training;
   training.emplace(graph, settings, tables, control, warm_rows, file, names, run).run_epochs();
   const std::size_t stride = tables.shape().stride();
-  if (control.context_vectors.data != nullptr) {
-    copy_out(backend, tables.rows().context, stride, control.context_vectors);
+  Model model{.options = run.options, .history = run.history};
+  if (control.return_contexts) model.context_vectors = {view.nodes, options.dim};
+  for (const MatrixView<float>& out : {control.context_vectors, model.context_vectors.view()}) {
+    if (out.data != nullptr) copy_out(backend, tables.rows().context, stride, out);
   }
   if (!file.is_wanted()) {  // Nothing is left to save, so the vectors can have its room.
     training.reset();
     tables.release_contexts();
   }
 
-  Model model{.options = run.options, .history = run.history};
   if (control.vectors.data == nullptr) model.vectors = {view.nodes, options.dim};
   const MatrixView<float> vectors =
       control.vectors.data != nullptr ? control.vectors : model.vectors.view();

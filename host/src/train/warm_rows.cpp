@@ -12,7 +12,7 @@
 namespace advgpu {
 namespace {
 
-/// Adagrad's first step from zero is longer than a row, so a trained row starts as if it had this.
+/// An optimiser's first steps would undo a trained row, so it starts as if it had seen these.
 constexpr float kSettledSquares = 20;
 /// Both optimisers divide their step by the root of this.
 constexpr float kFrozenSquares = std::numeric_limits<float>::infinity();
@@ -87,8 +87,11 @@ void WarmRows::edit_known_rows(MatrixView<float> table, const Edit& edit) const 
   }
 }
 
-void WarmRows::start(const StateList& state, bool on_tiles) const {
+void WarmRows::start(const StateList& state, bool raw) const {
   if (init_ == nullptr) return;
+  // Another program's vectors may have any scale. Only frozen raw ones must keep it.
+  const double mean_length = length_of(init_->vectors.values()) / std::sqrt(init_->names.size());
+  const float scale = has_tables() || (freeze_ && raw) ? 1 : static_cast<float>(1 / mean_length);
   const auto fill_known_rows = [&](const std::string& name, float value) {
     edit_known_rows(state.floats(name), [&](std::span<float> row, NodeId /*source*/) {
       std::ranges::fill(row, value);
@@ -96,10 +99,10 @@ void WarmRows::start(const StateList& state, bool on_tiles) const {
   };
   const auto take = [&](const std::string& side, const Matrix<float>& earlier) {
     edit_known_rows(state.floats(side), [&](std::span<float> row, NodeId source) {
-      std::ranges::copy(earlier.row(source), row.begin());
+      std::ranges::transform(earlier.row(source), row.begin(), [&](float x) { return scale * x; });
     });
-    if (freeze_ || on_tiles)
-      fill_known_rows(side + "_squares", freeze_ ? kFrozenSquares : kSettledSquares);
+
+    fill_known_rows(side + "_squares", freeze_ ? kFrozenSquares : kSettledSquares);
   };
   take("target", has_tables() ? init_->targets : init_->vectors);
   // Contexts of zero pull on no target until they have learnt from it. Any guess drags them away.

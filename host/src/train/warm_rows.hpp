@@ -23,7 +23,7 @@ class WarmRows {
   std::uint64_t fingerprint() const;
 
   /// Sets the known nodes' rows, and their optimiser's state.
-  void start(const StateList& state, bool on_tiles) const;
+  void start(const StateList& state, bool raw) const;
   /// Gives frozen nodes their earlier vectors, of length 1, whoever their neighbours now are.
   void restore_frozen(MatrixView<float> vectors) const;
 
