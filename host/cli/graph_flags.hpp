@@ -5,6 +5,7 @@
 #include <map>
 #include <string>
 
+#include "../option_words.hpp"
 #include "advgpu/read_graph.hpp"
 
 namespace advgpu::cli {
@@ -75,11 +76,11 @@ inline void add_graph_flags(CLI::App& command, GraphFlags& flags) {
                      "The weights' column, by name or by number from 1");
   command.add_option("--min-weight", options.min_weight, "Drop edges lighter than this");
   add_end_flags(command, options.source_column, options.target_column);
-  const std::map<std::string, GraphFormat> formats{{"edges", GraphFormat::edges},
-                                                   {"adjlist", GraphFormat::adjlist},
-                                                   {"matrix", GraphFormat::matrix},
-                                                   {"mtx", GraphFormat::mtx},
-                                                   {"npz", GraphFormat::npz}};
+  std::map<std::string, GraphFormat> formats;
+  // Leaving the flag out stands for the first word.
+  for (std::size_t format = 1; format < kFormatWords.size(); ++format) {
+    formats.emplace(kFormatWords[format], static_cast<GraphFormat>(format));
+  }
   command
       .add_option_function<std::string>(
           "--format",

@@ -1,6 +1,4 @@
 // Graphs, and the files of graphs, features, labels and vectors.
-#include <array>
-
 #include "advgpu/features.hpp"
 #include "advgpu/generate.hpp"
 #include "advgpu/labels.hpp"
@@ -11,8 +9,6 @@ namespace advgpu::python {
 namespace {
 
 void take_read_options(Keywords& keywords, ReadOptions& options) {
-  constexpr std::array<std::string_view, 6> kFormats{"auto",   "edges", "adjlist",
-                                                     "matrix", "mtx",   "npz"};
   keywords.take("directed", options.directed)
       .take("unweighted", options.unweighted)
       .take("min_weight", options.min_weight)
@@ -20,7 +16,7 @@ void take_read_options(Keywords& keywords, ReadOptions& options) {
       .column("weight_column", options.weight_column)
       .column("source_column", options.source_column)
       .column("target_column", options.target_column)
-      .choose<GraphFormat>("format", options.format, kFormats)
+      .choose<GraphFormat>("format", options.format, kFormatWords)
       .table(options.table)
       .finish("reading a graph");
 }

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <optional>
 #include <string>
 
+#include "../option_words.hpp"
 #include "advgpu/context.hpp"
 #include "advgpu/errors.hpp"
 #include "advgpu/read_graph.hpp"
@@ -63,16 +63,8 @@ class Keywords {
   Keywords& device(ContextOptions& options) {
     take("threads", options.threads);
     const nb::object value = pop("device");
-    const std::string word = value.is_none() ? "auto" : nb::str(value).c_str();
-    if (word == "auto") return *this;
-    options.device = word == "cpu" ? Device::cpu : Device::cuda;
-    if (word == "cpu" || word == "cuda") return *this;
-    const char* const end = word.data() + word.size();
-    if (word.starts_with("cuda:")) {
-      const auto [stop, error] = std::from_chars(word.data() + 5, end, options.device_index);
-      if (error == std::errc() && stop == end) return *this;
-    }
-    refuse("device", value, "; it is auto, cpu, cuda or cuda:N");
+    if (value.is_none() || parse_device(nb::str(value).c_str(), options)) return *this;
+    refuse("device", value, std::string("; it is ") + kDeviceChoices);
   }
 
   /// Throws for an argument that nothing took.
