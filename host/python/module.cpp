@@ -33,7 +33,15 @@ void bind_errors(nb::module_& module) {
   const auto input = bind_error<InputError>(module, "InputError", also(PyExc_ValueError));
   bind_error<OptionError>(module, "OptionError", nb::make_tuple(input));
   bind_error<OutputError>(module, "OutputError", also(PyExc_OSError));
-  bind_error<OutOfMemory>(module, "OutOfMemory", also(PyExc_MemoryError));
+  const auto memory = bind_error<OutOfMemory>(module, "OutOfMemory", also(PyExc_MemoryError));
+  const auto translate_bad_alloc = [](const std::exception_ptr& raised, void* python_type) {
+    try {
+      std::rethrow_exception(raised);
+    } catch (const std::bad_alloc&) {
+      PyErr_SetString(static_cast<PyObject*>(python_type), "there is not enough host memory");
+    }
+  };
+  nb::register_exception_translator(translate_bad_alloc, memory.ptr());
   bind_error<DeviceError>(module, "DeviceError", also(PyExc_RuntimeError));
   bind_error<TrainingError>(module, "TrainingError", also(PyExc_RuntimeError));
 }

@@ -4,7 +4,11 @@
 #include <cuda_runtime_api.h>
 #endif
 
+#include <algorithm>
+#include <limits>
 #include <memory>
+#include <new>
+#include <string>
 
 #include "advgpu/context.hpp"
 #include "advgpu/errors.hpp"
@@ -30,6 +34,18 @@ inline std::shared_ptr<void> allocate_on_gpu([[maybe_unused]] std::size_t bytes,
 #endif
 }
 
+/// From either kind of memory. It waits for the default stream.
+inline void copy_to_host(std::span<float> to, const float* from, [[maybe_unused]] Memory memory) {
+#ifdef ADVGPU_HAS_CUDA
+  if (memory == Memory::device) {
+    const cudaError_t status = cudaMemcpy(to.data(), from, to.size_bytes(), cudaMemcpyDefault);
+    if (status != cudaSuccess) throw DeviceError(cudaGetErrorString(status));
+    return;
+  }
+#endif
+  std::copy_n(from, to.size(), to.data());
+}
+
 /// Memory for the library to fill, which then goes to Python without a copy.
 template <typename T>
 class Output {
@@ -37,8 +53,7 @@ class Output {
   /// With a `gpu` index it lies on that device.
   Output(std::size_t rows, std::size_t columns, std::optional<int> gpu)
       : gpu_(gpu),
-        memory_(gpu ? allocate_on_gpu(rows * columns * sizeof(T), *gpu)
-                    : std::shared_ptr<void>(std::make_unique_for_overwrite<T[]>(rows * columns))),
+        memory_(allocate(rows, columns, gpu)),
         view_{static_cast<T*>(memory_.get()), rows, columns, columns,
               gpu ? Memory::device : Memory::host} {}
 
@@ -58,6 +73,22 @@ class Output {
   }
 
  private:
+  static std::shared_ptr<void> allocate(std::size_t rows, std::size_t columns,
+                                        std::optional<int> gpu) {
+    const auto too_large = [&] {
+      return OutOfMemory("a result of " + std::to_string(rows) + " by " + std::to_string(columns) +
+                         " numbers does not fit in memory");
+    };
+    constexpr std::size_t kMostElements = std::numeric_limits<std::ptrdiff_t>::max() / sizeof(T);
+    if (columns != 0 && rows > kMostElements / columns) throw too_large();
+    if (gpu) return allocate_on_gpu(rows * columns * sizeof(T), *gpu);
+    try {
+      return std::make_unique_for_overwrite<T[]>(rows * columns);
+    } catch (const std::bad_alloc&) {
+      throw too_large();
+    }
+  }
+
   std::optional<int> gpu_;
   std::shared_ptr<void> memory_;
   MatrixView<T> view_;

@@ -13,10 +13,6 @@ MatrixView<T> some_rows(MatrixView<T> view, std::size_t first, std::size_t count
   return {view.data + first * view.stride, count, view.columns, view.stride, view.memory};
 }
 
-MatrixView<const NodeId> as_column(const List<NodeId>& nodes) {
-  return {nodes.data(), nodes.size(), 1};
-}
-
 nb::object take_walks(const Graph& graph, const std::optional<List<NodeId>>& starts,
                       const nb::dict& given) {
   constexpr std::size_t kPieceVisits = 1 << 24;
@@ -63,6 +59,23 @@ nb::object take_walks(const Graph& graph, const std::optional<List<NodeId>>& sta
 
 using AnyRows = nb::ndarray<const float, nb::ndim<2>, nb::c_contig>;
 
+/// 1 or 0 for each row. A node without edges has zeros, which say nothing about what is near it.
+std::vector<float> mark_nonzero_rows(MatrixView<const float> vectors) {
+  constexpr std::size_t kPieceRows = 4096;
+  std::vector<float> marks(vectors.rows);
+  std::vector<float> piece;
+  for (std::size_t first = 0; first < vectors.rows; first += kPieceRows) {
+    const std::size_t count = std::min(kPieceRows, vectors.rows - first);
+    piece.resize(count * vectors.columns);
+    copy_to_host(piece, some_rows(vectors, first, count).data, vectors.memory);
+    for (std::size_t row = 0; row < count; ++row) {
+      const auto values = std::span(piece).subspan(row * vectors.columns, vectors.columns);
+      marks[first + row] = std::ranges::any_of(values, [](float x) { return x != 0; }) ? 1 : 0;
+    }
+  }
+  return marks;
+}
+
 nb::tuple search(const AnyRows& vectors, const List<NodeId>& queries, const nb::dict& given) {
   // Each piece reads the whole table once more, so it is large: a second's work on one core.
   constexpr std::size_t kPieceProducts = 1ULL << 35;
@@ -97,8 +110,12 @@ nb::tuple search(const AnyRows& vectors, const List<NodeId>& queries, const nb::
   const std::size_t piece = speed * std::max(kLeastQueries, kPieceProducts / (vectors.size() + 1));
   Monitor monitor;
   monitor.run([&] {
+    const std::vector<float> eligible = mark_nonzero_rows(input.vectors);
+    input.eligible = MatrixView<const float>{eligible.data(), eligible.size(), 1};
+    std::vector<NodeId> asked(queries.data(), queries.data() + queries.size());
+    std::ranges::replace_if(asked, [&](NodeId node) { return eligible.at(node) == 0; }, kNoNode);
     monitor.in_pieces(queries.size(), piece, [&](std::size_t first, std::size_t count) {
-      input.queries = some_rows(as_column(queries), first, count);
+      input.queries = MatrixView<const NodeId>{asked.data() + first, count, 1};
       find_neighbors(context, input, some_rows(nodes.view(), first, count),
                      some_rows(distances.view(), first, count));
     });

@@ -111,7 +111,8 @@ nb::dict train_skip_gram(const Graph& graph, const nb::dict& given, nb::object p
   std::optional<Output<float>> on_gpu;
   if (gpu) control.vectors = on_gpu.emplace(graph.node_count(), options.dim, gpu).view();
   std::optional<Output<float>> contexts;
-  if (with_contexts) {
+  control.return_contexts = with_contexts && !gpu;
+  if (with_contexts && gpu) {
     control.context_vectors = contexts.emplace(graph.node_count(), options.dim, gpu).view();
   }
   Monitor monitor(std::move(progress));
@@ -129,6 +130,8 @@ nb::dict train_skip_gram(const Graph& graph, const nb::dict& given, nb::object p
   result["epoch"] = model.history.size();
   result["device"] = context.name();
   if (contexts) result["context_vectors"] = contexts->to_python();
+  if (control.return_contexts)
+    result["context_vectors"] = to_numpy(std::move(model.context_vectors));
   return result;
 }
 
@@ -194,6 +197,7 @@ nb::tuple ask_memory(const nb::dict& given, bool autoencoder) {
   ContextOptions place;
   SkipGramOptions skip_gram;
   AutoencoderOptions options;
+  bool with_contexts = false;
   keywords.take("num_nodes", size.nodes)
       .take("num_edges", size.edges)
       .take("directed", size.directed)
@@ -204,21 +208,26 @@ nb::tuple ask_memory(const nb::dict& given, bool autoencoder) {
         .take("feature_columns", features.columns)
         .take("feature_entries", features.entries);
   } else {
-    take_skip_gram(keywords, skip_gram);
+    take_skip_gram(keywords, skip_gram).take("context_vectors", with_contexts);
   }
   keywords.finish("memory_needed, for this model");
   const Context context(place);
   const MemoryNeed need = autoencoder ? memory_needed(context, size, options, features)
                                       : memory_needed(context, size, skip_gram);
-  return nb::make_tuple(need.working, need.host);
+  const std::uint64_t contexts = with_contexts ? size.nodes * skip_gram.dim * sizeof(float) : 0;
+  return nb::make_tuple(need.working, need.host + contexts);
 }
 
 void bind_encoder(nb::module_& module) {
   nb::class_<Encoder>(module, "Encoder", "What turns features and edges into vectors.")
       .def(
-          "save", [](const Encoder& encoder, const Path& path) { write_encoder(path, encoder); },
+          "save",
+          [](const Encoder& encoder, const Path& path) {
+            nb::module_::import_("advgpu._inputs").attr("check_output")(path, "a model");
+            write_encoder(path, encoder);
+          },
           nb::arg("path"), "Writes a model file, which `read_encoder` and the command read.");
-  module.def("read_encoder", &read_encoder, nb::arg("path"), "Reads an autoencoder's model file.");
+  module.def("read_encoder", &read_encoder);
   module.def("embed", [](const Encoder& encoder, const Graph& graph, const nb::object& features,
                          const nb::dict& given) {
     ContextOptions place;

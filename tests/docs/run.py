@@ -6,7 +6,8 @@ share variables. A C++ block without main() goes inside CPP_FRAME. On the line b
     <!-- not run: the reason -->
     <!-- given: code that runs first, in the block's language -->
 
-Blocks that build or benchmark the checkout are not run; CI does the same in its other steps.
+Blocks that build, install or benchmark the checkout are not run; .ci/run calls only some of their
+make targets.
 """
 
 import os

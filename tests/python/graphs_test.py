@@ -39,7 +39,11 @@ PATH_INDEX = np.array([[0, 1, 1, 2, 2, 3], [1, 0, 2, 1, 3, 2]])
         np.vstack([PATH_EDGES, PATH_EDGES]),
         PATH_INDEX,
         SimpleNamespace(edge_index=PATH_INDEX, num_nodes=4),
+        SimpleNamespace(edge_index=None, adj_t=sp.csr_array(PATH), num_nodes=4),
+        SimpleNamespace(edge_index=PATH_INDEX, weight=[5, 6, 7, 8], num_nodes=4),
         nx.path_graph(4),
+        nx.path_graph(4).edges,
+        nx.path_graph(4, nx.MultiGraph).edges(),
         sp.csr_matrix(np.array(PATH, bool)),
         *(
             sp.csr_array(PATH).asformat(f)
@@ -63,11 +67,19 @@ def test_every_form_of_a_path_is_the_same_graph(source: Any) -> None:
         (PATH_EDGES - 1, "-1 is not from 0"),
         (PATH_EDGES + 2**32, "far beyond"),
         (PATH_EDGES + 0.5, "whole"),
-        (PATH_EDGES * np.nan, "whole"),
+        (PATH_EDGES * np.nan, "missing"),
+        ([(0, 1, 5), (1, 0, 5)], "ambiguous"),
+        ({0: [1], 1: [0]}, "networkx.Graph"),
+        (None, "not NoneType"),
+        ([[0, 1], [1]], "one length"),
+        (np.ma.masked_equal(PATH_EDGES, 3), "masked"),
+        (SimpleNamespace(to_homogeneous=None), "to_homogeneous"),
+        (SimpleNamespace(edge_index=None, num_nodes=4), "neither"),
+        (SimpleNamespace(edge_index=None, adj_t=sp.triu(PATH), num_nodes=4), r"adj_t\.t"),
         (PATH_EDGES.astype(np.float16) + 2048, "apart"),
         (PATH_EDGES.astype(bool), "integers"),
         ([("a", "b"), ("b", None), ("c", "d")], "missing"),
-        (PATH_EDGES.T, "both ways"),
+        (PATH_INDEX[:, :5], "both ways"),
         (sp.triu(PATH), "both ways"),
         (sp.csr_array([[0, 1], [2, 0]]), "both ways"),
         (sp.csr_array([[0, -1], [-1, 0]]), "not negative"),
@@ -95,6 +107,9 @@ def test_arrays_keep_weights_directions_and_isolated_nodes() -> None:
     assert (dense(graph), graph.self_loops) == ([[0, 0, 0], [2.5, 0, 0], [0, 0, 0]], 1)
     data = SimpleNamespace(edge_index=[[0, 1], [1, 0]], edge_weight=[3, 3], num_nodes=3)
     assert dense(advgpu.as_graph(data)) == [[0, 3, 0], [3, 0, 0], [0, 0, 0]]
+    data = SimpleNamespace(edge_index=[[0, 1], [1, 0]], weight=[3, 3], num_nodes=3)
+    assert dense(advgpu.as_graph(data)) == [[0, 3, 0], [3, 0, 0], [0, 0, 0]]
+    assert dense(advgpu.from_scipy(np.array(PATH))) == PATH
     with pytest.raises(advgpu.InputError, match="0 weights for 3 edges"):
         advgpu.from_edges(PATH_EDGES, [])
 
@@ -157,5 +172,25 @@ def test_torch_tensors_are_taken_as_pyg_holds_them() -> None:
     weights = torch.full([6], 2.0, requires_grad=True)
     graph = advgpu.from_edge_index(torch.tensor(PATH_INDEX), weights, num_nodes=4)
     assert dense(graph) == (2 * np.array(PATH)).tolist()
+    doubled = 2 * torch.tensor(PATH, dtype=torch.bfloat16)
+    for matrix in (doubled, doubled.to_sparse(), doubled.to_sparse_csr()):
+        assert dense(advgpu.from_scipy(matrix)) == dense(graph)
+    assert dense(advgpu.as_graph(doubled.to_sparse())) == dense(graph)
+    from_torch, from_scipy = (
+        advgpu.train(graph, model="gae", epochs=2, features=features).vectors
+        for features in (doubled.to_sparse(), 2 * sp.csr_array(PATH))
+    )
+    assert np.array_equal(from_torch, from_scipy)
     vectors = advgpu.train(torch.tensor(PATH_INDEX), dim=8).vectors
     assert torch.from_dlpack(vectors).data_ptr() == vectors.ctypes.data
+
+
+def test_pygs_own_classes_give_the_graph_that_they_came_from() -> None:
+    pyg = pytest.importorskip("torch_geometric")
+    source = nx.karate_club_graph()
+    data = pyg.utils.from_networkx(source)
+    assert dense(advgpu.as_graph(data)) == nx.to_numpy_array(source).tolist()
+    sparse = pyg.transforms.ToSparseTensor()(data)
+    assert dense(advgpu.as_graph(sparse)) == dense(advgpu.as_graph(data))
+    with pytest.raises(advgpu.InputError, match="to_homogeneous"):
+        advgpu.as_graph(pyg.data.HeteroData())

@@ -1,6 +1,7 @@
 """The package gives the command's results, to the byte."""
 
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import networkx as nx
@@ -89,6 +90,7 @@ def test_results_stay_on_the_gpu_if_asked() -> None:
         ({"features": np.eye(5)}, "need a model"),
         ({"model": "gae", "init": "run.model"}, "init is not an option"),
         ({"init": "run.model", "checkpoint": "./run.model"}, "would replace init"),
+        ({"directed": True}, "give it to from_edges"),
         ({"freeze": True}, "freeze"),
         ({"resume": True}, "need a checkpoint"),
     ],
@@ -126,12 +128,20 @@ def test_a_grown_graph_starts_from_earlier_vectors(command: Any) -> None:
         assert np.array_equal(grown.vector("7"), earlier.vector(7))
     with pytest.raises(advgpu.InputError):
         advgpu.train("edges.tsv", init=(earlier.names[1:], earlier.vectors))
+    unnamed = advgpu.train(earlier.graph, init=earlier.vectors, epochs=1)
+    assert np.array_equal(
+        unnamed.vectors, advgpu.train(earlier.graph, init=earlier, epochs=1).vectors
+    )
+    with pytest.raises(advgpu.InputError, match="150 rows for 200 nodes"):
+        advgpu.train("edges.tsv", init=earlier.vectors)
 
 
 def test_memory_can_be_asked_for_beforehand() -> None:
     tables = 8 * 10**7 * 64
     need = advgpu.memory_needed(10**7, 10**8, dim=64, device="cpu")
     assert tables <= need.working < 2 * tables and need.host >= tables / 2
+    both = advgpu.memory_needed(10**7, 10**8, dim=64, device="cpu", context_vectors=True)
+    assert both.host == need.host + tables / 2
     narrow, wide = (
         advgpu.memory_needed(10**6, 10**7, model="gae", feature_columns=columns).working
         for columns in (10, 1000)
@@ -158,6 +168,72 @@ def test_autoencoders_take_features_in_every_form(command: Any) -> None:
         advgpu.train(nx.path_graph(range(1, 201)), model="gae", features=from_file)
 
 
+def test_an_autoencoder_takes_the_features_of_pygs_data() -> None:
+    graph, _ = advgpu.generate_planted(nodes=50, communities=2)
+    ends, x = graph.edges().T, np.random.default_rng(1).random((50, 4))
+    data = SimpleNamespace(edge_index=np.hstack([ends, ends[::-1]]), num_nodes=50, x=x)
+    model = advgpu.train(data, model="gae", epochs=3)
+    assert np.array_equal(model.vectors, advgpu.train(graph, features=x, **model.options).vectors)
+    assert model.encoder is not None
+    assert np.allclose(advgpu.embed(model.encoder, data), model.vectors, atol=1e-5)
+    featureless: Any = advgpu.train(advgpu.as_graph(data), model="gae", epochs=3).encoder
+    with pytest.raises(advgpu.InputError, match="an Encoder is needed"):
+        advgpu.embed(featureless, data)
+
+
+def test_an_autoencoder_resumes_from_its_checkpoint(tmp_path: Path) -> None:
+    def stop(fraction: float, loss: float | None) -> None:
+        raise KeyboardInterrupt
+
+    graph, _ = advgpu.generate_planted(nodes=100, communities=2)
+    options: Any = {"model": "rwr-vgae", "epochs": 30, "checkpoint": tmp_path / "run.model"}
+    with pytest.raises(KeyboardInterrupt):
+        advgpu.train(graph, progress=stop, **options)
+    with pytest.raises(advgpu.InputError, match="seed"):
+        advgpu.train(graph, resume=True, seed=99, **options)
+    resumed = advgpu.train(graph, resume=True, **options)
+    whole = advgpu.train(graph, model="rwr-vgae", epochs=30)
+    assert np.array_equal(resumed.vectors, whole.vectors)
+    assert [e["loss"] for e in resumed.history] == [e["loss"] for e in whole.history]
+    fractions: list[float] = []
+    again = advgpu.train(
+        graph, resume=True, progress=lambda done, _: fractions.append(done), **options
+    )
+    assert set(fractions) == {1} and np.array_equal(again.vectors, whole.vectors)
+
+
+def test_no_output_replaces_an_input(command: Any) -> None:
+    write_features()
+    Path("edges.tsv").rename("edges.names.txt")
+    Path("link.tsv").symlink_to("edges.names.txt")
+    with pytest.raises(advgpu.OptionError, match="would replace a graph"):
+        advgpu.train("link.tsv", checkpoint="link.tsv")
+    graph, features = advgpu.read_graph_and_features("link.tsv", "features.npy")
+    advgpu.read_labels("labels.tsv", graph.names)
+    model = advgpu.train(graph, model="gae", features=features, epochs=1, checkpoint="run.model")
+    assert model.encoder is not None
+    writers: list[Any] = [
+        model.save,
+        model.encoder.save,
+        lambda path: advgpu.train(graph, checkpoint=path),
+        lambda path: advgpu.write_vectors(path, model.names, model.vectors),
+        lambda path: advgpu.write_report(path, model.names, model.vectors),
+    ]
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    for write in writers:
+        for path in ("link.tsv", "./edges.names.txt", "edges.npy", "features.npy", "labels.tsv"):
+            with pytest.raises(advgpu.OptionError, match="would replace"):
+                write(path)
+    with pytest.raises(advgpu.OptionError, match="would replace a model"):
+        writers[-1]("run.model")
+    assert before == {path: path.read_bytes() for path in Path().iterdir()}
+
+    model.save("out.txt")
+    advgpu.write_vectors("out.txt", *advgpu.read_vectors("out.txt"))
+    with pytest.raises(advgpu.OptionError, match="would replace init"):
+        advgpu.train(graph, init="out.txt", epochs=1).save("out.txt")
+
+
 def test_splits_validation_and_link_scores(command: Any) -> None:
     command("split edges.tsv -o . --test 0.2 --valid 0.1 --seed 3")
     graph = advgpu.read_graph("edges.tsv")
@@ -175,6 +251,8 @@ def test_splits_validation_and_link_scores(command: Any) -> None:
     expected = command("eval link out.txt test-pos.tsv test-neg.tsv --fit train.tsv train-neg.tsv")
     fitted = advgpu.evaluate_links(model.vectors, split.test, fit=fit)
     assert fitted.auc == pytest.approx(expected["auc"]) and fitted != scores
+    assert advgpu.evaluate_links(model, split) == scores
+    assert advgpu.evaluate_links(model, split, fit=split) == fitted
 
 
 def test_class_and_cluster_scores(command: Any) -> None:
@@ -196,6 +274,8 @@ def test_class_and_cluster_scores(command: Any) -> None:
         flat.astype(str),
         [{c} for c in flat],
         sp.csr_array(np.eye(4)[flat]),
+        np.eye(4, dtype=int)[flat].tolist(),
+        list(np.eye(4, dtype=bool)[flat]),
     ):
         assert advgpu.evaluate_classes(model.vectors, form, ratio=0.3, repeats=2) == scores
     partial = [
@@ -203,6 +283,10 @@ def test_class_and_cluster_scores(command: Any) -> None:
         for absent in (None, np.nan, [])
     ]
     assert partial[0] == partial[1] == partial[2]
+    table = [None] * 50 + np.eye(4)[flat[50:]].tolist()
+    assert advgpu.evaluate_classes(model.vectors, table) == partial[0]
+    with pytest.raises(advgpu.InputError, match="zeros and ones"):
+        advgpu.evaluate_classes(model.vectors, (2 * np.eye(4)[flat]).tolist())
     by_node = list(enumerate(flat))
     for doubtful in (flat - 1, flat / 7, by_node, dict(by_node), flat[1:], np.tile(column, 2)):
         with pytest.raises(advgpu.InputError):
@@ -217,6 +301,9 @@ def test_walks(command: Any) -> None:
     found = advgpu.walks(chain, starts=[1, 0], walks_per_node=2, length=3)
     assert found.tolist() == [[1, 2, -1], [0, 1, 2]] * 2
     assert advgpu.walks(chain, starts=[]).shape == (0, 40)
+    for walks_per_node in (2**24, 2**31):
+        with pytest.raises(advgpu.OutOfMemory, match="by 65536 numbers"):
+            advgpu.walks(chain, starts=[0] * 2**16, walks_per_node=walks_per_node, length=2**16)
     # More than one piece.
     long = advgpu.walks(nx.complete_graph(7), starts=[6, 2, 4], walks_per_node=86, length=2**16)
     assert long[:, 0].tolist() == [6, 2, 4] * 86
@@ -235,6 +322,16 @@ def test_neighbors() -> None:
     assert advgpu.neighbors(vectors[:2], 0, k=2).rows.tolist() == [[1, -1]]
     with pytest.raises(advgpu.InputError, match="-1 is not from 0 to 49"):
         advgpu.neighbors(vectors, [-1])
+    with pytest.raises(advgpu.InputError, match="not a vector"):
+        advgpu.neighbors(vectors, vectors[0])
+
+
+@pytest.mark.parametrize("metric", ["cosine", "l2"])
+def test_a_node_without_edges_has_no_neighbors_and_is_none(metric: Any) -> None:
+    vectors = np.zeros((5000, 2))
+    vectors[[1, 4999]] = [[1, 0], [-1, 0]]
+    found = advgpu.neighbors(vectors, [0, 1, 4999, 4998], k=2, metric=metric)
+    assert found.rows.tolist() == [[-1, -1], [4999, -1], [1, -1], [-1, -1]]
 
 
 def test_a_checkpoint_scores_and_explains(command: Any) -> None:
@@ -246,9 +343,13 @@ def test_a_checkpoint_scores_and_explains(command: Any) -> None:
     targets, contexts = checkpoint.targets, checkpoint.contexts
     assert np.array_equal(targets, model.vectors)
     score = pytest.approx([(targets[0] @ contexts[5] + targets[5] @ contexts[0]) / 2], abs=1e-5)
-    assert checkpoint.score([[0, 5]]) == score and checkpoint.score([("40", "35")]) == score
+    assert checkpoint.score(rows=[[0, 5]]) == score
+    for names in ([("40", "35")], [(40, 35)], np.array([[40, 35]])):
+        assert checkpoint.score(names) == score
+    with pytest.raises(advgpu.InputError, match="rows="):
+        checkpoint.score(model.graph.edges())
     expected = command("explain run.model --node 38")["neighbors"]
-    assert checkpoint.explain("38") == checkpoint.explain(2)
+    assert checkpoint.explain("38") == checkpoint.explain(38)
     assert [i._asdict() for i in checkpoint.explain("38").as_target] == [
         pytest.approx(influence) for influence in expected
     ]
@@ -274,8 +375,9 @@ def test_the_map_and_the_page(command: Any) -> None:
         "--coordinates points.npy"
     )
     assert np.array_equal(advgpu.layout(model.vectors), np.load("points.npy"))
-    labels, run = advgpu.read_labels("labels.tsv", model.names), advgpu.Checkpoint("run.model")
-    advgpu.write_report(
-        "page.html", model.names, model.vectors, labels=labels, checkpoint=run, title="T"
-    )
-    assert Path("page.html").read_bytes() == Path("expected.html").read_bytes()
+    labels = advgpu.read_labels("labels.tsv", model.names)
+    for run in (advgpu.Checkpoint("run.model"), "run.model"):
+        advgpu.write_report(
+            "page.html", model.names, model.vectors, labels=labels, checkpoint=run, title="T"
+        )
+        assert Path("page.html").read_bytes() == Path("expected.html").read_bytes()

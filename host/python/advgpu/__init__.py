@@ -22,7 +22,6 @@ from advgpu._core import (
     OutputError,
     TrainingError,
     cuda_info,
-    read_encoder,
 )
 from advgpu._evaluate import (
     ClassScores,
@@ -36,6 +35,7 @@ from advgpu._evaluate import (
     split_edges,
 )
 from advgpu._files import (
+    read_encoder,
     read_graph,
     read_graph_and_features,
     read_labels,

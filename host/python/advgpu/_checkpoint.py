@@ -1,11 +1,13 @@
-import operator
+from collections.abc import Hashable, Iterable
 from functools import cached_property
 from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from advgpu import _core
-from advgpu._arrays import Floats, Path, find_rows, require_pairs, to_numpy, to_pairs, to_rows
+from advgpu._arrays import Floats, Path, Rows, find_rows, plain, to_pairs
+from advgpu._core import InputError
+from advgpu._inputs import note_input
 from advgpu._options import from_json
 
 
@@ -27,11 +29,11 @@ class Explanation(NamedTuple):
 class Checkpoint:
     """The model file that `train(checkpoint=...)` or the command wrote.
 
-    Its calls take a string as a node's name, and an integer as its row.
+    It holds the names as text, so 7 and "7" are the same node.
     """
 
     def __init__(self, path: Path) -> None:
-        self._core = _core.Checkpoint(path)
+        self._core = _core.Checkpoint(note_input(path, "a model"))
         self.names: list[str] = self._core.names()
         self.options = from_json(self._core.options())
         self.history: list[dict[str, float]] = self._core.history()
@@ -43,15 +45,30 @@ class Checkpoint:
     def _index(self) -> dict[str, int]:
         return {name: row for row, name in enumerate(self.names)}
 
-    def score(self, pairs: Any) -> Floats:
-        """A link score for each of (n, 2) pairs, from the target and context tables."""
-        array = require_pairs(to_numpy(pairs))
-        if array.dtype.kind in "OTU":
-            array = find_rows(self._index, np.asarray(pairs, object).flat).reshape(-1, 2)
-        return cast(Floats, self._core.score(to_pairs(array, len(self.names))))
+    def _rows(self, names: Iterable[Hashable]) -> Rows:
+        return find_rows(self._index, (str(plain(name)) for name in names))
 
-    def explain(self, node: str | int) -> Explanation:
-        """The neighbours that make up a node's perturbation, after `adversary="iadvt"`."""
-        row = find_rows(self._index, [node])[0] if isinstance(node, str) else operator.index(node)
-        as_target, as_context = self._core.explain(to_rows(np.array([row]), len(self.names)).item())
+    def score(self, pairs: Any = None, *, rows: Any = None) -> Floats:
+        """A link score for each pair of names, or of `rows`, from the target and context tables."""
+        if (pairs is None) == (rows is None):
+            raise InputError("give either pairs of names, or rows=")
+        if rows is None:
+            rows = self._pair_rows(pairs)
+        return cast(Floats, self._core.score(to_pairs(rows, len(self.names))))
+
+    def _pair_rows(self, pairs: Any) -> Rows:
+        # The package's own arrays of rows have this type.
+        if isinstance(pairs, np.ndarray) and pairs.dtype == np.int32:
+            numbers = np.unique(pairs).tolist()
+            if any(self._index.get(str(number)) != number for number in numbers):
+                raise InputError("these may be rows: pass them as rows=, or names as a list")
+        listed = plain(pairs.to_numpy() if hasattr(pairs, "to_numpy") else pairs)
+        ends = [plain(pair) for pair in listed] if isinstance(listed, Iterable) else [listed]
+        if not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in ends):
+            raise InputError("give a list of pairs of names, such as [(a, b)]")
+        return self._rows(end for pair in ends for end in pair).reshape(-1, 2)
+
+    def explain(self, node: Hashable) -> Explanation:
+        """The neighbours that make up a named node's perturbation, after `adversary="iadvt"`."""
+        as_target, as_context = self._core.explain(self._rows([node]).item())
         return Explanation([Influence(*i) for i in as_target], [Influence(*i) for i in as_context])

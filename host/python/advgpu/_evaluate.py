@@ -3,8 +3,9 @@
 from typing import Any, NamedTuple, TypedDict, Unpack
 
 from advgpu import _core
-from advgpu._arrays import Rows, to_floats, to_pairs
-from advgpu._convert import as_graph
+from advgpu._arrays import Rows, to_examples
+from advgpu._convert import graph_for
+from advgpu._frames import named_rows
 from advgpu._graph import Graph
 from advgpu._labels import as_labels
 
@@ -75,14 +76,15 @@ class ClusterOptions(RandomOptions, total=False):
 
 def split_edges(graph: Any, **options: Unpack[SplitOptions]) -> Split:
     """Holds out edges for link prediction, and samples non-edges."""
-    graph = as_graph(graph)
+    graph = graph_for(graph, options)
     train, non_edges, test, valid = _core.split_edges(graph._core, dict(options))
     return Split(Graph(train, graph._names), non_edges, LinkExamples(*test), LinkExamples(*valid))
 
 
 def evaluate_classes(vectors: Any, labels: Any, **options: Unpack[ClassifyOptions]) -> ClassScores:
     """Fits a linear SVM to the share `ratio` of the labelled nodes, and scores it on the rest."""
-    rows, found = to_floats(vectors, "vectors", 2), as_labels(labels)
+    names, rows = named_rows(vectors)
+    found = as_labels(labels, names)
     return ClassScores(*_core.evaluate_classes(rows, found.classes, found.class_names, {**options}))
 
 
@@ -90,20 +92,26 @@ def evaluate_clusters(
     vectors: Any, labels: Any, **options: Unpack[ClusterOptions]
 ) -> ClusterScores:
     """Scores k-means, with as many clusters as classes."""
-    rows, found = to_floats(vectors, "vectors", 2), as_labels(labels)
+    names, rows = named_rows(vectors)
+    found = as_labels(labels, names)
     scores = _core.evaluate_clusters(rows, found.classes, found.class_names, {**options})
     return ClusterScores(*scores)
 
 
 def evaluate_links(
-    vectors: Any, test: tuple[Any, Any], *, fit: tuple[Any, Any] | None = None, threads: int = 0
+    vectors: Any,
+    test: tuple[Any, Any] | Split,
+    *,
+    fit: tuple[Any, Any] | Split | None = None,
+    threads: int = 0,
 ) -> LinkScores:
-    """Scores (edges, non_edges) by dot products, or by a linear SVM fitted to the pairs `fit`."""
-    rows = to_floats(vectors, "vectors", 2)
+    """Scores (edges, non_edges) by dot products, or by a linear SVM fitted to the pairs `fit`.
 
-    def checked(examples: tuple[Any, Any]) -> tuple[Any, Any]:
-        edges, non_edges = examples
-        return to_pairs(edges, len(rows)), to_pairs(non_edges, len(rows))
-
-    fitted = None if fit is None else checked(fit)
-    return LinkScores(*_core.evaluate_links(rows, checked(test), fitted, threads))
+    A Split stands for its test pairs, or as `fit` for its training pairs.
+    """
+    _, rows = named_rows(vectors)
+    if isinstance(fit, Split):
+        fit = fit.train.edges(), fit.train_non_edges
+    fitted = None if fit is None else to_examples(fit, len(rows))
+    scored = to_examples(test.test if isinstance(test, Split) else test, len(rows))
+    return LinkScores(*_core.evaluate_links(rows, scored, fitted, threads))

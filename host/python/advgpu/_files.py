@@ -4,8 +4,10 @@ from collections.abc import Hashable, Iterable
 from typing import Any, Literal, TypedDict, Unpack, cast
 
 from advgpu import _core
-from advgpu._arrays import Floats, Path, Rows, to_floats, to_text
+from advgpu._arrays import Floats, Path, Rows, plain, to_text
+from advgpu._frames import align_rows
 from advgpu._graph import Graph
+from advgpu._inputs import check_output, note_input
 from advgpu._labels import Labels
 
 
@@ -41,33 +43,42 @@ class LabelOptions(TableOptions, total=False):
 
 def read_graph(path: Path, **options: Unpack[ReadOptions]) -> Graph:
     """Reads an edge list or a matrix, gzipped or not. The nodes' names are strings."""
-    return Graph(_core.read_graph(path, dict(options)))
+    return Graph(_core.read_graph(note_input(path, "a graph"), dict(options)))
 
 
 def read_graph_and_features(
     edges: Path, features: Path, **options: Unpack[FeatureOptions]
 ) -> tuple[Graph, _core.FileFeatures]:
     """Reads both at once, since a node that has features and no edge joins the graph."""
-    found = _core.read_features(edges, features, dict(options))
+    found = _core.read_features(
+        note_input(edges, "a graph"), note_input(features, "features"), dict(options)
+    )
     return Graph(found.graph), found
 
 
 def read_labels(path: Path, names: Iterable[Hashable], **options: Unpack[LabelOptions]) -> Labels:
     """Reads "node label" rows, into the order of `names`."""
-    return Labels(*_core.read_labels(path, to_text(names), dict(options)))
+    return Labels(*_core.read_labels(note_input(path, "labels"), to_text(names), dict(options)))
 
 
 def read_pairs(path: Path, names: Iterable[Hashable], **options: Unpack[PairOptions]) -> Rows:
     """Reads an edge list's pairs in order, as rows of `names`."""
-    return cast(Rows, _core.read_pairs(path, to_text(names), dict(options)))
+    return cast(Rows, _core.read_pairs(note_input(path, "pairs"), to_text(names), dict(options)))
 
 
 def read_vectors(path: Path, **options: Unpack[TableOptions]) -> tuple[list[str], Floats]:
     """Returns the names and the vectors, in the file's order."""
-    names, vectors = _core.read_vectors(path, dict(options))
+    names, vectors = _core.read_vectors(note_input(path, "vectors"), dict(options))
     return names, vectors
+
+
+def read_encoder(path: Path) -> _core.Encoder:
+    """Reads an autoencoder's model file."""
+    return _core.read_encoder(note_input(path, "a model"))
 
 
 def write_vectors(path: Path, names: Iterable[Hashable], vectors: Any) -> None:
     """The ending chooses the format: .txt, .emb, .bin, .tsv, .csv, .npy or .npz."""
-    _core.write_vectors(path, to_text(names), to_floats(vectors, "vectors", 2))
+    names = list(plain(names))
+    rows = align_rows(vectors, names, "vectors")
+    _core.write_vectors(check_output(path, "vectors"), to_text(names), rows)

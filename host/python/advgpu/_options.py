@@ -15,12 +15,16 @@ class ResultOptions(DeviceOptions, total=False):
     keep_on_device: bool
 
 
-class WalkOptions(ResultOptions, total=False):
+class WalkLaw(DeviceOptions, total=False):
     p: float
     q: float
     plus: bool
     restart: float
     seed: int
+
+
+class WalkOptions(WalkLaw, ResultOptions, total=False):
+    pass
 
 
 class NeighborOptions(ResultOptions, total=False):
@@ -35,7 +39,7 @@ class LayoutOptions(DeviceOptions, total=False):
     seed: int
 
 
-class TrainOptions(WalkOptions, total=False):
+class ModelOptions(WalkLaw, total=False):
     model: Literal["deepwalk", "node2vec", "line1", "line2", "gae", "vgae", "rwr-gae", "rwr-vgae"]
     preset: Literal["default", "paper"]
     dim: int
@@ -44,9 +48,6 @@ class TrainOptions(WalkOptions, total=False):
     length: int
     rate: float
     lambda_: float
-    checkpoint: Path
-    checkpoint_every: int
-    resume: bool
     # For deepwalk, node2vec and LINE.
     adversary: Literal["advt", "iadvt", "random", "none"]
     clean_epochs: int
@@ -56,7 +57,6 @@ class TrainOptions(WalkOptions, total=False):
     epsilon: float
     smoothing: float
     raw: bool
-    freeze: bool
     context_vectors: bool
     # For autoencoders.
     decoder: Literal["exact", "sampled"]
@@ -67,6 +67,13 @@ class TrainOptions(WalkOptions, total=False):
     walks: int
     context_table: bool
     patience: int
+
+
+class TrainOptions(ModelOptions, ResultOptions, total=False):
+    checkpoint: Path
+    checkpoint_every: int
+    resume: bool
+    freeze: bool
 
 
 def from_json(options: str) -> dict[str, Any]:

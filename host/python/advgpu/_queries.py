@@ -4,9 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from advgpu import _core
-from advgpu._arrays import Floats, Rows, on_gpu, to_floats, to_numpy, to_rows
-from advgpu._convert import as_graph
+from advgpu._arrays import Floats, Rows, on_gpu, to_numpy, to_rows
+from advgpu._convert import graph_for
 from advgpu._core import InputError
+from advgpu._frames import named_rows
 from advgpu._options import NeighborOptions, WalkOptions
 
 
@@ -29,16 +30,19 @@ def walks(
 
     They start from each of the rows `starts`, by default all, and then from each again.
     """
-    graph = as_graph(graph)
+    graph = graph_for(graph, options)
     rows = None if starts is None else _row_list(starts, graph.num_nodes)
     given = {"walks_per_node": walks_per_node, "length": length, **options}
     return cast(Rows, _core.walks(graph._core, rows, given))
 
 
 def neighbors(vectors: Any, rows: Any = None, **options: Unpack[NeighborOptions]) -> Neighbors:
-    """The exact nearest neighbours of these rows, by default all. Vectors on a GPU stay there."""
+    """The exact nearest neighbours of these rows, by default all. Vectors on a GPU stay there.
+
+    A row of zeros, as a node without edges has, gets no neighbours and is no row's neighbour.
+    """
     if not on_gpu(vectors):
-        vectors = to_floats(vectors, "vectors", 2)
+        _, vectors = named_rows(vectors)
     elif hasattr(vectors, "detach"):
         vectors = vectors.detach()
     nodes = _core.count_rows(vectors)
@@ -50,4 +54,6 @@ def _row_list(rows: Any, nodes: int) -> NDArray[np.uint32]:
     array = np.atleast_1d(to_numpy(rows))
     if array.ndim != 1 or array.dtype.kind in "OSU":
         raise InputError("give a list of rows; graph.rows(names) finds them")
+    if array.dtype.kind == "f" and (array != np.floor(array)).any():
+        raise InputError("give a list of row numbers, not a vector or other fractions")
     return to_rows(array, nodes)

@@ -2,15 +2,17 @@ from collections.abc import Hashable, Iterable
 from typing import Any, Unpack, cast
 
 from advgpu import _core
-from advgpu._arrays import Floats, Path, to_floats, to_text
+from advgpu._arrays import Floats, Path, plain, to_text
 from advgpu._checkpoint import Checkpoint
+from advgpu._frames import align_rows, named_rows
+from advgpu._inputs import check_output
 from advgpu._labels import as_labels
 from advgpu._options import LayoutOptions
 
 
 def layout(vectors: Any, **options: Unpack[LayoutOptions]) -> Floats:
     """x and y for each row, on a map that keeps each near its nearest neighbours."""
-    return cast(Floats, _core.layout(to_floats(vectors, "vectors", 2), dict(options)))
+    return cast(Floats, _core.layout(named_rows(vectors)[1], dict(options)))
 
 
 def write_report(
@@ -19,16 +21,19 @@ def write_report(
     vectors: Any,
     *,
     labels: Any = None,
-    checkpoint: Checkpoint | None = None,
+    checkpoint: Checkpoint | Path | None = None,
     title: str | None = None,
     **options: Unpack[LayoutOptions],
 ) -> None:
     """Writes one HTML page with that map, and a checkpoint's loss curves and iAdvT directions."""
-    found = None if labels is None else as_labels(labels)
+    names = list(plain(names))
+    found = None if labels is None else as_labels(labels, names)
+    if checkpoint is not None and not isinstance(checkpoint, Checkpoint):
+        checkpoint = Checkpoint(checkpoint)
     _core.write_report(
-        path,
+        check_output(path, "a report"),
         to_text(names),
-        to_floats(vectors, "vectors", 2),
+        align_rows(vectors, names, "vectors"),
         (found.classes, found.class_names) if found else None,
         checkpoint._core if checkpoint else None,
         {"title": title, **options},

@@ -6,12 +6,24 @@ from typing import Any, NamedTuple, Unpack, cast
 import numpy as np
 
 from advgpu import _core
-from advgpu._arrays import Floats, Path, to_floats, to_pairs, to_text
-from advgpu._convert import as_graph
+from advgpu._arrays import (
+    Floats,
+    Path,
+    is_sparse,
+    plain,
+    to_entries,
+    to_examples,
+    to_floats,
+    to_text,
+)
+from advgpu._convert import graph_for, is_pyg_data
 from advgpu._core import InputError, OptionError
+from advgpu._evaluate import Split
 from advgpu._files import write_vectors
+from advgpu._frames import align_rows, is_pandas
 from advgpu._graph import Graph
-from advgpu._options import DeviceOptions, TrainOptions, from_json
+from advgpu._inputs import Version, check_output, note_input, versions
+from advgpu._options import DeviceOptions, ModelOptions, TrainOptions, from_json
 from advgpu._progress import Callback, reporter
 
 
@@ -23,7 +35,7 @@ class Model:
     vectors: Floats = field(repr=False)
     """A row for each of `names`. With `keep_on_device` on a GPU, it is a DLPack array there."""
     options: dict[str, Any]
-    """Resolved: `train(graph, **options)` gives the same bytes."""
+    """Resolved: with the same graph and other inputs, `train(**options)` gives the same bytes."""
     history: list[dict[str, float]] = field(repr=False)
     epoch: int
     """That the vectors are from, counted from 1."""
@@ -31,6 +43,7 @@ class Model:
     context_vectors: Floats | None = field(default=None, repr=False)
     encoder: _core.Encoder | None = field(default=None, repr=False)
     """An autoencoder's, if it had features."""
+    _init_files: frozenset[Version] = field(default=frozenset(), repr=False)
 
     @property
     def names(self) -> list[Any]:
@@ -42,55 +55,73 @@ class Model:
 
     def save(self, path: Path) -> None:
         """Writes the names and the vectors, as `write_vectors` does."""
+        if versions(path) & self._init_files:
+            raise OptionError(f"saving to '{path}' would replace init; give another path")
         write_vectors(path, self.names, self.vectors)
 
 
 def train(
     graph: Any,
     *,
-    init: Path | Model | tuple[Any, Any] | None = None,
+    init: Any = None,
     features: Any = None,
-    valid: tuple[Any, Any] | None = None,
+    valid: tuple[Any, Any] | Split | None = None,
     progress: bool | Callback | None = None,
     **options: Unpack[TrainOptions],
 ) -> Model:
     """Embeds the nodes of anything that `as_graph` takes. The options are the command's.
 
-    `init` starts the nodes that it names from a file's, a Model's or (names, vectors)'s rows.
-    An autoencoder takes `features`, with a row for each node, and `valid`, held-out edges and
-    non-edges. `progress` turns the bar on or off, or is called with the fraction done and the last
-    loss. Ctrl-C, or an exception in that call, stops training once any checkpoint is saved.
+    `init` starts the nodes that it names from the rows of a file, a Model, a DataFrame or (names,
+    vectors), or all nodes from an array. An autoencoder takes `features`, with a row for each node
+    and by default a Data's x, and `valid`, held-out edges and non-edges. `progress` turns the bar
+    on or off, or is called with the fraction done and the last loss. Ctrl-C, or an exception in
+    that call, stops training once any checkpoint is saved.
     """
-    graph = as_graph(graph)
+    source, graph = graph, graph_for(graph, options)
     given = dict(options)
     autoencoder = _is_autoencoder(options)
     checkpoint = options.get("checkpoint")
     if checkpoint is not None or init is not None:
         to_text(graph.names)  # They are matched as text, so no two may read the same.
+    if checkpoint is not None:
+        check_output(checkpoint, "a model")
     if autoencoder and init is not None:
         raise OptionError("init is not an option of an autoencoder")
     if not autoencoder and (features is not None or valid is not None):
         raise OptionError(f"features and valid need a model among {', '.join(_core.autoencoders)}")
 
+    init_files = versions(init) if isinstance(init, str | os.PathLike) else frozenset()
     with reporter(progress) as report:
         if autoencoder:
-            held_out = ([], []) if valid is None else valid
-            edges, non_edges = (to_pairs(pairs, graph.num_nodes) for pairs in held_out)
-            rows = _to_features(features, graph)
+            held_out = valid.valid if isinstance(valid, Split) else valid
+            edges, non_edges = to_examples(
+                ([], []) if held_out is None else held_out, graph.num_nodes
+            )
+            rows = _to_features(features, source, graph)
             result = _core.train_autoencoder(graph._core, given, report, rows, edges, non_edges)
         else:
-            result = _core.train(graph._core, given, report, _to_warm_start(init, checkpoint))
-    return Model(graph, options=from_json(result.pop("options")), **result)
+            result = _core.train(
+                graph._core, given, report, _to_warm_start(init, graph, checkpoint)
+            )
+    if checkpoint is not None:
+        note_input(checkpoint, "a model")
+    resolved = from_json(result.pop("options"))
+    return Model(graph, options=resolved, _init_files=init_files, **result)
 
 
 def embed(
-    encoder: _core.Encoder, graph: Any, features: Any, **options: Unpack[DeviceOptions]
+    encoder: _core.Encoder, graph: Any, features: Any = None, **options: Unpack[DeviceOptions]
 ) -> Floats:
     """The vectors of any graph whose features have the columns that the encoder was trained on."""
-    if features is None:
+    if not isinstance(encoder, _core.Encoder):
+        raise InputError(
+            f"an Encoder is needed, not {type(encoder).__name__}: read_encoder gives one, and so "
+            "does model.encoder after an autoencoder was trained with features"
+        )
+    source, graph = graph, graph_for(graph, options)
+    rows = _to_features(features, source, graph)
+    if rows is None:
         raise InputError("an encoder needs features")
-    graph = as_graph(graph)
-    rows = _to_features(features, graph)
     return cast(Floats, _core.embed(encoder, graph._core, rows, dict(options)))
 
 
@@ -109,7 +140,7 @@ def memory_needed(
     weighted: bool = False,
     feature_columns: int | None = None,
     feature_entries: int | None = None,
-    **options: Unpack[TrainOptions],
+    **options: Unpack[ModelOptions],
 ) -> MemoryNeed:
     """What `train` would take. Give `feature_entries` only for sparse features."""
     size = dict(num_nodes=num_nodes, num_edges=num_edges, directed=directed, weighted=weighted)
@@ -119,7 +150,7 @@ def memory_needed(
     )
 
 
-def _is_autoencoder(options: TrainOptions) -> bool:
+def _is_autoencoder(options: ModelOptions) -> bool:
     model = options.get("model")
     if model not in (None, *_core.skip_grams, *_core.autoencoders):
         choices = ", ".join(_core.skip_grams + _core.autoencoders)
@@ -127,27 +158,46 @@ def _is_autoencoder(options: TrainOptions) -> bool:
     return model in _core.autoencoders
 
 
-def _to_warm_start(init: Path | Model | tuple[Any, Any] | None, checkpoint: Path | None) -> object:
+def _to_warm_start(init: Any, graph: Graph, checkpoint: Path | None) -> object:
     if init is None:
         return None
     if isinstance(init, str | os.PathLike):
-        if checkpoint and os.path.realpath(checkpoint) == os.path.realpath(init):
+        if checkpoint and (
+            os.path.realpath(checkpoint) == os.path.realpath(init)
+            or versions(checkpoint) & versions(init)
+        ):
             raise OptionError("checkpoint would replace init; give it another path")
         return init
-    names, vectors = (init.names, init.vectors) if isinstance(init, Model) else init
-    return to_text(names), to_floats(vectors, "init's vectors", 2)
+    if is_pandas(init):
+        numbered = hasattr(init.index, "step") and len(init) == graph.num_nodes
+        names, vectors = graph.names if numbered else init.index, init
+    elif isinstance(init, Model):
+        names, vectors = init.names, init.vectors
+    elif isinstance(init, tuple | list) and len(init) == 2:
+        names, vectors = init
+    else:
+        names, vectors = graph.names, to_floats(init, "init", 2)
+        if len(vectors) != len(names):
+            raise InputError(
+                f"init has {len(vectors)} rows for {len(names)} nodes; pass (names, vectors)"
+            )
+    return to_text(names), align_rows(vectors, list(plain(names)), "vectors")
 
 
-def _to_features(features: Any, graph: Graph) -> object:
+def _to_features(features: Any, source: Any, graph: Graph) -> object:
+    if features is None and is_pyg_data(source):
+        features = getattr(source, "x", None)
     if features is None:
         return None
+    if isinstance(features, str | os.PathLike):
+        raise InputError("for a file of features, call read_graph_and_features")
     if isinstance(features, _core.FileFeatures):
         if features.graph is not graph._core and features.graph.names() != to_text(graph.names):
             raise InputError("these features were read for a graph with other nodes")
         return features
-    if not hasattr(features, "tocsr"):
-        return to_floats(features, "features", 2)
-    rows = features.tocsr(copy=True)
-    rows.sum_duplicates()
-    values = to_floats(rows.data, "features", 1)
-    return rows.shape[1], rows.indptr.astype(np.uint64), rows.indices.astype(np.uint32), values
+    if not is_sparse(features):
+        return align_rows(features, graph.names, "features")
+    rows, columns, values = to_entries(features)
+    height, width = features.shape
+    offsets = np.searchsorted(rows, np.arange(height + 1)).astype(np.uint64)
+    return width, offsets, columns.astype(np.uint32), to_floats(values, "features", 1)

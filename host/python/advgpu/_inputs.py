@@ -1,0 +1,45 @@
+"""Keeps an output from replacing a file that the process has read as something else.
+
+Arrays and lists cannot say which file they came from, so the files themselves are remembered.
+"""
+
+import os
+import pathlib
+import stat
+from typing import Literal, TypeAlias
+
+from advgpu._arrays import Path
+from advgpu._core import InputError, OptionError
+
+Content: TypeAlias = Literal[
+    "a graph", "features", "labels", "pairs", "vectors", "a model", "a report"
+]
+Version: TypeAlias = tuple[int, int, int, int]
+
+_contents: dict[Version, Content] = {}
+
+
+def versions(path: Path) -> frozenset[Version]:
+    """What tells a file from any other and from its later self, whichever path leads to it."""
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"a path is needed, not {type(path).__name__}")
+    file = pathlib.Path(path)
+    files = [file, file.with_suffix(".names.txt")] if file.suffix == ".npy" else [file]
+    found = (os.stat(each) for each in files if os.path.exists(each))
+    return frozenset(
+        (s.st_dev, s.st_ino, s.st_size, s.st_mtime_ns) for s in found if stat.S_ISREG(s.st_mode)
+    )
+
+
+def note_input(path: Path, content: Content) -> Path:
+    _contents.update(dict.fromkeys(versions(path), content))
+    return path
+
+
+def check_output(path: Path, content: Content) -> Path:
+    for version in versions(path):
+        if (held := _contents.get(version, content)) != content:
+            raise OptionError(
+                f"writing {content} to '{path}' would replace {held} there; give another path"
+            )
+    return path
