@@ -76,7 +76,7 @@ def test_every_form_of_a_path_is_the_same_graph(source: Any) -> None:
         (SimpleNamespace(to_homogeneous=None), "to_homogeneous"),
         (SimpleNamespace(edge_index=None, num_nodes=4), "neither"),
         (SimpleNamespace(edge_index=None, adj_t=sp.triu(PATH), num_nodes=4), r"adj_t\.t"),
-        (PATH_EDGES.astype(np.float16) + 2048, "apart"),
+        ((PATH_EDGES + 2048).astype(np.float16), "apart"),
         (PATH_EDGES.astype(bool), "integers"),
         ([("a", "b"), ("b", None), ("c", "d")], "missing"),
         (PATH_INDEX[:, :5], "both ways"),

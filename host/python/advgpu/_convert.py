@@ -167,7 +167,7 @@ def _data_weights(data: Any, edges: int) -> Any:
     if getattr(data, "edge_weight", None) is not None:
         return data.edge_weight
     # PyG's from_networkx gives this name to the edges' weights, or else to the nodes'.
-    weights = getattr(data, "weight", None)
+    weights: Any = getattr(data, "weight", None)
     return weights if np.shape(weights)[:1] == (edges,) else None
 
 
