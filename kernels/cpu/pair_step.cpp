@@ -156,7 +156,8 @@ class GroupedPass {
   }
 
   void fetch_finishing_rows(std::uint32_t row) const {
-    pass_.list_finishing_rows(row, [this](const float* values) HWY_ATTR { fetch(values); });
+    pass_.list_finishing_rows(
+        row, [this](const float* values) HWY_ATTR { claim_row(values, rows_.stride()); });
   }
 
   void weigh_group(std::uint32_t first, std::uint32_t count, std::uint32_t stop) {
@@ -231,10 +232,14 @@ void share_passes(PairStep step, Phase* phases) {
   const auto second =
       clean ? run_pass<Rows, Pass::clean_update> : run_pass<Rows, Pass::adversarial_update>;
   const std::size_t threads = omp_get_num_threads();
+  const std::size_t ends = step.plan.step_ends();
   for (step.index = 0; step.index < step.plan.steps; ++step.index) {
     for (const auto pass : {first, second}) {
-      (phases++)->share(step.plan.step_ends(), kGrain, threads,
-                        [&](std::size_t begin, std::size_t end) { pass(step, begin, end); });
+      (phases++)->share(ends, kGrain, threads, [&](std::size_t begin, std::size_t end) {
+        // Each thread takes the same part of both tables, so half of what it reads is its own.
+        pass(step, begin / 2, end / 2);
+        pass(step, ends / 2 + begin / 2, ends / 2 + end / 2);
+      });
     }
   }
 }

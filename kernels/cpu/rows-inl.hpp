@@ -83,6 +83,18 @@ HWY_INLINE void prefetch_row(const float* row, std::size_t stride) {
   asm volatile("");  // Otherwise GCC takes a function of prefetches for pure, and drops its calls.
 }
 
+/// For a row that will be written. Another core's copy takes long to recall, above all across dies.
+HWY_INLINE void claim_row(const float* row, std::size_t stride) {
+  constexpr std::size_t kLineFloats = 16;
+  for (std::size_t i = 0; i < stride; i += kLineFloats) {
+#if HWY_ARCH_X86
+    asm volatile("prefetchw %0" : : "m"(row[i]));  // GCC emits it only under -mprfchw.
+#else
+    __builtin_prefetch(row + i, 1);
+#endif
+  }
+}
+
 }  // namespace advgpu::kernels::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

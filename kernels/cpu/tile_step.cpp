@@ -37,6 +37,7 @@ class TileWorker {
     if (std::all_of(tile_, tile_ + kTileSlots, [](Node node) { return node == kMasked; })) return;
     layout_.build(tile_, slots_, step_.weights);
     next_prefetch_ = next_follows ? 0 : kTileRows;
+    next_claim_ = 0;
     find_rows(Side::target, layout_.targets, targets_);
     find_rows(Side::context, layout_.contexts, contexts_);
     score();
@@ -92,6 +93,15 @@ class TileWorker {
     if (node != kMasked) prefetch_row(step_.tables[side] + step_.shape.offset(node), stride_);
   }
 
+  // So are the places that its gradients will be written to.
+  void claim_next_gradient() {
+    const int row = next_claim_++;
+    if (row < layout_.targets) return claim_row(targets_.gradients[row], stride_);
+    if (const int context = row - layout_.targets; context < layout_.contexts) {
+      claim_row(contexts_.gradients[context], stride_);
+    }
+  }
+
   void score() {
     for (int first = 0; first < layout_.targets; first += kBlockRows) {
       const float* others[kTileSlots];
@@ -106,6 +116,7 @@ class TileWorker {
       int done = 0;
       for (; done + 3 <= count; done += 3) {
         prefetch_next_row();
+        claim_next_gradient();
         dot_four_rows<3>(D(), four, others + done, out + done, stride_);
       }
       if (count - done == 2) dot_four_rows<2>(D(), four, others + done, out + done, stride_);
@@ -216,26 +227,45 @@ class TileWorker {
   const Node* tile_ = nullptr;
   const SlotPlan* slots_ = nullptr;
   int next_prefetch_ = 0;
+  int next_claim_ = 0;
   TileLayout layout_;
   Rows targets_;
   Rows contexts_;
   alignas(64) float scores_[kTileSlots][kTileWalk] = {};
 };
 
+/// It sums in the thread's own row, since another core may hold the gradients.
 template <class D>
-void apply_run(D d, const TileStep& step, const RowRun& run, float* gradients) {
+void apply_runs(D d, const TileStep& step, std::span<const RowRun> runs, const float* gradients,
+                float* sum) {
+  constexpr std::size_t kRunsAhead = 4;
+  constexpr std::uint32_t kRowsAhead = 8;
   const std::size_t stride = step.shape.stride();
-  float* const sum = gradients + run.begin * stride;
-  for (std::uint32_t i = 1; i < run.count; ++i) add_scaled(d, sum, 1, sum + i * stride, stride);
-  apply_gradient(d, step, run.side, run.node, sum);
+  const std::uint32_t last = runs.back().begin + runs.back().count - 1;
+  for (std::size_t index = 0; index < runs.size(); ++index) {
+    const RowRun& ahead = runs[std::min(index + kRunsAhead, runs.size() - 1)];
+    claim_row(step.outputs[ahead.side] + step.shape.offset(ahead.node), stride);
+    const RowRun& run = runs[index];
+    for (std::uint32_t place = run.begin; place < run.begin + run.count; ++place) {
+      prefetch_row(gradients + std::min(place + kRowsAhead, last) * stride, stride);
+      const float* const row = gradients + place * stride;
+      if (place == run.begin) {
+        for (std::size_t i = 0; i < stride; i += hn::Lanes(d))
+          hn::StoreU(hn::LoadU(d, row + i), d, sum + i);
+      } else {
+        add_scaled(d, sum, 1, row, stride);
+      }
+    }
+    apply_gradient(d, step, run.side, run.node, sum);
+  }
 }
 
 template <class D>
 void run_team_member(TileStep step, std::span<StepPlan> plans, float* gradients, float* scratch) {
-  constexpr std::size_t kRunsAhead = 4;
   const std::size_t stride = step.shape.stride();
   const std::size_t threads = omp_get_num_threads();
-  TileWorker<D> worker(step, gradients, scratch + stride * (kTileRows + 1) * omp_get_thread_num());
+  float* const own_scratch = scratch + stride * (kTileRows + 1) * omp_get_thread_num();
+  TileWorker<D> worker(step, gradients, own_scratch);
   for (step.index = 0; step.index < plans.size(); ++step.index) {
     StepPlan& plan = plans[step.index];
     const std::size_t tiles = plan.tiles.size() / kTileSlots;
@@ -244,11 +274,7 @@ void run_team_member(TileStep step, std::span<StepPlan> plans, float* gradients,
     });
     plan.run_phase.share(
         plan.runs.size(), 32, threads, [&](std::size_t begin, std::size_t end) HWY_ATTR {
-          for (std::size_t i = begin; i < end; ++i) {
-            const RowRun& ahead = plan.runs[std::min(i + kRunsAhead, end - 1)];
-            prefetch_row(step.outputs[ahead.side] + step.shape.offset(ahead.node), stride);
-            apply_run(D(), step, plan.runs[i], gradients);
-          }
+          apply_runs(D(), step, plan.runs.subspan(begin, end - begin), gradients, own_scratch);
         });
   }
 }
