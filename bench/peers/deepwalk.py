@@ -43,7 +43,8 @@ def with_advgpu(part: Part, edges: Path, labels: Path | None) -> Json:
     # As text, which is the slowest to write. A table holds any name.
     race, vectors = Race(part, edges), part.folder / "ours.tsv"
     done = median_run(3, part.advgpu.program, "train", race.edges, "-o", vectors, *part.processor)
-    return row(race, done.seconds, vectors, labels) | {"peak_bytes": done.peak_bytes}
+    figures = {"peak_bytes": done.peak_bytes} | part.core_distance()
+    return row(race, done.seconds, vectors, labels) | figures
 
 
 def chosen_graphs(part: Part) -> Iterator[tuple[str, Path, Path | None]]:

@@ -21,10 +21,14 @@ def with_torch(part: Part, form: str) -> Json:
     return time_step(part, part.folder / "edges.tsv", form)
 
 
+def with_advgpu(part: Part, name: str) -> Json:
+    return part.kernel_row(name) | part.core_distance()
+
+
 def main() -> None:
     part = Part(argparse.ArgumentParser(description=__doc__))
-    part.measure("paper_step/advgpu", partial(part.kernel_row, "pair_steps"))
-    part.measure("paper_step/advgpu_with_sampling", partial(part.kernel_row, "paper_epoch/advt"))
+    part.measure("paper_step/advgpu", partial(with_advgpu, part, "pair_steps"))
+    part.measure("paper_step/advgpu_with_sampling", partial(with_advgpu, part, "paper_epoch/advt"))
     for form in ("eager_autograd", "eager_by_hand", *(f"{m}_fixed" for m in part.launch_modes)):
         part.measure(f"paper_step/torch_{form}", partial(with_torch, part, form))
 

@@ -159,6 +159,11 @@ class Part:
         del row["name"]
         return row
 
+    def core_distance(self) -> Json:
+        """For a row that has just run on several threads, whose speed depends on it."""
+        row = self.kernel_row("core_to_core") if self.device == "cpu" else {}
+        return {"core_to_core_ns": round(1e9 / row["rate"])} if "rate" in row else {}
+
     def planted(self, nodes: int, mixing: float = 0.3) -> tuple[Path, Path]:
         """The edges and labels of a graph with ten communities."""
         folder = self.folder / f"planted-{nodes}"

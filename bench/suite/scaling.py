@@ -38,7 +38,7 @@ def by_threads(part: Part, threads: int) -> Json:
         *("--device", "cpu", "--threads", threads),
     )
     figures = {"peak_bytes": done.peak_bytes, "score": part.micro_f1(vectors, labels)}
-    return timing(done.seconds, nodes, "nodes") | figures
+    return timing(done.seconds, nodes, "nodes") | figures | part.core_distance()
 
 
 def main() -> None:

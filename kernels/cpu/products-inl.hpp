@@ -99,15 +99,18 @@ HWY_INLINE void sum_four_columns(D d, const FourSums& job, std::size_t column) {
   }
 }
 
-template <std::size_t kFactorPitch, class D>
-HWY_INLINE void sum_four_rows(D d, const FourSums& job, std::size_t stride) {
+/// It calls `between` before each group of columns, to spread the caller's prefetches.
+template <std::size_t kFactorPitch, class D, typename Between>
+HWY_INLINE void sum_four_rows(D d, const FourSums& job, std::size_t stride, Between between) {
   const std::size_t lanes = hn::Lanes(d);
   std::size_t column = 0;
   // A last group of one vector has too few sums to hide the FMA's latency, so 4 is 2 + 2.
   for (; column + 3 * lanes <= stride && column + 4 * lanes != stride; column += 3 * lanes) {
+    between();
     sum_four_columns<3, kFactorPitch>(d, job, column);
   }
   for (; column + 2 * lanes <= stride; column += 2 * lanes) {
+    between();
     sum_four_columns<2, kFactorPitch>(d, job, column);
   }
   if (column < stride) sum_four_columns<1, kFactorPitch>(d, job, column);

@@ -44,6 +44,7 @@ class TileWorker {
     if (index < step_.measured_tiles) step_.losses[index] += loss();
     step_.cursor->lambda != 0 ? find_slopes<true>() : find_slopes<false>();
     sum_gradients();
+    while (next_prefetch_ < kTileRows) prefetch_next_row();  // Short rows leave some.
     apply_in_place(Side::target, layout_.targets, targets_);
     apply_in_place(Side::context, layout_.contexts, contexts_);
   }
@@ -115,7 +116,6 @@ class TileWorker {
       const float* const* four = targets_.values + first;
       int done = 0;
       for (; done + 3 <= count; done += 3) {
-        prefetch_next_row();
         claim_next_gradient();
         dot_four_rows<3>(D(), four, others + done, out + done, stride_);
       }
@@ -198,7 +198,8 @@ class TileWorker {
     }
     const FourSums job{own.values + first, own.own_factors + first, terms, count,
                        own.gradients + first};
-    sum_four_rows<(kTarget ? 1 : kTileWalk)>(D(), job, stride_);
+    sum_four_rows<(kTarget ? 1 : kTileWalk)>(D(), job, stride_,
+                                             [this]() HWY_ATTR { prefetch_next_row(); });
   }
 
   void sum_gradients() {
