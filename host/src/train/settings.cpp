@@ -63,11 +63,13 @@ double tile_radius_for(GraphTraits graph) {
 Recipe tile_recipe(const SkipGramOptions& options, GraphTraits graph) {
   // Small steps keep a CPU's gradients in its cache, until the graph is large enough to fill a GPU.
   const double batch = std::max(std::min(graph.nodes / 16, 128.), graph.nodes / 256);
-  return {.epochs = std::clamp(std::round(0.8 * graph.neighbors), 10., 20.),
+  // A dense graph's structure shows slowly. A higher rate makes up for most of that, at no cost.
+  const double density = std::clamp((graph.neighbors - 12) / 13, 0., 1.);
+  return {.epochs = std::round(10 + 3 * density),
           .clean_epochs = 1,
           .window = window_for(graph),
           .batch = std::clamp(batch, 1., options.dim <= 512 ? 4096. : 2048.),
-          .rate = 0.1 * std::sqrt(128. / options.dim),
+          .rate = (0.1 + 0.15 * density) * std::sqrt(128. / options.dim),
           .radius = std::min<double>(kLargestDefaultRadius, tile_radius_for(graph))};
 }
 
