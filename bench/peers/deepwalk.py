@@ -61,8 +61,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("graphs", nargs="*", help="default: eight, or one with --scale default")
     part = Part(parser)
-    for name, edges, labels in chosen_graphs(part):
-        for who, train in (("advgpu", with_advgpu), ("gensim", with_gensim)):
+    graphs = list(chosen_graphs(part))
+    # Ours come first, since a child's peak memory starts at this process's, which gensim raises.
+    for who, train in (("advgpu", with_advgpu), ("gensim", with_gensim)):
+        for name, edges, labels in graphs:
             part.measure(f"deepwalk/{name}/{who}", partial(train, part, edges, labels))
 
 

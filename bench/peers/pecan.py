@@ -9,12 +9,13 @@ import importlib
 import time
 from collections.abc import Iterator
 from functools import cache, partial
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 from bench.advgpu_command import Json
 from bench.peers.race import BUDGETS, DIM, Attempt, Race
-from bench.suite.part import Part, median_run, timing
+from bench.suite.part import Part, check, median_run, timing
 
 WALKS, LENGTH = 10, 80
 LAWS = {"uniform": (1.0, 1.0), "node2vec": (0.5, 2.0)}
@@ -58,11 +59,19 @@ def attempts(race: Race) -> Iterator[Attempt]:
         yield Attempt(seconds, budget * len(vectors) * WALK_PAIRS, f"{SETTINGS}, {budget} walks")
 
 
+def check_walk(race: Race, walk: list[str]) -> None:
+    edges = {frozenset(line.split("\t")[:2]) for line in plain_edges(race).read_text().splitlines()}
+    steps = set(map(frozenset, pairwise(walk)))
+    check(len(walk) == LENGTH and steps <= edges, "a walk is short, or left the graph's edges")
+
+
 def their_walks(part: Part, edges: Path, p: float, q: float) -> Json:
     model = warmed_model(Race(part, edges), p, q)
     start = time.perf_counter()
     walks = model.simulate_walks(WALKS, LENGTH - 1)
-    return timing(time.perf_counter() - start, sum(map(len, walks)) - len(walks), "steps")
+    seconds = time.perf_counter() - start
+    check_walk(Race(part, edges), max(walks, key=len))
+    return timing(seconds, sum(map(len, walks)) - len(walks), "steps")
 
 
 def our_walks(part: Part, edges: Path, p: float, q: float) -> Json:
@@ -71,6 +80,9 @@ def our_walks(part: Part, edges: Path, p: float, q: float) -> Json:
         *(3, part.advgpu.program, "walk", Race(part, edges).edges, "-o", path, "--p", p, "--q", q),
         *("--walks-per-node", WALKS, "--length", LENGTH, *part.processor),
     )
+    with path.open() as lines:
+        walks = (line.rstrip("\n").split("\t") for line in lines)
+        check_walk(Race(part, edges), next(walk for walk in walks if len(walk) > 1))
     steps = path.read_bytes().count(b"\t")
     return timing(done.seconds, steps, "steps") | {"peak_bytes": done.peak_bytes}
 

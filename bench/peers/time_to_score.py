@@ -48,7 +48,7 @@ def race_to_goal(
         raise Skipped("your own graph needs --labels and --goal")
     for attempt in importlib.import_module(f"bench.peers.{module}").attempts(race):
         score = race.part.micro_f1(race.vectors, labels)
-        if score >= goal or attempt.seconds > race.part.by_scale(1, 10, 30):
+        if score >= goal or attempt.seconds > race.part.by_scale(1, 60, 60):
             break
     outcome = {"goal": f"{goal:g} {'reached' if score >= goal else 'NOT reached'}", "score": score}
     if attempt.peak_bytes:

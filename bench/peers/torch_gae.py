@@ -1,5 +1,6 @@
 """The paper's GAE with the exact decoder, in PyTorch and in PyTorch Geometric."""
 
+import math
 from collections.abc import Callable
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits, softplus
 
 from bench.advgpu_command import Json
 from bench.peers.torch_tools import configure, launched, time_steps, torch_geometric_layers
-from bench.suite.part import Part
+from bench.suite.part import Part, check
 
 HIDDEN, DIM, RATE = 32, 16, 0.01
 Encoder = tuple[list[Tensor], Callable[[], Tensor]]  # Its weights, and what gives the vectors.
@@ -105,6 +106,7 @@ def time_epoch(part: Part, edges: Path, features: Path, form: str) -> Json:
     row = time_steps(part, step, gae.nodes, "nodes", 8)
     for _ in range(2 if mode == "graph" else 5):
         step()
+    check(float(last) < math.log(2), "the loss is no better than chance")
     return row | {"loss_at_epoch_30": float(last)}
 
 
@@ -117,4 +119,8 @@ def time_decoder(part: Part, nodes: int, precision: str) -> Json:
         scores = z @ z.T
         return softplus(scores).sum(dtype=torch.float32), 2 * (scores.sigmoid_() @ z)
 
+    first = z[:1].float()
+    expected = 2 * (first @ z.float().T).sigmoid() @ z.float()
+    error = (loss_and_gradient()[1][:1] - expected).norm() / expected.norm()
+    check(float(error) < 0.02, "the gradient is wrong")
     return time_steps(part, loss_and_gradient, nodes**2, "pairs", 5)

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from bench.advgpu_command import Json
 from bench.peers.torch_tools import configure, seconds_of
-from bench.suite.part import Part, timing
+from bench.suite.part import Part, check, timing
 
 DIM, K, SPARE = 128, 5, 11
 RECALL_QUERIES = 200
@@ -41,6 +41,7 @@ def time_search(part: Part, count: int, precision: str) -> Json:
     truth = search(rows.double(), RECALL_QUERIES, "fp64")
     found = search(rows, RECALL_QUERIES, precision)
     recall = (found[:, :, None] == truth[:, None, :]).sum().item() / truth.numel()
+    check(recall > 0.9, f"its recall is {recall}")
     queries = min(count, 1 << 17)
     seconds = min(seconds_of(part, lambda: search(rows, queries, precision)) for _ in range(2))
     return timing(seconds, queries, "queries") | {"recall": recall}

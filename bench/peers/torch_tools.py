@@ -27,7 +27,8 @@ def configure(part: Part) -> None:
     warnings.filterwarnings("ignore", "Sparse")
     torch.manual_seed(1)
     torch.set_num_threads(part.threads)
-    torch.set_default_device(part.device)
+    if part.device != "cpu":  # It hooks every call, which costs microseconds.
+        torch.set_default_device(part.device)
     torch.backends.cuda.matmul.allow_tf32 = True
 
 

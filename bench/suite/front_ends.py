@@ -11,7 +11,7 @@ from functools import cache, partial
 from pathlib import Path
 
 from bench.advgpu_command import Argument, Json
-from bench.suite.part import Part, Skipped, median_run, run_timed, timing
+from bench.suite.part import Part, Skipped, check, median_run, run_timed, timing
 
 MODELS = ["deepwalk", "node2vec", "line1", "line2", "gae", "vgae", "rwr-gae", "rwr-vgae"]
 PYTHON_USER = """
@@ -82,6 +82,10 @@ class FrontEnds:
     def subcommand(self, *arguments: Argument) -> Json:
         self.command("deepwalk")
         run_timed(self.part.advgpu.program, *arguments)
+        output = Path(str(arguments[arguments.index("-o") + 1]))
+        text = output.read_bytes()
+        whole = b"</html>" in text if output.suffix == ".html" else text.count(b"\n") >= self.nodes
+        check(whole, f"{output.name} is not whole")
         return self.process(self.part.advgpu.program, *arguments)
 
 

@@ -34,6 +34,12 @@ def add_shared_arguments(parser: argparse.ArgumentParser) -> None:
     add("--goal", type=float, help="the micro F1 to be reached on it")
 
 
+def check(sound: bool, otherwise: str) -> None:
+    """Fails the row, so that its time is not reported."""
+    if not sound:
+        raise RuntimeError(otherwise)
+
+
 def usual_scale(device: str) -> str:
     return "full" if device == "cuda" else "default"
 

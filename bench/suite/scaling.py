@@ -2,12 +2,13 @@
 
 import argparse
 import json
+import math
 import os
 import shutil
 from functools import partial
 
 from bench.advgpu_command import Json
-from bench.suite.part import Part, Skipped, median_run, run_timed, timing
+from bench.suite.part import Part, Skipped, check, median_run, run_timed, timing
 
 
 def by_edges(part: Part, edges: int) -> Json:
@@ -20,8 +21,8 @@ def by_edges(part: Part, edges: int) -> Json:
     )
     shutil.rmtree(folder)
     result = json.loads(done.output)
-    if result["edges"] != edges:
-        raise RuntimeError(f"it trained on {result['edges']} edges")
+    check(result["edges"] == edges, f"it trained on {result['edges']} edges")
+    check(result["history"][-1]["loss"] < math.log(4), "the loss is no better than chance")
     sizes = {"nodes": result["nodes"], "edges": edges, "dim": result["options"]["dim"]}
     return timing(done.seconds, edges, "edges") | {"peak_bytes": done.peak_bytes} | sizes
 

@@ -50,6 +50,17 @@ def on_each_graph(goal: float, family: str, theirs: str) -> Callable[[Measured],
     return figure
 
 
+def accuracy(measured: Measured) -> Figure:
+    rows = measured.rows
+    gains = [
+        rows[f"deepwalk/{graph}/advgpu"]["score"] - rows[f"deepwalk/{graph}/gensim"]["score"]
+        for graph in measured.leads("deepwalk", "gensim")
+    ]
+    mean = sum(gains) / len(gains)
+    text = f"{min(gains):+.1f} at least, and {mean:+.1f} on average over {len(gains)}"
+    return text, min(gains) >= 0 and mean >= 1.5
+
+
 def against_hogwild(measured: Measured) -> Figure:
     shuffled, ordered = (measured.lead(EPOCH, f"hogwild/{o}") for o in ("shuffled", "walk_order"))
     return f"{shuffled:.2f}× ({ordered:.2f}× in walk order)", shuffled >= 4
@@ -142,6 +153,7 @@ TARGETS = [Target(*fields) for fields in [
     ("cuda", "Ten times the edges", "", TENFOLD, growth),
     ("cpu", "advgpu train, whole process", "gensim's training", "12×",
      on_each_graph(12, "deepwalk", "gensim")),
+    ("cpu", "Its accuracy", "gensim's", "+0 on each, +1.5 on average", accuracy),
     ("cpu", "Paper's epoch", "PyTorch's step, with autograd", "5×",
      at_least(5, "paper_step/advgpu_with_sampling", "paper_step/torch_eager_autograd")),
     ("cpu", "Paper's epoch", "PyTorch's fastest step", "5×",
