@@ -38,6 +38,10 @@ foreach(suite backend_suite cuda_only_suite)
   target_link_libraries(${suite} PUBLIC advgpu_host advgpu_cpu advgpu_test_options)
 endforeach()
 
+# GoogleTest's headers take most of a test file's compile time.
+set_target_properties(host_tests cli_tests backend_suite PROPERTIES UNITY_BUILD ON
+                      UNITY_BUILD_BATCH_SIZE 12)
+
 add_executable(kernel_tests)
 target_link_libraries(kernel_tests PRIVATE backend_suite advgpu_host advgpu_cpu advgpu_cuda)
 advgpu_add_tests(kernel_tests cpu TEST_FILTER -cuda/*)

@@ -117,7 +117,7 @@ class Part:
         before = resident_bytes("VmRSS:")
         try:
             row = work()
-            row.setdefault("peak_bytes", resident_bytes("VmHWM:") - before)
+            row.setdefault("peak_bytes", max(0, resident_bytes("VmHWM:") - before))
         except ModuleNotFoundError as error:
             row = {"skipped": f"{error.name} is not installed"}
         except Skipped as reason:
