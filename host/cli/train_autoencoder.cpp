@@ -43,19 +43,16 @@ void require_autoencoder_files(const TrainFlags& flags) {
 
 void print_autoencoder(const TrainFlags& flags, const Context& context, const Graph& graph,
                        const AutoencoderModel& model, double seconds) {
-  const auto loss = [](const AutoencoderEpoch& epoch) {
-    return epoch.reconstruction + epoch.walks + epoch.divergence;
-  };
   const bool validates = !flags.autoencoder.validation.empty();
   const AutoencoderEpoch& kept = model.history[model.epoch - 1];
-  fmt::print(stderr, "Trained in {:.2f} s, to a loss of {:.3f}{}\n", seconds, loss(kept),
+  fmt::print(stderr, "Trained in {:.2f} s, to a loss of {:.3f}{}\n", seconds, kept.loss(),
              validates ? fmt::format(" and a validation AUC of {:.2f} at epoch {}",
                                      kept.validation_auc, model.epoch)
                        : "");
   if (!flags.json) return;
   Json epochs = Json::array();
   for (const AutoencoderEpoch& epoch : model.history) {
-    epochs.push_back({{"loss", loss(epoch)},
+    epochs.push_back({{"loss", epoch.loss()},
                       {"reconstruction", epoch.reconstruction},
                       {"walks", epoch.walks},
                       {"divergence", epoch.divergence}});

@@ -55,15 +55,11 @@ Keywords& take_autoencoder(Keywords& keywords, AutoencoderOptions& options) {
       .take("patience", options.patience);
 }
 
-float total_loss(const AutoencoderEpoch& epoch) {
-  return epoch.reconstruction + epoch.walks + epoch.divergence;
-}
-
 nb::list list_losses(const std::vector<AutoencoderEpoch>& history) {
   nb::list epochs;
   for (const AutoencoderEpoch& report : history) {
     nb::dict epoch;
-    epoch["loss"] = total_loss(report);
+    epoch["loss"] = report.loss();
     epoch["reconstruction"] = report.reconstruction;
     epoch["walks"] = report.walks;
     epoch["divergence"] = report.divergence;
@@ -175,7 +171,7 @@ nb::dict fit_autoencoder(const Graph& graph, const nb::dict& given, nb::object p
                          const std::vector<AutoencoderEpoch>& history) {
     if (history.empty()) return monitor.report(0);
     return monitor.report(static_cast<double>(history.size()) / resolved.epochs.value_or(1),
-                          total_loss(history.back()));
+                          history.back().loss());
   };
   AutoencoderModel model;
   monitor.run([&] { model = train(context, graph, options, data, control); });

@@ -80,6 +80,7 @@ struct AutoencoderEpoch {
   float divergence = 0;      ///< Kullback-Leibler.
   float validation_auc = 0;  ///< In percent, after the step.
 
+  float loss() const { return reconstruction + walks + divergence; }
   bool operator==(const AutoencoderEpoch&) const = default;
 };
 

@@ -50,7 +50,7 @@ void run_autoencoder_epochs(AutoencoderTrainer& trainer, std::uint32_t epochs_a_
     trainer.extend(history);
     const AutoencoderEpoch& last = history.back();
     // Beyond this Adam's squared gradients overflow, and its steps stop.
-    const bool sound = last.reconstruction + last.walks + last.divergence < 1e15F;
+    const bool sound = last.loss() < 1e15F;
     if (!sound) throw TrainingError(kAutoencoderDiverged);
     if (!patience || epoch == 1 || last.validation_auc > history[model.epoch - 1].validation_auc) {
       model.epoch = epoch;
