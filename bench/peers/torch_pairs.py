@@ -11,7 +11,7 @@ from torch.nn.functional import normalize, softplus
 
 from bench.advgpu_command import Json
 from bench.peers.torch_tools import configure, free_walks, launched, time_steps
-from bench.suite.part import Part
+from bench.suite.part import Part, check
 
 BATCH, DIM, LENGTH, WINDOW, EPSILON, RATE = 1024, 128, 40, 5, 0.9, 0.001
 Batch = tuple[Tensor, Tensor, Tensor]  # Each term's target row, context row and scale.
@@ -119,6 +119,5 @@ def time_step(part: Part, edges: Path, form: str) -> Json:
             model.step(next(upcoming), gradient_of)
 
     row = time_steps(part, step, BATCH, "pairs", len(batches))
-    if not model.margin(batches[0]) > before:
-        raise RuntimeError("the positives did not gain on the negatives")
+    check(model.margin(batches[0]) > before, "the positives did not gain on the negatives")
     return row

@@ -12,7 +12,7 @@ from torch.nn.functional import normalize, softplus
 from bench.advgpu_command import Json
 from bench.peers.race import BUDGETS, DIM, Attempt, Race, window_pairs
 from bench.peers.torch_tools import Step, configure, free_walks, launched, seconds_of, time_steps
-from bench.suite.part import Part, Skipped
+from bench.suite.part import Part, Skipped, check
 
 WALK, SHARED, WINDOW, RADIUS = 40, 24, 5, 0.15
 TILE_PAIRS = window_pairs(WALK, WINDOW)
@@ -82,8 +82,7 @@ def time_tiles(part: Part, path: Path, nodes: int, batch: int, mode: str) -> Jso
     model = TileModel(nodes, batch)
     model.tiles.copy_(batches[0])
     losses = [float(model.step(measured=True) or 0) for _ in range(3)]
-    if not losses[2] < losses[0]:
-        raise RuntimeError("the loss did not fall")
+    check(losses[2] < losses[0], "the loss did not fall")
     step = launched(mode, model.step)
 
     def steps() -> None:

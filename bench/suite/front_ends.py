@@ -53,8 +53,8 @@ class FrontEnds:
         row = self.process(program, "train", *self.reading, "-o", self.vectors(model), *flags)
         if self.labels:
             row["score"] = self.part.micro_f1(self.vectors(model), self.labels)
-            if not self.part.args.graph and row["score"] < 30:
-                raise RuntimeError("the vectors do not tell the ten communities apart")
+            if not self.part.args.graph:
+                check(row["score"] >= 30, "the vectors do not tell the ten communities apart")
         return row
 
     def python(self, model: str) -> Json:
@@ -67,8 +67,9 @@ class FrontEnds:
         row = self.process(sys.executable, "-c", PYTHON_USER, self.edges, directed, output, options)
         self.command(model)
         values = [path.read_bytes().partition(b"\n")[2] for path in (output, self.vectors(model))]
-        if values[0] != values[1]:
-            raise RuntimeError("Python's vectors are not the command's; is it the same build?")
+        check(
+            values[0] == values[1], "Python's vectors are not the command's; is it the same build?"
+        )
         return row
 
     def start_up(self) -> Json:
