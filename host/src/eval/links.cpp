@@ -9,6 +9,7 @@
 #include "advgpu/evaluate.hpp"
 #include "host/src/eval/points.hpp"
 #include "host/src/eval/svm.hpp"
+#include "host/src/graph/parallel_tasks.hpp"
 #include "host/src/threads.hpp"
 
 namespace advgpu {
@@ -53,12 +54,16 @@ Eigen::VectorXd fit_link_weights(const Points& points, const LinkExamples& examp
 std::vector<double> ranked_pair_scores(const Points& points, const Eigen::VectorXd& weights,
                                        std::span<const Edge> pairs, unsigned threads) {
   std::vector<double> scores(pairs.size());
-#pragma omp parallel for num_threads(resolve_threads(threads))
-  for (std::size_t i = 0; i < pairs.size(); ++i) {
-    const auto [source, target] = pairs[i];
-    scores[i] = weights.dot(
-        points.col(source).cast<double>().cwiseProduct(points.col(target).cast<double>()));
-  }
+  constexpr std::size_t kTaskPairs = 4096;
+  const std::size_t tasks = (pairs.size() + kTaskPairs - 1) / kTaskPairs;
+  parallel_tasks(tasks, resolve_threads(threads), [&](std::size_t task) {
+    const std::size_t end = std::min(pairs.size(), (task + 1) * kTaskPairs);
+    for (std::size_t i = task * kTaskPairs; i < end; ++i) {
+      const auto [source, target] = pairs[i];
+      scores[i] = weights.dot(
+          points.col(source).cast<double>().cwiseProduct(points.col(target).cast<double>()));
+    }
+  });
   std::ranges::sort(scores, std::greater());
   return scores;
 }
