@@ -38,8 +38,11 @@ using ElementOp = std::variant<  //
     InvertStrengths,             //
     LargestShares,               //
     ListSources,                 //
+    MeanScaledWeights,           //
+    MultiplyRows,                //
     PartialSums,                 //
     ScalePairs,                  //
+    ScaleWeights,                //
     SetCursor,                   //
     SmoothRows,                  //
     SumColumns,                  //

@@ -16,6 +16,11 @@
 namespace advgpu::cli {
 namespace {
 
+std::string progress_note(const Progress& progress) {
+  if (progress.search) return fmt::format("finding neighbours, {:.0f}%", 100 * *progress.search);
+  return progress.history.empty() ? "" : fmt::format("loss {:.3f}", progress.history.back().loss);
+}
+
 Model train_with_progress(Context& context, const Graph& graph, const SkipGramOptions& options,
                           TrainControl control) {
   ProgressBar bar;
@@ -26,15 +31,16 @@ Model train_with_progress(Context& context, const Graph& graph, const SkipGramOp
     if (!std::exchange(announced, true)) {
       announce(context, graph, as_flags(to_json(progress.options), false), progress.fraction);
       if (control.init != nullptr) {
-        fmt::print(stderr, "Starting from earlier vectors for {} of the nodes\n",
-                   progress.warm_nodes);
+        fmt::print(stderr,
+                   "Starting from earlier vectors for {} of the nodes; dropped {} earlier nodes "
+                   "that the graph lacks\n",
+                   progress.warm_nodes, progress.dropped_nodes);
       }
     }
-    bar.show(progress.fraction, progress.history.empty()
-                                    ? ""
-                                    : fmt::format("loss {:.3f}", progress.history.back().loss));
+    bar.show(progress.fraction, progress_note(progress));
     return !interrupt.requested();
   };
+  control.save_failed = [&](const OutputError& error) { warn_of_failed_save(bar, error); };
   try {
     return train(context, graph, options, control);
   } catch (const Cancelled&) {
@@ -54,13 +60,18 @@ void print_training(const TrainFlags& flags, const Context& context, const Graph
                       {"mean_norm", epoch.mean_norm},
                       {"radius", epoch.radius}});
   }
-  print_json({{"output", flags.output},
+  Json result{{"output", flags.output},
               {"nodes", graph.node_count()},
               {"edges", graph.edge_count()},
               {"device", context.name()},
               {"options", Json::parse(to_json(model.options))},
               {"seconds", seconds},
-              {"history", epochs}});
+              {"history", epochs}};
+  if (!flags.init.empty()) {
+    result["warm_nodes"] = model.warm_nodes;
+    result["dropped_nodes"] = model.dropped_nodes;
+  }
+  print_json(result);
 }
 
 void run_train(const TrainFlags& flags, bool dim_given) {
@@ -88,10 +99,14 @@ void run_train(const TrainFlags& flags, bool dim_given) {
   if (control.return_contexts) context_writer.emplace(flags.context_output, graph.names());
 
   const Stopwatch watch;
-  const Model model = train_with_progress(context, graph, options, control);
-  const double seconds = watch.seconds();
-  writer.write(model.vectors.view(), context.threads());
-  if (context_writer) context_writer->write(model.context_vectors.view(), context.threads());
+  double seconds = 0;
+  const auto write = [&](const Model& model) {
+    seconds = watch.seconds();
+    writer.write(model.vectors.view(), context.threads());
+    if (context_writer) context_writer->write(model.context_vectors.view(), context.threads());
+  };
+  const Model model =
+      train_and_write([&] { return train_with_progress(context, graph, options, control); }, write);
   print_training(flags, context, graph, model, seconds);
 }
 
@@ -116,6 +131,9 @@ void add_skip_gram_flags(CLI::App& command, SkipGramOptions& options) {
                         "What perturbs the rows");
   add_choice<Preset>(command, "--preset", options.preset, kPresetNames,
                      "Defaults from the graph, or the paper's");
+  add_choice<Weights>(command, "--weights", options.weights, kWeightsNames,
+                      "Balanced weights keep a heavy edge or hub from taking over");
+  command.get_option("--weights")->default_str("balanced; as-given in the paper preset");
   command.add_option("--dim", options.dim,
                      "From 1 to 1024 (default: 128; autoencoders 64, or the paper's 16)");
   command.add_flag("--raw", options.raw,

@@ -26,6 +26,7 @@ AutoencoderOptions autoencoder_options(const CLI::App& command, const TrainFlags
   options.restart = shared.restart;
   options.lambda = shared.lambda;
   options.seed = shared.seed;
+  options.weights = shared.weights;
   return options;
 }
 
@@ -39,6 +40,35 @@ void require_autoencoder_files(const TrainFlags& flags) {
                           {"--output", flags.output},
                           {"--checkpoint", flags.checkpoint}});
   require_stdout_unshared(flags.json, flags.output);
+}
+
+AutoencoderModel fit_with_progress(Context& context, const Graph& graph,
+                                   const AutoencoderOptions& options, const AutoencoderData& data,
+                                   const TrainFlags& flags) {
+  ProgressBar bar;
+  const InterruptGuard interrupt(!flags.checkpoint.empty());
+  bool announced = false;
+  const auto show = [&](const AutoencoderOptions& resolved,
+                        const std::vector<AutoencoderEpoch>& history) {
+    const double fraction = static_cast<double>(history.size()) / resolved.epochs.value_or(1);
+    if (!std::exchange(announced, true)) {
+      announce(context, graph, as_flags(autoencoder_json(resolved), true), fraction);
+    } else {
+      bar.show(fraction, fmt::format("reconstruction {:.3f}", history.back().reconstruction));
+    }
+    return !interrupt.requested();
+  };
+  try {
+    return train(
+        context, graph, options, data,
+        {.progress = show,
+         .checkpoint = flags.checkpoint,
+         .checkpoint_every = flags.control.checkpoint_every,
+         .resume = flags.control.resume,
+         .save_failed = [&](const OutputError& error) { warn_of_failed_save(bar, error); }});
+  } catch (const Cancelled&) {
+    end_stopped(bar, interrupt, flags.checkpoint);
+  }
 }
 
 void print_autoencoder(const TrainFlags& flags, const Context& context, const Graph& graph,
@@ -109,7 +139,7 @@ void refuse_flags_of_other_models(const CLI::App& command, bool autoencoder) {
   const std::set<std::string> shared{"--output",           "--model",  "--preset", "--dim",
                                      "--epochs",           "--rate",   "--length", "--window",
                                      "--restart",          "--lambda", "--seed",   "--checkpoint",
-                                     "--checkpoint-every", "--resume", "--json"};
+                                     "--checkpoint-every", "--resume", "--json",   "--weights"};
   CLI::App common;
   TrainFlags unused;
   add_graph_flags(common, unused.graph);
@@ -142,34 +172,17 @@ void run_train_autoencoder(const CLI::App& command, const TrainFlags& flags) {
   }
   VectorWriter writer(flags.output, graph.names());
 
-  ProgressBar bar;
-  const InterruptGuard interrupt(!flags.checkpoint.empty());
-  bool announced = false;
-  const auto show = [&](const AutoencoderOptions& options,
-                        const std::vector<AutoencoderEpoch>& history) {
-    const double fraction = static_cast<double>(history.size()) / options.epochs.value_or(1);
-    if (!std::exchange(announced, true)) {
-      announce(context, graph, as_flags(autoencoder_json(options), true), fraction);
-    } else {
-      bar.show(fraction, fmt::format("reconstruction {:.3f}", history.back().reconstruction));
-    }
-    return !interrupt.requested();
-  };
+  const AutoencoderData data{featured ? input.features() : FeatureView(),
+                             {held_out[0], held_out[1]}};
   const Stopwatch watch;
-  AutoencoderModel model;
-  try {
-    model = train(context, graph, autoencoder_options(command, flags),
-                  {featured ? input.features() : FeatureView(), {held_out[0], held_out[1]}},
-                  {.progress = show,
-                   .checkpoint = flags.checkpoint,
-                   .checkpoint_every = flags.control.checkpoint_every,
-                   .resume = flags.control.resume});
-  } catch (const Cancelled&) {
-    end_stopped(bar, interrupt, flags.checkpoint);
-  }
-  const double seconds = watch.seconds();
-  bar.clear();
-  writer.write(model.vectors.view(), context.threads());
+  double seconds = 0;
+  const auto write = [&](const AutoencoderModel& model) {
+    seconds = watch.seconds();
+    writer.write(model.vectors.view(), context.threads());
+  };
+  const AutoencoderOptions options = autoencoder_options(command, flags);
+  const AutoencoderModel model = train_and_write(
+      [&] { return fit_with_progress(context, graph, options, data, flags); }, write);
   print_autoencoder(flags, context, graph, model, seconds);
 }
 

@@ -1,6 +1,7 @@
 // Element-wise operations that check and prepare a graph where it lies.
 #pragma once
 
+#include <cfloat>
 #include <cmath>
 #include <cstdint>
 
@@ -114,6 +115,50 @@ struct SumDegrees {
   ADVGPU_INLINE void operator()(std::uint64_t index) const {
     const auto node = static_cast<Node>(index);
     degrees[node] = graph.strength(node) + (reverse.directed ? reverse.strength(node) : 0);
+  }
+};
+
+/// For each node: the mean weight of its edges, in and out, if each were multiplied by the factors
+/// of its two ends. It is 0 for a node with no edge.
+struct MeanScaledWeights {
+  GraphRef graph;
+  GraphRef reverse;  ///< Read only if the graph is directed.
+  const float* factors;
+  double* means;
+
+  ADVGPU_INLINE void operator()(std::uint64_t index) const {
+    const auto node = static_cast<Node>(index);
+    const Row leaving = graph.row(node);
+    const Row entering = graph.directed ? reverse.row(node) : Row{};
+    const double degree = static_cast<double>(leaving.degree) + entering.degree;
+    const double total = sum(graph, leaving) + sum(reverse, entering);
+    means[node] = degree > 0 ? total * factors[node] / degree : 0;
+  }
+
+ private:
+  // A product of two floats is exact in a double, so every back end gets the same sum.
+  ADVGPU_INLINE double sum(const GraphRef& edges, Row row) const {
+    double total = 0;
+    for (std::uint64_t edge = row.begin; edge < row.end(); ++edge) {
+      total += static_cast<double>(edges.weights[edge]) * factors[edges.neighbors[edge]];
+    }
+    return total;
+  }
+};
+
+/// For each node: multiplies the weights of its row by the factors of their two ends.
+struct ScaleWeights {
+  GraphRef graph;
+  const float* factors;
+  float* scaled;  ///< It may be the graph's own weights.
+
+  ADVGPU_INLINE void operator()(std::uint64_t node) const {
+    const Row row = graph.row(static_cast<Node>(node));
+    for (std::uint64_t edge = row.begin; edge < row.end(); ++edge) {
+      const double factor = static_cast<double>(factors[node]) * factors[graph.neighbors[edge]];
+      scaled[edge] = static_cast<float>(
+          greater<double>(lesser<double>(factor * graph.weights[edge], FLT_MAX), FLT_MIN));
+    }
   }
 };
 

@@ -66,4 +66,28 @@ struct SmoothRows {
   }
 };
 
+/// Writes kRowAlignment columns of a row times a square matrix, whose rows are padded alike.
+struct MultiplyRows {
+  const float* rows;
+  TableShape shape;
+  const float* matrix;
+  float* out;
+
+  ADVGPU_INLINE std::uint64_t count() const { return shape.elements() / kRowAlignment; }
+
+  ADVGPU_INLINE void operator()(std::uint64_t index) const {
+    const std::uint64_t place = index * kRowAlignment;
+    const std::uint64_t column = place % shape.stride();
+    const float* const row = rows + (place - column);
+    float sum[kRowAlignment] = {};
+    for (std::uint32_t k = 0; k < shape.dim; ++k) {
+      const float* const factors = matrix + shape.offset(k) + column;
+      ADVGPU_UNROLL
+      for (std::uint32_t i = 0; i < kRowAlignment; ++i) sum[i] += row[k] * factors[i];
+    }
+    ADVGPU_UNROLL
+    for (std::uint32_t i = 0; i < kRowAlignment; ++i) out[place + i] = sum[i];
+  }
+};
+
 }  // namespace advgpu::kernels

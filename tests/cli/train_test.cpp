@@ -84,6 +84,38 @@ TEST_F(TrainCommand, AnUnwritablePlaceIsFoundBeforeTraining) {
   }
 }
 
+TEST_F(TrainCommand, ACheckpointThatCannotBeWrittenFailsTheRunButKeepsTheVectors) {
+  for (const std::string model : {"line2", "gae"}) {
+    const std::string run = "train g.txt --epochs 3 --dim 512 -o - --model " + model;
+    // The limit on a file's size stops the checkpoint, and spares the vectors in their pipe.
+    const Outcome outcome = advgpu(fmt::format(
+        "--version >/dev/null; ( trap '' XFSZ; ulimit -f 8; '{}' {} --checkpoint m "
+        "--checkpoint-every 2; echo exit $? >&2 ) | cat",
+        std::filesystem::read_symlink("/proc/self/exe").replace_filename("advgpu").string(), run));
+    EXPECT_EQ(outcome.out, advgpu(run).out);
+    EXPECT_THAT(outcome.err,
+                ::testing::ContainsRegex("training goes on: .*the vectors were written, but "
+                                         "the checkpoint was not: .*'m'.*exit 1"));
+    EXPECT_FALSE(std::filesystem::exists(scratch / "m"));
+  }
+}
+
+TEST_F(TrainCommand, BalancesWeightsUnlessToldOrInThePaperPreset) {
+  scratch.write("heavy.txt", read_file(scratch / "g.txt") + "eve gus 1e9\n");
+  for (const std::string model : {"deepwalk", "gae"}) {
+    const std::string run = "train heavy.txt --epochs 3 --dim 4 --model " + model;
+    const auto weights = [&](const std::string& flags) {
+      return advgpu(run + " --json " + flags).json()["options"]["weights"];
+    };
+    EXPECT_EQ(weights("-o balanced.txt --checkpoint m"), "balanced");
+    EXPECT_EQ(weights("-o given.txt --weights as-given"), "as-given");
+    EXPECT_EQ(weights("-o paper.txt --preset paper"), "as-given");
+    EXPECT_NE(read_file(scratch / "balanced.txt"), read_file(scratch / "given.txt"));
+    EXPECT_THAT(advgpu(run + " -o v.txt --checkpoint m --resume --weights as-given").err,
+                HasSubstr(R"(weights "balanced", not "as-given")"));
+  }
+}
+
 TEST_F(TrainCommand, ResumesAfterASignalToTheSameBytes) {
   ASSERT_EQ(advgpu("generate planted -o p --nodes 300").exit_code, 0);
   const std::string run = "train p/edges.tsv --dim 8 --epochs 150 --threads 1 ";

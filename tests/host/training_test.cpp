@@ -61,15 +61,32 @@ TEST(CpuTraining, StopsAndResumesInsideTheSearchForDirections) {
   const Scratch scratch;
   const Graph graph = generate_rmat({.nodes = 2500, .edges = 8000});
   const SkipGramOptions options{.adversary = Adversary::iadvt, .dim = 4, .epochs = 2, .length = 2};
-  int calls_at_half = 0;
-  TrainControl control{
-      .progress = [&](const Progress& now) { return now.fraction != 0.5 || ++calls_at_half < 2; },
-      .checkpoint = scratch / "part",
-      .resume = true};
+  TrainControl control{.progress = [](const Progress& now) { return !now.search; },
+                       .checkpoint = scratch / "part",
+                       .resume = true};
   EXPECT_THROW(train_on_cpu(graph, options, control), Cancelled);
   control.progress = nullptr;
   EXPECT_TRUE(same_bytes(train_on_cpu(graph, options, control).vectors,
                          train_on_cpu(graph, options, {}, 2).vectors));
+}
+
+TEST(CpuTraining, ProgressRisesThroughTheSearchForDirections) {
+  const Graph graph = generate_rmat({.nodes = 5000, .edges = 10000});
+  std::vector<double> fractions;
+  std::vector<double> searched;
+  const auto record = [&](const Progress& now) {
+    fractions.push_back(now.fraction);
+    if (now.search) searched.push_back(*now.search);
+    return true;
+  };
+  train_on_cpu(graph, {.adversary = Adversary::iadvt, .dim = 4, .epochs = 2, .length = 2},
+               {.progress = record});
+  EXPECT_EQ(std::ranges::adjacent_find(fractions, std::greater_equal()), fractions.end());
+  EXPECT_EQ(fractions.back(), 1);
+  ASSERT_GE(searched.size(), 4);
+  EXPECT_TRUE(std::ranges::is_sorted(searched));
+  EXPECT_LT(searched.front(), 0.5);
+  EXPECT_GT(searched.back(), 0.5);
 }
 
 TEST(CpuTraining, GivesUnitRowsAtAnyDimension) {
@@ -233,6 +250,7 @@ TEST(ModelFile, OfFormatOneResumesUnderTheDefaultsThatItBeganWith) {
       train_on_cpu(read_graph(formats / "edges.tsv"), {.dim = stored.dim, .raw = true},
                    {.checkpoint = scratch / "model", .resume = true});
   EXPECT_EQ(resumed.options, stored);
+  EXPECT_EQ(stored.weights, Weights::as_given);
   EXPECT_TRUE(same_bytes(resumed.vectors, read_vectors(formats / "v1-tiles.txt").vectors));
 }
 
@@ -245,6 +263,68 @@ TEST(ModelFile, OfFormatOneHoldsAnEncoderThatStillEmbeds) {
                                       {context, input.graph}, input.features());
   EXPECT_TRUE(
       rows_match(vectors, to_reference(read_vectors(formats / "v1-encoder.txt").vectors), 1e-5));
+}
+
+/// A checkpoint whose folder can be taken away and put back while a run goes on.
+class LostCheckpoint : public ::testing::Test {
+ protected:
+  void SetUp() override { keep_folder(true); }
+
+  bool keep_folder(bool kept) const {
+    kept ? std::filesystem::create_directory(path.parent_path())
+         : std::filesystem::remove_all(path.parent_path());
+    return true;
+  }
+
+  Scratch scratch;
+  std::filesystem::path path = scratch / "folder/model";
+  Graph graph = kite(true, false);
+  int failures = 0;
+};
+
+TEST_F(LostCheckpoint, AtTheEndThrowsWithTheSkipGramModel) {
+  try {
+    train_on_cpu(graph, kStoredOptions,
+                 {.progress = [&](const Progress&) { return keep_folder(false); },
+                  .checkpoint = path,
+                  .return_contexts = true});
+    FAIL() << "the failure was not reported";
+  } catch (const CheckpointError<Model>& error) {
+    EXPECT_THAT(error.what(), HasSubstr("folder/model"));
+    const Model whole = train_on_cpu(graph, kStoredOptions, {.return_contexts = true});
+    EXPECT_TRUE(same_bytes(error.model().vectors, whole.vectors));
+    EXPECT_TRUE(same_bytes(error.model().context_vectors, whole.context_vectors));
+  }
+}
+
+TEST_F(LostCheckpoint, AlongTheWayIsReportedAndTrainingGoesOn) {
+  train_on_cpu(
+      graph, kStoredOptions,
+      {.progress = [&](const Progress& now) { return keep_folder(now.history.size() > 1); },
+       .checkpoint = path,
+       .checkpoint_every = 1,
+       .save_failed = [&](const OutputError&) { ++failures; }});
+  EXPECT_EQ(failures, 2);
+  EXPECT_TRUE(Checkpoint(path).finished());
+}
+
+TEST_F(LostCheckpoint, LeavesAnAutoencoderItsVectorsAndEncoder) {
+  Context context({.device = Device::cpu, .threads = 1});
+  const Matrix<float> features = random_table(9, 5, 1);
+  const AutoencoderOptions options{.dim = 4, .epochs = 3};
+  try {
+    train(context, graph, options, {{features.view()}},
+          {.progress = [&](const auto&, const auto&) { return keep_folder(false); },
+           .checkpoint = path,
+           .checkpoint_every = 1,
+           .save_failed = [&](const OutputError&) { ++failures; }});
+    FAIL() << "the failure was not reported";
+  } catch (const CheckpointError<AutoencoderModel>& error) {
+    const AutoencoderModel whole = train(context, graph, options, {{features.view()}});
+    EXPECT_TRUE(same_bytes(error.model().vectors, whole.vectors));
+    EXPECT_TRUE(same_bytes(error.model().encoder.weights.at(0), whole.encoder.weights.at(0)));
+  }
+  EXPECT_EQ(failures, 2);
 }
 
 TEST(ModelFile, IsRefusedIfDamagedOrFromAnotherRun) {

@@ -81,8 +81,13 @@ TEST_P(Training, EveryAdversaryLearnsWithEverySampler) {
 
 TEST_P(Training, OnTilesIsTheReferencesLoop) {
   const Graph graph = kite(true, false);
-  SkipGramOptions options{
-      .dim = 10, .epochs = 1, .window = 4, .batch = 4, .rate = 1e-9F, .raw = true};
+  SkipGramOptions options{.dim = 10,
+                          .epochs = 1,
+                          .window = 4,
+                          .batch = 4,
+                          .rate = 1e-9F,
+                          .raw = true,
+                          .weights = Weights::as_given};
   reference::Model expected{to_reference(train(context(), graph, options).vectors),
                             reference::Table(9, reference::Vector(10))};
   options.epochs = 3;
@@ -143,8 +148,8 @@ TEST_P(Training, OnPairsIsThePublicKernelsLoop) {
 
 TEST_P(Training, SmoothsEachUnitRowWithItsNeighborsByWeight) {
   for (const Graph& graph : {kite(false, false), kite(true, false), kite(true, true)}) {
-    reference::Table rows =
-        to_reference(train(context(), graph, {.dim = 10, .epochs = 2, .raw = true}).vectors);
+    SkipGramOptions options{.dim = 10, .epochs = 2, .raw = true, .weights = Weights::as_given};
+    reference::Table rows = to_reference(train(context(), graph, options).vectors);
     for (reference::Vector& row : rows) row = reference::unit(row);
     reference::Table sums(9, reference::Vector(10));
     reference::Vector strengths(9);
@@ -161,9 +166,9 @@ TEST_P(Training, SmoothsEachUnitRowWithItsNeighborsByWeight) {
     for (NodeId node = 0; node < 8; ++node) {
       rows[node] = reference::unit(reference::plus(rows[node], 1.5 / strengths[node], sums[node]));
     }
-    EXPECT_TRUE(
-        rows_match(train(context(), graph, {.dim = 10, .epochs = 2, .smoothing = 0.6F}).vectors,
-                   rows, kFloatTolerance));
+    options.raw = false;
+    options.smoothing = 0.6F;
+    EXPECT_TRUE(rows_match(train(context(), graph, options).vectors, rows, kFloatTolerance));
   }
 }
 

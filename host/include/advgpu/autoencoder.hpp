@@ -60,6 +60,7 @@ struct AutoencoderOptions {
   std::uint64_t seed = 1;
   /// The rate goes in a straight line from `rate`, to reach this when the epochs end.
   std::optional<float> final_rate;
+  std::optional<Weights> weights;  ///< Of the graph's edges.
 
   bool operator==(const AutoencoderOptions&) const = default;
 };
@@ -91,10 +92,11 @@ struct AutoencoderControl {
   /// If set, it gets the vectors, in host or device memory, and the model's stay empty.
   MatrixView<float> vectors;
 
-  /// These three are as in TrainControl. read_encoder() opens the file, if there were features.
+  /// These four are as in TrainControl. read_encoder() opens the file, if there were features.
   std::filesystem::path checkpoint;
   std::uint32_t checkpoint_every = 0;
   bool resume = false;
+  std::function<void(const OutputError&)> save_failed;
 };
 
 /// What turns features and edges into vectors.
@@ -103,7 +105,8 @@ struct Encoder {
   /// without features, since nothing then carries over to another graph.
   std::vector<Matrix<float>> weights;
   bool unit_features = false;
-  Names feature_names;  ///< Empty if the features' columns had none.
+  Names feature_names;                       ///< Empty if the features' columns had none.
+  Weights edge_weights = Weights::as_given;  ///< How embed() takes a graph's, as training did.
 };
 
 struct AutoencoderModel {
@@ -115,7 +118,8 @@ struct AutoencoderModel {
 };
 
 /// Waits. The same input gives the same bytes on the same kind of processor, at any thread count.
-/// Throws TrainingError if training diverges or collapses.
+/// Throws TrainingError if training diverges or collapses, and CheckpointError<AutoencoderModel>
+/// if the last save fails.
 ADVGPU_API AutoencoderModel train_autoencoder(Context& context, const PreparedGraph& graph,
                                               const AutoencoderOptions& options = {},
                                               const AutoencoderData& data = {},
@@ -136,7 +140,8 @@ ADVGPU_API Matrix<float> embed(Context& context, const Encoder& encoder, const P
 ADVGPU_API void write_encoder(const std::filesystem::path& path, const Encoder& encoder);
 ADVGPU_API Encoder read_encoder(const std::filesystem::path& path);
 
-// The kernels, for a loop of your own. Each takes views of host or device memory, and waits.
+// The kernels, for a loop of your own. Each takes views of host or device memory, and waits. They
+// take the graph's weights as given.
 
 /// out = D^-1/2 (A + I) D^-1/2 * rows, where A's weights are divided by their mean. The matrix is
 /// symmetric, so the same call takes a gradient back. The two views must not overlap.

@@ -19,11 +19,18 @@ enum class Preset {
   paper,     ///< Algorithm 1 of Dai et al., with their settings.
 };
 
+/// How training takes a graph's weights. An unweighted graph gives the same bytes with either.
+enum class Weights {
+  balanced,  ///< Scaled so that no heavy edge or hub takes over. The default preset has these.
+  as_given,  ///< The paper preset has these.
+};
+
 // The enumerators' names, in order.
 inline constexpr std::array<std::string_view, 4> kMethodNames{"deepwalk", "node2vec", "line1",
                                                               "line2"};
 inline constexpr std::array<std::string_view, 4> kAdversaryNames{"advt", "iadvt", "random", "none"};
 inline constexpr std::array<std::string_view, 2> kPresetNames{"default", "paper"};
+inline constexpr std::array<std::string_view, 2> kWeightsNames{"balanced", "as-given"};
 
 /// What is left unset follows from the preset and the graph. Setting an option that the chosen
 /// method would ignore is an OptionError.
@@ -50,6 +57,7 @@ struct SkipGramOptions {
   std::uint64_t seed = 1;
   /// Unless raw: the share of a vector that is the mean of its node's neighbours.
   std::optional<float> smoothing;
+  std::optional<Weights> weights;
 
   bool operator==(const SkipGramOptions&) const = default;
 };

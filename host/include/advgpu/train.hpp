@@ -3,11 +3,14 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <memory>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "advgpu/context.hpp"
 #include "advgpu/csr_view.hpp"
+#include "advgpu/errors.hpp"
 #include "advgpu/export.hpp"
 #include "advgpu/graph.hpp"
 #include "advgpu/matrix.hpp"
@@ -30,6 +33,10 @@ struct Progress {
   const std::vector<EpochReport>& history;
   double fraction = 0;         ///< Of all the work. On a GPU, it counts work that is queued.
   std::size_t warm_nodes = 0;  ///< Those that TrainControl::init has a row for.
+  /// The nodes of TrainControl::init that the graph no longer has.
+  std::size_t dropped_nodes = 0;
+  /// While iAdvT searches for each row's neighbours, the share of that search that is done.
+  std::optional<double> search;
 };
 
 struct TrainControl {
@@ -56,6 +63,9 @@ struct TrainControl {
   bool freeze = false;
   /// Fills Model::context_vectors.
   bool return_contexts = false;
+  /// Called on the caller's thread if a save along the way fails. Training goes on, and later
+  /// saves try again. If the last one fails, train() throws CheckpointError.
+  std::function<void(const OutputError&)> save_failed;
 };
 
 struct Model {
@@ -63,11 +73,28 @@ struct Model {
   SkipGramOptions options;  ///< Resolved: training with them again gives the same bytes.
   std::vector<EpochReport> history;
   Matrix<float> context_vectors;  ///< As trained, if they were asked for.
+  std::size_t warm_nodes = 0;     ///< These two are as in Progress.
+  std::size_t dropped_nodes = 0;
+};
+
+/// Training finished, but its last checkpoint could not be written. The result is not lost: this
+/// holds what train() would have returned, and the control's output views have been filled.
+template <typename TrainedModel>
+class ADVGPU_API CheckpointError : public OutputError {
+ public:
+  CheckpointError(const OutputError& cause, TrainedModel model)
+      : OutputError(cause), model_(std::make_shared<TrainedModel>(std::move(model))) {}
+
+  /// The caller may move from it.
+  TrainedModel& model() const { return *model_; }
+
+ private:
+  std::shared_ptr<TrainedModel> model_;  // An exception must be copyable, and a model is not.
 };
 
 /// Waits. The same graph and options give the same bytes on the same kind of processor, at any
-/// thread count. Throws TrainingError if training diverges or collapses, and OutOfMemory at once
-/// if it cannot fit.
+/// thread count. Throws TrainingError if training diverges or collapses, OutOfMemory at once if it
+/// cannot fit, and CheckpointError<Model> if the last save fails.
 ADVGPU_API Model train(Context& context, const Graph& graph, const SkipGramOptions& options = {},
                        const TrainControl& control = {});
 

@@ -42,6 +42,7 @@ class LayoutOptions(DeviceOptions, total=False):
 class ModelOptions(WalkLaw, total=False):
     model: Literal["deepwalk", "node2vec", "line1", "line2", "gae", "vgae", "rwr-gae", "rwr-vgae"]
     preset: Literal["default", "paper"]
+    weights: Literal["balanced", "as-given"]
     dim: int
     epochs: int
     window: int

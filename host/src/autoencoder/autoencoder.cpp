@@ -11,6 +11,7 @@
 #include "host/src/autoencoder/trainer.hpp"
 #include "host/src/io/input_file.hpp"
 #include "host/src/ops/validate.hpp"
+#include "host/src/ops/weight_balance.hpp"
 
 namespace advgpu {
 namespace {
@@ -31,7 +32,7 @@ double total_row_length(kernels::Backend& backend, const Tensor& tensor) {
 }
 
 void run_autoencoder_epochs(AutoencoderTrainer& trainer, std::uint32_t epochs_a_report,
-                            const AutoencoderControl& control, const CheckpointFile& file,
+                            const AutoencoderControl& control, CheckpointFile& file,
                             SavedAutoencoderRun& saved, AutoencoderModel& model) {
   const std::uint32_t epochs = model.options.epochs.value_or(0);
   const std::optional<std::uint32_t> patience = model.options.patience;
@@ -56,7 +57,7 @@ void run_autoencoder_epochs(AutoencoderTrainer& trainer, std::uint32_t epochs_a_
       model.epoch = epoch;
       if (patience) trainer.keep_weights();
     }
-    if (saves) saved.save(false);
+    if (saves) file.try_saving([&] { saved.save(false); });
     report();
   }
   if (model.epoch != history.size()) trainer.restore_weights();
@@ -82,17 +83,22 @@ AutoencoderModel train_autoencoder(Context& context, const PreparedGraph& graph,
                                    const AutoencoderOptions& options, const AutoencoderData& data,
                                    const AutoencoderControl& control) {
   kernels::Backend& backend = context.backend();
-  ResidentGraph& resident = graph.resident(context);
-  AutoencoderModel model{.options = resolve(options, data, resident)};
+  ResidentGraph& given = graph.resident(context);
+  AutoencoderModel model{.options = resolve(options, data, given)};
   if (control.vectors.data != nullptr) {
-    require_shape("the output", control.vectors, resident.nodes(), model.options.dim.value_or(0));
+    require_shape("the output", control.vectors, given.nodes(), model.options.dim.value_or(0));
     require_reachable(backend, control.vectors.memory);
   }
-  CheckpointFile file(backend, {control.checkpoint, control.checkpoint_every, control.resume},
-                      kAutoencoderKind);
+  CheckpointFile file(
+      backend, {control.checkpoint, control.checkpoint_every, control.resume, control.save_failed},
+      kAutoencoderKind);
+  if (!options.weights && file.saved() != nullptr) {
+    model.options.weights = read_edge_weights(*file.saved());
+  }
+  ResidentGraph& resident = given.with_weights(weights_of(model.options));
   require_autoencoder_memory(resident, model.options, data.features);
   AutoencoderTrainer trainer(resident, model.options, data);
-  SavedAutoencoderRun saved(file, resident, data, trainer, model);
+  SavedAutoencoderRun saved(file, given, data, trainer, model);
   // A report waits for the device, which only a large graph's epoch is long enough to hide.
   const bool short_epochs = backend.is_device() && resident.nodes() < 100'000;
   run_autoencoder_epochs(trainer, short_epochs ? 10 : 1, control, file, saved, model);
@@ -104,17 +110,18 @@ AutoencoderModel train_autoencoder(Context& context, const PreparedGraph& graph,
     throw TrainingError("the vectors collapsed to zero; lower the decay or the rate");
   }
   require_features_fit(resident, model, means);
-  saved.save(true);
   if (control.vectors.data == nullptr) model.vectors = host_copy(backend, means);
   copy_out(backend, means.values, means.shape.stride(), control.vectors);
-  if (!model.options.unit_features) return model;
-
-  model.encoder.unit_features = *model.options.unit_features;
-  if (data.features.column_names != nullptr)
-    model.encoder.feature_names = *data.features.column_names;
-  for (std::size_t layer = 0; layer < trainer.encoder_layers(); ++layer) {
-    model.encoder.weights.push_back(host_copy(backend, trainer.network().weights()[layer]));
+  if (model.options.unit_features) {
+    model.encoder.unit_features = *model.options.unit_features;
+    model.encoder.edge_weights = weights_of(model.options);
+    if (data.features.column_names != nullptr)
+      model.encoder.feature_names = *data.features.column_names;
+    for (std::size_t layer = 0; layer < trainer.encoder_layers(); ++layer) {
+      model.encoder.weights.push_back(host_copy(backend, trainer.network().weights()[layer]));
+    }
   }
+  save_or_throw_with(model, [&] { saved.save(true); });
   return model;
 }
 
@@ -122,7 +129,8 @@ Matrix<float> embed(Context& context, const Encoder& encoder, const PreparedGrap
                     const FeatureView& features) {
   kernels::Backend& backend = context.backend();
   const Architecture architecture = architecture_of(encoder);
-  const Adjacency& adjacency = graph.resident(context).adjacency();
+  const Adjacency& adjacency =
+      graph.resident(context).with_weights(encoder.edge_weights).adjacency();
   const ResidentFeatures resident(backend, features, adjacency.nodes(), encoder.unit_features);
   require_same_columns(encoder, resident, features.column_names);
   const Network network(adjacency, resident, architecture);

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "host/src/model/archive.hpp"
-
 namespace advgpu {
 
 Architecture architecture_of(const Encoder& encoder) {
@@ -24,9 +22,24 @@ Architecture architecture_of(const Encoder& encoder) {
           .hidden = static_cast<std::uint32_t>(weights.size() == 2 ? weights[0].columns() : 0)};
 }
 
+ArchiveHeader encoder_header(bool unit_features, Weights edge_weights) {
+  return {{"kind", kAutoencoderKind},
+          {"unit_features", unit_features},
+          {"edge_weights", kWeightsNames.at(static_cast<std::size_t>(edge_weights))}};
+}
+
+Weights read_edge_weights(const ArchiveReader& file) {
+  const std::string name = file.from_header(
+      [](const ArchiveHeader& header) { return header.value("edge_weights", "as-given"); });
+  const auto* const found = std::ranges::find(kWeightsNames, name);
+  if (found == kWeightsNames.end())
+    file.fail("its edge weights are of a kind that this release does not know");
+  return static_cast<Weights>(found - kWeightsNames.begin());
+}
+
 void write_encoder(const std::filesystem::path& path, const Encoder& encoder) {
   architecture_of(encoder);
-  ArchiveWriter file(path, {{"kind", kAutoencoderKind}, {"unit_features", encoder.unit_features}});
+  ArchiveWriter file(path, encoder_header(encoder.unit_features, encoder.edge_weights));
   file.add_names(encoder.feature_names);
   for (std::size_t layer = 0; layer < encoder.weights.size(); ++layer) {
     file.add(fmt::format("weights_{}", layer), encoder.weights[layer].view());
@@ -43,7 +56,9 @@ Encoder read_encoder(const std::filesystem::path& path) {
   const auto unit_features = [](const ArchiveHeader& header) {
     return header.at("unit_features").get<bool>();
   };
-  Encoder encoder{.unit_features = file.from_header(unit_features), .feature_names = file.names()};
+  Encoder encoder{.unit_features = file.from_header(unit_features),
+                  .feature_names = file.names(),
+                  .edge_weights = read_edge_weights(file)};
   for (std::string name = "weights_0"; file.has(name);
        name = fmt::format("weights_{}", encoder.weights.size())) {
     const MatrixView<const float> layer = file.array<float>(name);

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "host/src/autoencoder/encoder.hpp"
+#include "host/src/ops/weight_balance.hpp"
+
 namespace advgpu {
 namespace {
 
@@ -51,8 +54,9 @@ void SavedAutoencoderRun::resume(const ArchiveReader& saved) {
       if (header.at("inputs").at(input.key()) == input.value()) continue;
       saved.fail("cannot resume: the checkpoint is from another " + input.key());
     }
-    file_.require_same_options(header.at("options"),
-                               ArchiveHeader::parse(autoencoder_json(model_.options)));
+    ArchiveHeader options = header.at("options");
+    options["weights"] = kWeightsNames.at(static_cast<std::size_t>(read_edge_weights(saved)));
+    file_.require_same_options(options, ArchiveHeader::parse(autoencoder_json(model_.options)));
     for (const ArchiveHeader& epoch : header.at("history")) {
       model_.history.push_back({epoch.at(0), epoch.at(1), epoch.at(2), epoch.at(3)});
     }
@@ -70,14 +74,14 @@ void SavedAutoencoderRun::save(bool finished) {
   for (const auto& [reconstruction, walks, divergence, validation_auc] : model_.history) {
     history.push_back({reconstruction, walks, divergence, validation_auc});
   }
-  file_.save({{"kind", kAutoencoderKind},
-              {"unit_features", model_.options.unit_features.value_or(false)},
-              {"options", ArchiveHeader::parse(autoencoder_json(model_.options))},
-              {"inputs", inputs_},
-              {"history", history},
-              {"epoch", model_.epoch},
-              {"finished", finished}},
-             feature_names_, state_);
+  ArchiveHeader header =
+      encoder_header(model_.options.unit_features.value_or(false), weights_of(model_.options));
+  header.update({{"options", ArchiveHeader::parse(autoencoder_json(model_.options))},
+                 {"inputs", inputs_},
+                 {"history", history},
+                 {"epoch", model_.epoch},
+                 {"finished", finished}});
+  file_.save(header, feature_names_, state_);
 }
 
 }  // namespace advgpu

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "host/src/checks.hpp"
+#include "host/src/ops/weight_balance.hpp"
 
 namespace advgpu {
 namespace {
@@ -38,8 +39,10 @@ AutoencoderOptions resolve(const AutoencoderOptions& options, const AutoencoderD
 AutoencoderOptions resolve(AutoencoderOptions options, const AutoencoderInputs& inputs) {
   if (static_cast<std::size_t>(options.model) >= kAutoencoderNames.size() ||
       static_cast<std::size_t>(options.preset) >= kPresetNames.size() ||
-      static_cast<std::size_t>(options.decoder.value_or(Decoder::exact)) >= kDecoderNames.size()) {
-    throw OptionError("the model, preset or decoder is not one that this release knows");
+      static_cast<std::size_t>(options.decoder.value_or(Decoder::exact)) >= kDecoderNames.size() ||
+      static_cast<std::size_t>(weights_of(options)) >= kWeightsNames.size()) {
+    throw OptionError(
+        "the model, preset, decoder or choice of weights is not one that this release knows");
   }
   const bool paper = options.preset == Preset::paper;
   const bool walks = has_walks(options.model);
@@ -74,6 +77,7 @@ AutoencoderOptions resolve(AutoencoderOptions options, const AutoencoderInputs& 
                 std::nullopt, 1, 1'000'000);
   if (options.walks) options.walks = std::min<std::size_t>(*options.walks, inputs.nodes);
   if (options.window) options.window = std::min(*options.window, options.length.value_or(2) - 1);
+  options.weights = weights_of(options);
   if (!options.decoder) {
     options.decoder = inputs.nodes <= kExactDecoderNodes ? Decoder::exact : Decoder::sampled;
   }
@@ -86,6 +90,8 @@ std::string autoencoder_json(const AutoencoderOptions& options) {
       {"preset", kPresetNames.at(static_cast<std::size_t>(options.preset))}};
   if (options.decoder)
     object["decoder"] = kDecoderNames.at(static_cast<std::size_t>(*options.decoder));
+  if (options.weights)
+    object["weights"] = kWeightsNames.at(static_cast<std::size_t>(*options.weights));
   // Through text, a float keeps its short spelling.
   const auto put = [&](const char* key, const auto& option) {
     if (option) object[key] = nlohmann::ordered_json::parse(fmt::format("{}", *option));

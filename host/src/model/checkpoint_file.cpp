@@ -84,4 +84,13 @@ void CheckpointFile::save(const ArchiveHeader& header, const Names& names, const
   saved_at_ = std::chrono::steady_clock::now();
 }
 
+void CheckpointFile::try_saving(const std::function<void()>& save) {
+  try {
+    save();
+  } catch (const OutputError& error) {
+    saved_at_ = std::chrono::steady_clock::now();
+    if (request_.save_failed) request_.save_failed(error);
+  }
+}
+
 }  // namespace advgpu

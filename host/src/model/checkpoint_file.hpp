@@ -1,8 +1,11 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <optional>
+#include <utility>
 
+#include "advgpu/train.hpp"
 #include "host/src/model/archive.hpp"
 #include "host/src/model/state.hpp"
 
@@ -15,6 +18,7 @@ class CheckpointFile {
     std::filesystem::path path;
     std::uint32_t every = 0;
     bool resume = false;
+    std::function<void(const OutputError&)> save_failed;
   };
 
   /// Throws at once if the file cannot be written, or if that would lose an unfinished run.
@@ -30,6 +34,8 @@ class CheckpointFile {
   void restore(const StateList& state);
 
   void save(const ArchiveHeader& header, const Names& names, const StateList& state);
+  /// For a save along the way. If the file cannot be written, it tells the caller and returns.
+  void try_saving(const std::function<void()>& save);
 
  private:
   kernels::Backend& backend_;
@@ -37,5 +43,15 @@ class CheckpointFile {
   std::optional<ArchiveReader> saved_;
   std::chrono::steady_clock::time_point saved_at_ = std::chrono::steady_clock::now();
 };
+
+/// For the last save. If the file cannot be written, the error takes the finished model with it.
+template <typename TrainedModel>
+void save_or_throw_with(TrainedModel& model, const std::function<void()>& save) {
+  try {
+    save();
+  } catch (const OutputError& error) {
+    throw CheckpointError<TrainedModel>(error, std::move(model));
+  }
+}
 
 }  // namespace advgpu

@@ -30,6 +30,7 @@ void for_each_option(Options& options, Visit visit) {
   visit("plus", options.plus);
   visit("restart", options.restart);
   visit("smoothing", options.smoothing);
+  visit("weights", options.weights);
   visit("raw", options.raw);
   visit("seed", options.seed);
 }
@@ -37,6 +38,7 @@ void for_each_option(Options& options, Visit visit) {
 std::span<const std::string_view> names_of(Method /*tag*/) { return kMethodNames; }
 std::span<const std::string_view> names_of(Adversary /*tag*/) { return kAdversaryNames; }
 std::span<const std::string_view> names_of(Preset /*tag*/) { return kPresetNames; }
+std::span<const std::string_view> names_of(Weights /*tag*/) { return kWeightsNames; }
 
 template <typename T>
 ArchiveHeader encode(const T& value) {
@@ -105,8 +107,10 @@ RunRecord read_run_record(const ArchiveReader& archive) {
     for_each_option(record.options, [&](const char* name, auto& value) {
       if (header.at("options").contains(name)) decode(header.at("options").at(name), value);
     });
-    // Where a file names no smoothing, its run had none.
+    // Where a file names no smoothing, its run had none. Nor did it balance weights unless it says
+    // so.
     if (!record.options.raw) record.options.smoothing = record.options.smoothing.value_or(0);
+    record.options.weights = record.options.weights.value_or(Weights::as_given);
     for (const ArchiveHeader& epoch : header.at("history")) {
       record.history.push_back({epoch.at("loss"), epoch.at("adversarial_loss"),
                                 epoch.at("mean_norm"), epoch.at("radius")});
@@ -145,6 +149,7 @@ SkipGramOptions with_saved_defaults(SkipGramOptions options, const CheckpointFil
   inherit("batch", &SkipGramOptions::batch);
   inherit("rate", &SkipGramOptions::rate);
   inherit("radius", &SkipGramOptions::radius);
+  inherit("weights", &SkipGramOptions::weights);
   if (!options.raw && !options.smoothing) options.smoothing = saved.options.smoothing;
   return options;
 }

@@ -42,20 +42,28 @@ GraphSize size_of(kernels::Backend& backend, const CsrView& view) {
   return size;
 }
 
-GraphBytes resident_graph_bytes(const GraphSize& graph, bool copied) {
+GraphBytes resident_graph_bytes(const GraphSize& graph, bool copied, Weights weights) {
   const std::uint64_t arcs = arcs_of(graph);
   const std::uint64_t directions = graph.directed ? 2 : 1;
   const std::uint64_t owned_lists = (copied ? 1 : 0) + (graph.directed ? 1 : 0);
   GraphBytes bytes{.kept = directions * (graph.nodes + 1) * sizeof(std::uint64_t) +
                            owned_lists * arcs * sizeof(NodeId)};
   if (graph.weighted) {
-    bytes.weights = owned_lists * arcs * sizeof(float);
+    // Balancing copies the weights that would have been borrowed.
+    bytes.weights =
+        (weights == Weights::balanced ? directions : owned_lists) * arcs * sizeof(float);
     bytes.kept += bytes.weights +
                   directions * (arcs * sizeof(kernels::AliasEntry) + graph.nodes * sizeof(float));
   }
   // The sort's keys, values and scratch, of which a weighted graph's later alias table covers half.
   bytes.peak = bytes.kept + (graph.directed ? arcs * (graph.weighted ? 9 : 17) : 0);
   return bytes;
+}
+
+std::uint64_t balanced_graph_bytes(const GraphSize& graph, Weights weights) {
+  if (!graph.weighted || weights == Weights::as_given) return 0;
+  return arcs_of(graph) * (sizeof(float) + sizeof(kernels::AliasEntry)) +
+         graph.nodes * sizeof(float);
 }
 
 std::uint64_t proximity_bytes(const GraphSize& graph) {

@@ -7,6 +7,7 @@
 
 #include "advgpu/prepared_graph.hpp"
 #include "host/src/ops/validate.hpp"
+#include "host/src/ops/weight_balance.hpp"
 
 namespace advgpu {
 namespace {
@@ -65,8 +66,10 @@ void ResidentGraph::take_offsets(const CsrView& view) {
 
 void ResidentGraph::build_alias(Direction& direction) {
   if (direction.ref.weights == nullptr) return;
-  direction.alias = {*backend_, arcs_};
-  direction.mean_weights = {*backend_, nodes()};
+  if (direction.alias.size() == 0) {
+    direction.alias = {*backend_, arcs_};
+    direction.mean_weights = {*backend_, nodes()};
+  }
   backend_->for_each(nodes(), kernels::BuildEdgeAlias{direction.ref, direction.alias.data(),
                                                       direction.mean_weights.data()});
   direction.ref.alias = direction.alias.data();
@@ -199,6 +202,43 @@ std::uint64_t ResidentGraph::fingerprint() const {
   backend_->for_each(sums.size(), kernels::HashEdges{forward(), sums.data(), sums.size()});
   const std::vector<std::uint64_t> parts = sums.to_host();
   return std::accumulate(parts.begin(), parts.end(), std::uint64_t{forward().directed ? 1U : 0U});
+}
+
+void ResidentGraph::scale_weights(const Buffer<float>& factors) {
+  const auto scale = [&](Direction& direction) {
+    if (direction.weights.size() == 0) direction.weights = {*backend_, arcs_};
+    backend_->for_each(
+        nodes(), kernels::ScaleWeights{direction.ref, factors.data(), direction.weights.data()});
+    direction.ref.weights = direction.weights.data();
+    build_alias(direction);
+  };
+  scale(forward_);
+  if (reverse_) scale(*reverse_);
+}
+
+void ResidentGraph::balance_weights() {
+  if (const Buffer<float> factors = balancing_factors(*this); factors.size() != 0) {
+    scale_weights(factors);
+  }
+}
+
+ResidentGraph& ResidentGraph::with_weights(Weights weights) {
+  if (weights == Weights::as_given) return *this;
+  if (!balanced_) {
+    std::unique_ptr<ResidentGraph> balanced;
+    if (const Buffer<float> factors = balancing_factors(*this); factors.size() != 0) {
+      const CsrView borrowed{.nodes = nodes(),
+                             .offsets = forward().offsets,
+                             .neighbors = forward().neighbors,
+                             .weights = forward().weights,
+                             .directed = forward().directed,
+                             .memory = backend_->is_device() ? Memory::device : Memory::host};
+      balanced = std::make_unique<ResidentGraph>(*backend_, borrowed, Trust::already_checked);
+      balanced->scale_weights(factors);
+    }
+    balanced_ = std::move(balanced);
+  }
+  return *balanced_ ? **balanced_ : *this;
 }
 
 void ResidentGraph::drop_weights() {

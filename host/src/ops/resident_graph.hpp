@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "advgpu/csr_view.hpp"
+#include "advgpu/options.hpp"
 #include "advgpu/walks.hpp"
 #include "host/src/ops/staged.hpp"
 #include "kernels/buffer.hpp"
@@ -53,6 +54,12 @@ class ResidentGraph {
   /// A hash of the edges, their weights and their direction. Waits.
   std::uint64_t fingerprint() const;
 
+  /// Balances this object's weights, and leaves the caller's arrays as they are. Call it before
+  /// anything but reverse() has been made from them.
+  void balance_weights();
+  /// The same for a graph that others share: this one, or a balanced one that it keeps.
+  ResidentGraph& with_weights(Weights weights);
+
   /// Frees this object's copies of the weights, for a caller that only draws first-order steps.
   void drop_weights();
 
@@ -87,6 +94,7 @@ class ResidentGraph {
   void rank_hubs(Proximity& proximity) const;
   void take_offsets(const CsrView& view);
   void build_alias(Direction& direction);
+  void scale_weights(const kernels::Buffer<float>& factors);
 
   kernels::Backend* backend_;
   std::uint64_t arcs_ = 0;
@@ -96,6 +104,8 @@ class ResidentGraph {
   NodeSampler edge_sources_;
   std::optional<Proximity> proximity_;
   std::shared_ptr<const Adjacency> adjacency_;
+  /// Once it has been asked for. It is null if this graph's own weights are balanced.
+  std::optional<std::unique_ptr<ResidentGraph>> balanced_;
 };
 
 void require_valid(const WalkLaw& law);
@@ -115,7 +125,10 @@ struct GraphBytes {
 };
 
 /// `copied` if the caller's arrays lie in another memory.
-GraphBytes resident_graph_bytes(const GraphSize& graph, bool copied);
+GraphBytes resident_graph_bytes(const GraphSize& graph, bool copied,
+                                Weights weights = Weights::as_given);
+/// What with_weights() adds to them, for an undirected graph.
+std::uint64_t balanced_graph_bytes(const GraphSize& graph, Weights weights);
 std::uint64_t proximity_bytes(const GraphSize& graph);
 
 }  // namespace advgpu

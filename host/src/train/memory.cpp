@@ -9,13 +9,14 @@ namespace {
 
 /// Degrees, the negatives' alias table, norms and Adagrad's sums.
 constexpr std::uint64_t kWorkingNodeBytes = 32;
-/// The same degrees and alias table, while the host builds them.
+/// The same degrees and alias table, or the factors that balance weights, while the host finds
+/// them.
 constexpr std::uint64_t kHostNodeBytes = 16;
 
 MemoryNeed skip_gram_need(const kernels::Backend& backend, const GraphSize& graph, bool copied,
                           const SkipGramOptions& options) {
   const Settings settings = resolve_by_size(options, graph);
-  const GraphBytes graph_bytes = resident_graph_bytes(graph, copied);
+  const GraphBytes graph_bytes = resident_graph_bytes(graph, copied, weights_of(options));
   const std::uint64_t training =
       (settings.reads_weights() ? graph_bytes.kept : graph_bytes.kept - graph_bytes.weights) +
       (settings.one_table() ? 1 : 2) * table_bytes(graph.nodes, options.dim) +

@@ -14,8 +14,10 @@ constexpr std::uint32_t kMaxBatch = 1 << 20;
 void validate_ranges(const SkipGramOptions& options) {
   if (static_cast<std::size_t>(options.model.value_or(Method::deepwalk)) >= kMethodNames.size() ||
       static_cast<std::size_t>(options.adversary) >= kAdversaryNames.size() ||
-      static_cast<std::size_t>(options.preset) >= kPresetNames.size()) {
-    throw OptionError("the model, adversary or preset is not one that this release knows");
+      static_cast<std::size_t>(options.preset) >= kPresetNames.size() ||
+      static_cast<std::size_t>(weights_of(options)) >= kWeightsNames.size()) {
+    throw OptionError(
+        "the model, adversary, preset or choice of weights is not one that this release knows");
   }
   require_range("dim", options.dim, 1, kMaxDim);
   require_range("epochs", options.epochs, 1, kMaxEpochs);

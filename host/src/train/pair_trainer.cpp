@@ -35,7 +35,8 @@ class PairTableState {
   }
 
   /// The directions are frozen with the neighbours: live ones let the rows collapse.
-  void freeze_basis(const float* rows, const float* degrees, const std::function<void()>& pause) {
+  void freeze_basis(const float* rows, const float* degrees,
+                    const std::function<void(double)>& report) {
     if (frozen_.size() == 0) return;
     const kernels::NamedPhase phase(backend_, "find the directions");
     backend_.copy({frozen_.data(), rows, frozen_.size() * sizeof(float)});
@@ -43,7 +44,7 @@ class PairTableState {
     std::vector<NodeId> piece(std::min<std::uint64_t>(backend_.round_walks() / 2, shape_.nodes));
     kernels::Buffer<NodeId> queries(backend_, piece.size());
     for (std::size_t first = 0; first < shape_.nodes; first += piece.size()) {
-      if (first > 0) pause();
+      if (first > 0) report(static_cast<double>(first) / shape_.nodes);
       piece.resize(std::min(piece.size(), shape_.nodes - first));
       std::iota(piece.begin(), piece.end(), static_cast<NodeId>(first));
       queries.assign(piece);
@@ -109,13 +110,25 @@ class PairTrainer final : public Trainer {
 
   std::uint64_t epoch_steps() const override { return block_steps_ * sampler_.blocks(); }
 
+  double search_steps() const override {
+    if (!has_basis() || settings_.lambda == 0) return 0;
+    // The distances that take as long as one term of a step. A GPU finds them on tensor cores.
+    const double term_distances = graph_.backend().is_device() ? 1000 : 60;
+    const double nodes = graph_.nodes();
+    return tables_searched() * nodes * nodes / term_distances /
+           static_cast<double>(plan_.step_terms());
+  }
+
   float begin_epoch(const std::vector<EpochReport>& history,
-                    const std::function<void()>& pause) override {
+                    const std::function<void(double)>& report) override {
     engine_.losses().fill();
     if (!settings_.is_adversarial(history.size())) return 0;
     if (history.size() == settings_.clean_epochs) {
-      target_.freeze_basis(tables_.rows().target, graph_.degrees().relative.data(), pause);
-      context_.freeze_basis(tables_.rows().context, graph_.degrees().relative.data(), pause);
+      const float* const degrees = graph_.degrees().relative.data();
+      target_.freeze_basis(tables_.rows().target, degrees,
+                           [&](double done) { report(done / tables_searched()); });
+      context_.freeze_basis(tables_.rows().context, degrees,
+                            [&](double done) { report((1 + done) / tables_searched()); });
     }
     if (settings_.resolved.epsilon) return *settings_.resolved.epsilon;
     // It shrinks with the rows, so that it cannot drive them to zero.
@@ -143,6 +156,7 @@ class PairTrainer final : public Trainer {
   static constexpr std::uint64_t kMeasuredSteps = 16;
 
   bool has_basis() const { return settings_.resolved.adversary == Adversary::iadvt; }
+  double tables_searched() const { return settings_.one_table() ? 1 : 2; }
   std::uint64_t round_pairs() const { return std::uint64_t{plan_.steps} * plan_.step_pairs; }
 
   kernels::PairPlan plan_round() const {

@@ -149,6 +149,7 @@ Settings resolve_for(const SkipGramOptions& options, GraphTraits traits, double 
     settings.length = decide(resolved.length, kernels::kTileWalk);
     settings.window = decide(resolved.window, std::min(recipe.window, settings.length - 1.));
   }
+  resolved.weights = weights_of(options);
   resolved.raw = options.raw || paper;
   resolved.smoothing =
       resolved.raw ? std::nullopt : std::optional(options.smoothing.value_or(kDefaultSmoothing));

@@ -5,6 +5,7 @@
 #include "advgpu/memory.hpp"
 #include "advgpu/train.hpp"
 #include "host/src/ops/resident_graph.hpp"
+#include "host/src/ops/weight_balance.hpp"
 
 namespace advgpu {
 

@@ -40,7 +40,7 @@ class TileTrainer final : public Trainer {
 
   // Small rows get a smaller radius still. Otherwise a dense graph with weak structure collapses.
   float begin_epoch(const std::vector<EpochReport>& history,
-                    const std::function<void()>& /*pause*/) override {
+                    const std::function<void(double)>& /*report*/) override {
     losses_.fill();
     if (!settings_.is_adversarial(history.size())) return 0;
     return settings_.radius *

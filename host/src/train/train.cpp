@@ -25,7 +25,7 @@ class SkipGramRun {
         file_(file),
         names_(names),
         run_(run),
-        warm_nodes_(warm_rows.known()),
+        warm_rows_(warm_rows),
         trainer_(
             (settings.on_tiles() ? make_tile_trainer : make_pair_trainer)(graph, settings, tables)),
         state_(graph.backend()) {
@@ -40,7 +40,7 @@ class SkipGramRun {
       run_epoch();
       require_healthy(settings_, run_.history);
       const std::size_t done = run_.history.size();
-      if (done < settings_.epochs && file_.is_due(done)) save();
+      if (done < settings_.epochs && file_.is_due(done)) file_.try_saving([this] { save(); });
     }
   }
 
@@ -58,11 +58,11 @@ class SkipGramRun {
     const std::uint64_t steps = trainer_->epoch_steps();
     while (run_.step < steps) {
       const std::uint64_t first_step = epoch * steps + run_.step;
-      const auto report_here = [&] {
-        report(static_cast<double>(first_step) / static_cast<double>(steps) / settings_.epochs);
-      };
-      report_here();
-      if (run_.step == 0) run_.radius = trainer_->begin_epoch(run_.history, report_here);
+      report(first_step);
+      if (run_.step == 0) {
+        run_.radius =
+            trainer_->begin_epoch(run_.history, [&](double search) { report(first_step, search); });
+      }
       run_.step =
           trainer_->run_round({.epoch = epoch,
                                .first_step = first_step,
@@ -79,10 +79,17 @@ class SkipGramRun {
     run_.step = 0;
   }
 
-  void report(double fraction) {
-    if (!control_.progress ||
-        control_.progress({run_.options, run_.history, fraction, warm_nodes_}))
+  void report(std::uint64_t steps_done, std::optional<double> search = {}) {
+    if (!control_.progress) return;
+    const std::uint64_t steps = trainer_->epoch_steps();
+    const double searched = search.value_or(steps_done > settings_.clean_epochs * steps ? 1 : 0);
+    const double fraction =
+        (static_cast<double>(steps_done) + searched * trainer_->search_steps()) /
+        (static_cast<double>(settings_.epochs * steps) + trainer_->search_steps());
+    if (control_.progress({run_.options, run_.history, fraction, warm_rows_.known(),
+                           warm_rows_.dropped(), search})) {
       return;
+    }
     save();
     throw Cancelled("training was cancelled");
   }
@@ -94,7 +101,7 @@ class SkipGramRun {
   CheckpointFile& file_;
   const Names& names_;
   RunRecord& run_;
-  std::size_t warm_nodes_;
+  const WarmRows& warm_rows_;
   std::unique_ptr<Trainer> trainer_;
   StateList state_;
 };
@@ -109,16 +116,19 @@ Model train_skip_gram(Context& context, const CsrView& view, ResidentGraph::Trus
     require_shape("the output", output, view.nodes, options.dim);
     require_reachable(backend, output.memory);
   }
-  CheckpointFile file(backend, {control.checkpoint, control.checkpoint_every, control.resume},
-                      kSkipGramKind);
+  CheckpointFile file(
+      backend, {control.checkpoint, control.checkpoint_every, control.resume, control.save_failed},
+      kSkipGramKind);
   const WarmRows warm_rows(backend, control, names, options.dim);
-  require_skip_gram_memory(backend, view, options, control);
+  const SkipGramOptions inherited = with_saved_defaults(options, file);
+  require_skip_gram_memory(backend, view, inherited, control);
   ResidentGraph graph(backend, view, trust);
-  const Settings settings = resolve(with_saved_defaults(options, file), graph,
-                                    1 - static_cast<double>(warm_rows.known()) / graph.nodes());
-  RunRecord run{settings.resolved, view.directed};
+  const std::uint64_t graph_fingerprint = file.is_wanted() ? graph.fingerprint() : 0;
+  if (weights_of(inherited) == Weights::balanced) graph.balance_weights();
+  const Settings settings =
+      resolve(inherited, graph, 1 - static_cast<double>(warm_rows.known()) / graph.nodes());
+  RunRecord run{settings.resolved, view.directed, graph_fingerprint};
   if (file.is_wanted()) {
-    run.graph_fingerprint = graph.fingerprint();
     run.init_fingerprint = warm_rows.fingerprint();
     run.given = given_options(options);
     resume_record(run, names, file);
@@ -129,7 +139,10 @@ Model train_skip_gram(Context& context, const CsrView& view, ResidentGraph::Trus
   std::optional<SkipGramRun> training;
   training.emplace(graph, settings, tables, control, warm_rows, file, names, run).run_epochs();
   const std::size_t stride = tables.shape().stride();
-  Model model{.options = run.options, .history = run.history};
+  Model model{.options = run.options,
+              .history = run.history,
+              .warm_nodes = warm_rows.known(),
+              .dropped_nodes = warm_rows.dropped()};
   if (control.return_contexts) model.context_vectors = {view.nodes, options.dim};
   for (const MatrixView<float>& out : {control.context_vectors, model.context_vectors.view()}) {
     if (out.data != nullptr) copy_out(backend, tables.rows().context, stride, out);
@@ -148,9 +161,11 @@ Model train_skip_gram(Context& context, const CsrView& view, ResidentGraph::Trus
   } else {
     copy_out(backend, tables.rows().target, stride, vectors);
   }
-  if (training) training->save_finished(vectors);
+  if (training) save_or_throw_with(model, [&] { training->save_finished(vectors); });
   // The work is done, so it is too late to cancel.
-  if (control.progress) control.progress({model.options, model.history, 1, warm_rows.known()});
+  if (control.progress) {
+    control.progress({model.options, model.history, 1, model.warm_nodes, model.dropped_nodes});
+  }
   return model;
 }
 

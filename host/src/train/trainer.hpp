@@ -17,11 +17,13 @@ class Trainer {
 
   virtual std::uint64_t epoch_steps() const = 0;
 
-  /// Returns the epoch's radius. It is not called for an epoch that is resumed part way. If it
-  /// has long work it calls `pause` now and then, which may throw; it then begins again on
-  /// resuming.
+  /// About how many steps would take as long as the search that begins the first adversarial epoch.
+  virtual double search_steps() const { return 0; }
+
+  /// Returns the epoch's radius. It is not called for an epoch that is resumed part way. A search
+  /// calls `report` with its share done, which may throw; it then begins again on resuming.
   virtual float begin_epoch(const std::vector<EpochReport>& history,
-                            const std::function<void()>& pause) = 0;
+                            const std::function<void(double)>& report) = 0;
 
   /// Queues a round from `step` of the cursor's epoch on, and returns the step after its last.
   virtual std::uint64_t run_round(kernels::Cursor cursor, std::uint64_t step) = 0;

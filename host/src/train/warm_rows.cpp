@@ -48,13 +48,16 @@ WarmRows::WarmRows(kernels::Backend& backend, const TrainControl& control, const
   require_usable_start(*init_, dim);
   const NameIndex earlier(init_->names);
   sources_.resize(names.size());
+  std::vector<bool> found(init_->names.size());
   for (std::size_t node = 0; node < names.size(); ++node) {
     const NodeId source = earlier.find(names[node]);
+    if (source != kNoNode) found[source] = true;
     // A node that had no edge has a row of zeros, which is no start.
     const bool known = source != kNoNode && length_of(init_->vectors.row(source)) > 0;
     sources_[node] = known ? source : kNoNode;
   }
   known_ = names.size() - std::ranges::count(sources_, kNoNode);
+  dropped_ = std::ranges::count(found, false);
   if (known_ == 0) {
     throw InputError(fmt::format("the vectors to start from have none of the nodes, such as {}",
                                  excerpt(names[0])));

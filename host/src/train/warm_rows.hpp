@@ -19,6 +19,8 @@ class WarmRows {
 
   /// The nodes that have an earlier row.
   std::size_t known() const { return known_; }
+  /// The earlier nodes that the graph no longer has.
+  std::size_t dropped() const { return dropped_; }
   /// A hash of all that it gives to training, and 0 without a warm start.
   std::uint64_t fingerprint() const;
 
@@ -38,6 +40,7 @@ class WarmRows {
   bool freeze_;
   std::vector<NodeId> sources_;  ///< Each node's earlier row, or kNoNode.
   std::size_t known_ = 0;
+  std::size_t dropped_ = 0;
 };
 
 }  // namespace advgpu
