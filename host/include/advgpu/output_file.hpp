@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <memory>
+#include <span>
 #include <string_view>
 
 #include "advgpu/export.hpp"
@@ -27,15 +28,26 @@ class ADVGPU_API OutputFile {
 
   /// Small pieces are buffered.
   void write(std::string_view bytes);
-  /// Puts what was written on the disk, still unseen. Of files that belong together, flush all
-  /// before committing any, so that a full disk replaces none.
+  /// Puts what was written on the disk, still unseen.
   void flush();
   /// Call it once, last.
   void commit();
+
+  /// Commits files that belong together, and removes the `obsolete` ones that an earlier set had.
+  ///
+  /// No two sets are ever mixed. Writers of the same first file take turns, and a fault leaves the
+  /// earlier set. The first file goes before any other changes, and comes back last, so a kill in
+  /// that instant leaves it missing, with the earlier files under hidden names.
+  static void commit_together(std::span<OutputFile> files,
+                              std::span<const std::filesystem::path> obsolete = {});
 
  private:
   class State;
   std::unique_ptr<State> state_;
 };
+
+/// The file that an output to `path` would replace, whether or not it exists. If the symbolic links
+/// lead to one of the process's descriptors, they end at its entry in /proc/self/fd.
+ADVGPU_API std::filesystem::path end_of_links(std::filesystem::path path);
 
 }  // namespace advgpu

@@ -5,7 +5,7 @@
 #pragma once
 
 #include <filesystem>
-#include <optional>
+#include <vector>
 
 #include "advgpu/export.hpp"
 #include "advgpu/matrix.hpp"
@@ -16,6 +16,10 @@
 namespace advgpu {
 
 enum class VectorFormat { word2vec_text, word2vec_binary, tsv, csv, npy, npz };
+
+/// The files of names that go with a .npy file: the one beside it, and if the path is a symbolic
+/// link, any other that lies beside its target.
+ADVGPU_API std::vector<std::filesystem::path> names_files(const std::filesystem::path& array);
 
 /// Make it before training, so that nothing it can foresee goes wrong afterwards.
 class ADVGPU_API VectorWriter {
@@ -29,10 +33,9 @@ class ADVGPU_API VectorWriter {
   void write(MatrixView<const float> vectors, unsigned threads = 0);
 
  private:
-  OutputFile file_;
+  std::vector<OutputFile> files_;  ///< The vectors, and then any files of names.
   VectorFormat format_;
   Names names_;
-  std::optional<OutputFile> names_file_;
 };
 
 struct NamedVectors {

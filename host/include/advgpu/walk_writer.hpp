@@ -10,11 +10,13 @@
 namespace advgpu {
 
 /// Writes one walk a line, by name. Names go between spaces, as word2vec tools expect, unless the
-/// path ends in .tsv or .csv; those quote a name where it needs it.
+/// path ends in .tsv or .csv; those write each name as append_cell() does.
 class ADVGPU_API WalkWriter {
  public:
   /// Copies the names. Throws InputError if the format cannot hold one of them.
   WalkWriter(const std::filesystem::path& path, const Names& names);
+
+  bool is_table() const { return separator_ != ' '; }
 
   /// Takes host memory. A walk ends at its first kNoNode.
   void write(MatrixView<const NodeId> walks, unsigned threads = 0);

@@ -8,9 +8,10 @@
 #include <utility>
 
 #include "advgpu/errors.hpp"
+#include "advgpu/table_cells.hpp"
 #include "advgpu/vector_files.hpp"
+#include "host/src/io/input_file.hpp"
 #include "host/src/io/npy.hpp"
-#include "host/src/io/rows.hpp"
 #include "host/src/io/vector_formats.hpp"
 #include "host/src/io/write_rows.hpp"
 #include "host/src/io/zip.hpp"
@@ -128,8 +129,8 @@ const char* name_obstacle(std::string_view name, VectorFormat format) {
   };
   if (name.find('\0') != name.npos) return "holds a zero byte";
   if (format == VectorFormat::tsv || format == VectorFormat::csv) {
-    const bool signed_call = name.find_first_of("+-@") == 0 && holds("(|!");
-    return name.starts_with('=') || signed_call ? "a spreadsheet would run as a formula" : nullptr;
+    // pandas would keep the apostrophe that guards a formula, and other formats hold it as it is.
+    return is_formula(name) ? "a spreadsheet would run as a formula" : nullptr;
   }
   const bool ascii = std::ranges::all_of(name, [](unsigned char byte) { return byte < 0x80; });
   if (!ascii && !decode_utf8(name)) return "is not UTF-8";
@@ -140,23 +141,35 @@ const char* name_obstacle(std::string_view name, VectorFormat format) {
   return format != VectorFormat::npy && holds(" \t\v\f") ? "holds a space" : nullptr;
 }
 
+std::vector<std::filesystem::path> names_files(const std::filesystem::path& array) {
+  const std::filesystem::path beside_path = names_path(array);
+  const std::filesystem::path beside_target = names_path(end_of_links(array));
+  std::error_code absent;
+  if (!exists(beside_target, absent) || equivalent(beside_path, beside_target, absent)) {
+    return {beside_path};
+  }
+  return {beside_path, beside_target};
+}
+
 VectorWriter::VectorWriter(const std::filesystem::path& path, Names names)
-    : file_(path), format_(vector_format(file_)), names_(std::move(names)) {
-  check_vector_names(file_, names_, format_);
-  if (format_ == VectorFormat::npy) names_file_.emplace(names_path(path));
+    : format_(vector_format(files_.emplace_back(path))), names_(std::move(names)) {
+  check_vector_names(files_.front(), names_, format_);
+  if (format_ != VectorFormat::npy) return;
+  for (const std::filesystem::path& names_file : names_files(path)) files_.emplace_back(names_file);
 }
 
 void VectorWriter::write(MatrixView<const float> vectors, unsigned threads) {
   check_vectors(vectors, names_);
+  OutputFile& file = files_.front();
   const auto each_row = [&](const auto& append) {
-    write_rows(file_, vectors.rows, 12 * vectors.columns, resolve_threads(threads), append);
+    write_rows(file, vectors.rows, 12 * vectors.columns, resolve_threads(threads), append);
   };
   const std::string array_header =
       npy_header("<f4", fmt::format("({}, {})", vectors.rows, vectors.columns));
   switch (format_) {
     case VectorFormat::word2vec_text:
     case VectorFormat::word2vec_binary:
-      file_.write(fmt::format("{} {}\n", vectors.rows, vectors.columns));
+      file.write(fmt::format("{} {}\n", vectors.rows, vectors.columns));
       each_row([&](std::string& text, std::size_t row) {
         text += names_[row];
         if (format_ == VectorFormat::word2vec_text) {
@@ -168,36 +181,35 @@ void VectorWriter::write(MatrixView<const float> vectors, unsigned threads) {
     case VectorFormat::tsv:
     case VectorFormat::csv: {
       const char separator = format_ == VectorFormat::tsv ? '\t' : ',';
-      file_.write("node");
+      file.write("node");
       for (std::size_t column = 0; column < vectors.columns; ++column) {
-        file_.write(fmt::format("{}d{}", separator, column));
+        file.write(fmt::format("{}d{}", separator, column));
       }
-      file_.write("\n");
+      file.write("\n");
       each_row([&](std::string& text, std::size_t row) {
-        append_field(text, names_[row], separator);
+        append_cell(text, names_[row], separator);
         append_floats(text, vectors.row(row), separator);
       });
       break;
     }
     case VectorFormat::npy:
-      for (const std::string_view piece : array_pieces(array_header, vectors)) file_.write(piece);
+      for (const std::string_view piece : array_pieces(array_header, vectors)) file.write(piece);
       break;
     case VectorFormat::npz: {
       const std::string ids = names_array(names_);
-      write_zip(file_, std::array{ZipMember{"IDs.npy", {ids}},
-                                  ZipMember{"data.npy", array_pieces(array_header, vectors)}});
+      write_zip(file, std::array{ZipMember{"IDs.npy", {ids}},
+                                 ZipMember{"data.npy", array_pieces(array_header, vectors)}});
       break;
     }
   }
-  if (names_file_) {
+  if (files_.size() == 1) return file.commit();
+  for (OutputFile& names_file : std::span(files_).subspan(1)) {
     for (std::size_t row = 0; row < names_.size(); ++row) {
-      names_file_->write(names_[row]);
-      names_file_->write("\n");
+      names_file.write(names_[row]);
+      names_file.write("\n");
     }
-    file_.flush();
-    names_file_->commit();
   }
-  file_.commit();
+  OutputFile::commit_together(files_);
 }
 
 }  // namespace advgpu

@@ -3,7 +3,8 @@
 #include <fmt/format.h>
 
 #include "advgpu/errors.hpp"
-#include "host/src/io/rows.hpp"
+#include "advgpu/table_cells.hpp"
+#include "host/src/io/input_file.hpp"
 #include "host/src/io/vector_formats.hpp"
 #include "host/src/io/write_rows.hpp"
 #include "host/src/threads.hpp"
@@ -26,14 +27,15 @@ WalkWriter::WalkWriter(const std::filesystem::path& path, const Names& names)
   const bool plain = separator_ == ' ';
   for (std::size_t node = 0; node < names.size(); ++node) {
     const std::string_view name = names[node];
-    if (const char* obstacle =
-            name_obstacle(name, plain ? VectorFormat::word2vec_text : VectorFormat::tsv)) {
-      throw InputError(fmt::format("'{}' cannot hold the name {}, which {}; end it in {} instead",
-                                   path.string(), excerpt(name), obstacle,
-                                   plain ? ".tsv" : ".txt"));
+    if (name.find('\0') != name.npos) {
+      throw InputError(fmt::format("the name {} holds a zero byte", excerpt(name)));
+    }
+    if (const char* obstacle = plain ? name_obstacle(name, VectorFormat::word2vec_text) : nullptr) {
+      throw InputError(fmt::format("'{}' cannot hold the name {}, which {}; end it in .tsv instead",
+                                   path.string(), excerpt(name), obstacle));
     }
     std::string field;
-    plain ? void(field = name) : append_field(field, name, separator_);
+    plain ? void(field = name) : append_cell(field, name, separator_);
     fields_.push_back(field);
   }
 }

@@ -3,9 +3,9 @@
 #include <iterator>
 
 #include "advgpu/neighbors.hpp"
+#include "advgpu/table_cells.hpp"
 #include "host/src/checks.hpp"
-#include "host/src/io/rows.hpp"
-#include "host/src/io/vector_formats.hpp"
+#include "host/src/io/input_file.hpp"
 #include "host/src/io/write_rows.hpp"
 #include "host/src/threads.hpp"
 
@@ -18,9 +18,9 @@ void write_neighbors(OutputFile& file, const Names& names, const Neighbors& foun
   require_shape("distances", found.distances.view(), found.queries.size(), k);
   const auto check_name = [&](NodeId node) {
     if (node >= names.size()) throw InputError(fmt::format("node {} has no name", node));
-    if (const char* obstacle = name_obstacle(names[node], VectorFormat::tsv)) {
-      throw InputError(fmt::format("a table cannot hold the name {}, which {}; write JSON instead",
-                                   excerpt(names[node]), obstacle));
+    if (names[node].find('\0') != std::string_view::npos) {
+      throw InputError(fmt::format("a table cannot hold the zero byte in {}; write JSON instead",
+                                   excerpt(names[node])));
     }
   };
   // All of them first, since a pipe cannot take back what it was given.
@@ -34,9 +34,9 @@ void write_neighbors(OutputFile& file, const Names& names, const Neighbors& foun
   file.write(fmt::format("node{0}rank{0}neighbor{0}distance\n", separator));
   const auto append = [&](std::string& text, std::size_t row) {
     for (std::size_t rank = 0; rank < k && found.nodes.row(row)[rank] != kNoNode; ++rank) {
-      append_field(text, names[found.queries[row]], separator);
+      append_cell(text, names[found.queries[row]], separator);
       fmt::format_to(std::back_inserter(text), "{0}{1}{0}", separator, rank + 1);
-      append_field(text, names[found.nodes.row(row)[rank]], separator);
+      append_cell(text, names[found.nodes.row(row)[rank]], separator);
       fmt::format_to(std::back_inserter(text), "{}{}\n", separator, found.distances.row(row)[rank]);
     }
   };
