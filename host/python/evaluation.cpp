@@ -3,11 +3,22 @@
 #include "advgpu/report.hpp"
 #include "advgpu/split.hpp"
 #include "keywords.hpp"
+#include "monitor.hpp"
 
 namespace advgpu::python {
 namespace {
 
 using Classes = std::vector<std::vector<std::uint32_t>>;
+
+/// Returns `evaluate(options)`, which Ctrl-C can stop.
+template <typename Options, typename Evaluate>
+auto monitored(Options options, const nb::object& progress, const Evaluate& evaluate) {
+  Monitor monitor(progress);
+  options.progress = [&](double fraction) { return monitor.report(fraction); };
+  decltype(evaluate(options)) scores;
+  monitor.run([&] { scores = evaluate(options); });
+  return scores;
+}
 
 nb::tuple split_graph(const Graph& graph, const nb::dict& given) {
   SplitOptions options;
@@ -29,7 +40,7 @@ nb::tuple split_graph(const Graph& graph, const nb::dict& given) {
 }
 
 nb::tuple score_classes(const HostRows& vectors, Classes classes, const nb::list& class_names,
-                        const nb::dict& given) {
+                        const nb::dict& given, const nb::object& progress) {
   ClassifyOptions options;
   Keywords(given)
       .take("ratio", options.ratios.front())
@@ -39,14 +50,15 @@ nb::tuple score_classes(const HostRows& vectors, Classes classes, const nb::list
       .take("threads", options.threads)
       .finish("evaluate_classes");
   const Labels labels{std::move(classes), to_names(class_names)};
-  const ClassScores scores =
-      without_gil([&] { return evaluate_classes(view_of(vectors), labels, options).front(); });
+  const ClassScores scores = monitored(options, progress, [&](const ClassifyOptions& watched) {
+    return evaluate_classes(view_of(vectors), labels, watched).front();
+  });
   return nb::make_tuple(scores.micro_f1.mean, scores.micro_f1.deviation, scores.macro_f1.mean,
                         scores.macro_f1.deviation, scores.ratio, scores.repeats);
 }
 
 nb::tuple score_clusters(const HostRows& vectors, Classes classes, const nb::list& class_names,
-                         const nb::dict& given) {
+                         const nb::dict& given, const nb::object& progress) {
   ClusterOptions options;
   Keywords(given)
       .take("starts", options.starts)
@@ -54,8 +66,9 @@ nb::tuple score_clusters(const HostRows& vectors, Classes classes, const nb::lis
       .take("threads", options.threads)
       .finish("evaluate_clusters");
   const Labels labels{std::move(classes), to_names(class_names)};
-  const ClusterScores scores =
-      without_gil([&] { return evaluate_clusters(view_of(vectors), labels, options); });
+  const ClusterScores scores = monitored(options, progress, [&](const ClusterOptions& watched) {
+    return evaluate_clusters(view_of(vectors), labels, watched);
+  });
   return nb::make_tuple(scores.accuracy, scores.nmi, scores.macro_f1, scores.precision, scores.ari,
                         scores.mean_distance);
 }
@@ -63,15 +76,19 @@ nb::tuple score_clusters(const HostRows& vectors, Classes classes, const nb::lis
 using Examples = std::pair<Pairs, Pairs>;
 
 nb::tuple score_links(const HostRows& vectors, const Examples& test,
-                      const std::optional<Examples>& fit, unsigned threads) {
+                      const std::optional<Examples>& fit, unsigned threads,
+                      const nb::object& progress) {
   const auto borrow_examples = [](const Examples& examples) {
     return LinkExamples{edges_of(examples.first), edges_of(examples.second)};
   };
   LinkOptions options{.threads = threads};
   if (fit) options.fit = borrow_examples(*fit);
-  const LinkScores scores =
-      without_gil([&] { return evaluate_links(view_of(vectors), borrow_examples(test), options); });
-  return nb::make_tuple(scores.auc, scores.average_precision);
+  const LinkScores scores = monitored(options, progress, [&](const LinkOptions& watched) {
+    return evaluate_links(view_of(vectors), borrow_examples(test), watched);
+  });
+  return nb::make_tuple(scores.auc, scores.average_precision, scores.edges_without_vector,
+                        scores.non_edges_without_vector, scores.auc_with_vectors,
+                        scores.average_precision_with_vectors);
 }
 
 Keywords& take_layout(Keywords& keywords, LayoutOptions& options) {
@@ -118,10 +135,12 @@ void bind_evaluation(nb::module_& module) {
   module.def("write_report", &write_page, nb::arg("path"), nb::arg("names"), nb::arg("vectors"),
              nb::arg("labels").none(), nb::arg("checkpoint").none(), nb::arg("options"));
   module.def("split_edges", &split_graph);
-  module.def("evaluate_classes", &score_classes);
-  module.def("evaluate_clusters", &score_clusters);
+  module.def("evaluate_classes", &score_classes, nb::arg("vectors"), nb::arg("classes"),
+             nb::arg("class_names"), nb::arg("options"), nb::arg("progress").none());
+  module.def("evaluate_clusters", &score_clusters, nb::arg("vectors"), nb::arg("classes"),
+             nb::arg("class_names"), nb::arg("options"), nb::arg("progress").none());
   module.def("evaluate_links", &score_links, nb::arg("vectors"), nb::arg("test"),
-             nb::arg("fit").none(), nb::arg("threads"));
+             nb::arg("fit").none(), nb::arg("threads"), nb::arg("progress").none());
 }
 
 }  // namespace advgpu::python

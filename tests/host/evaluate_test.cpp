@@ -115,6 +115,34 @@ TEST(Links, TiesShareTheirRank) {
   EXPECT_EQ(evaluate_links(blank.view(), examples, {.fit = examples}).auc, 50);
 }
 
+TEST(Links, TheScoresWithVectorsAreThoseOfTheOtherPairsAlone) {
+  // Rows 0 to 9 are zero. Rows 10 and 11 are at right angles, so they score 0 too, and stay.
+  Matrix<float> vectors = centred_noise(40, 2, 1);
+  std::ranges::fill(vectors.values().first(21), 0.0F);
+  vectors.row(11)[1] = 0;
+  std::array<std::vector<Edge>, 2> all;
+  std::array<std::vector<Edge>, 2> others;
+  for (NodeId target = 0; target < 40; ++target) {
+    for (NodeId source = 0; source < target; ++source) {
+      const std::size_t list = (source + target) % 3 == 0 ? 0 : 1;
+      all[list].push_back({source, target});
+      if (source >= 10) others[list].push_back({source, target});
+    }
+  }
+  const LinkExamples test{all[0], all[1]};
+  for (const LinkOptions& options : {LinkOptions{}, LinkOptions{.fit = test}}) {
+    const LinkScores found = evaluate_links(vectors.view(), test, options);
+    const LinkScores expected = evaluate_links(vectors.view(), {others[0], others[1]}, options);
+    EXPECT_EQ(found.edges_without_vector, all[0].size() - others[0].size());
+    EXPECT_EQ(found.non_edges_without_vector, all[1].size() - others[1].size());
+    EXPECT_EQ(found.auc_with_vectors, expected.auc);
+    EXPECT_EQ(found.average_precision_with_vectors, expected.average_precision);
+    EXPECT_NE(found.auc, expected.auc);
+  }
+  EXPECT_FALSE(
+      evaluate_links(vectors.view(), {std::span(all[0]).first(1), all[1]}).auc_with_vectors);
+}
+
 /// Each node's noise plus its neighbours', so that the dot products remember the graph's edges.
 Matrix<float> smoothed_noise(const Graph& graph, std::size_t dim) {
   const Matrix<float> noise = centred_noise(graph.node_count(), dim, 1);

@@ -14,6 +14,7 @@
 #include "advgpu/graph.hpp"
 #include "advgpu/labels.hpp"
 #include "advgpu/matrix.hpp"
+#include "advgpu/progress.hpp"
 
 namespace advgpu {
 
@@ -23,6 +24,7 @@ struct ClassifyOptions {
   std::optional<unsigned> repeats;     ///< Random splits for each ratio: 5, or 10 with `paper`.
   std::uint64_t seed = 1;
   unsigned threads = 0;  ///< 0 for all the processors that this process may use.
+  ProgressCallback progress;
 };
 
 struct Estimate {
@@ -54,11 +56,19 @@ struct LinkOptions {
   /// Hadamard products of unit rows. Self-loops among them are left out.
   std::optional<LinkExamples> fit;
   unsigned threads = 0;  ///< 0 for all the processors that this process may use.
+  ProgressCallback progress;
 };
 
+/// A row of zeros, which training gives a node without edges, is no vector. A pair that touches
+/// such a node scores 0, whether it is an edge or not.
 struct LinkScores {
   double auc = 0;                ///< A tie between an edge and a non-edge counts half.
   double average_precision = 0;  ///< Tied pairs share one threshold.
+  std::size_t edges_without_vector = 0;
+  std::size_t non_edges_without_vector = 0;
+  /// The scores of the other pairs alone. They are unset if no edge or no non-edge is left.
+  std::optional<double> auc_with_vectors;
+  std::optional<double> average_precision_with_vectors;
 };
 
 ADVGPU_API LinkScores evaluate_links(MatrixView<const float> vectors, const LinkExamples& test,
@@ -68,6 +78,7 @@ struct ClusterOptions {
   unsigned starts = 10;  ///< The run with the least squared distance is scored.
   std::uint64_t seed = 1;
   unsigned threads = 0;  ///< 0 for all the processors that this process may use.
+  ProgressCallback progress;
 };
 
 struct ClusterScores {

@@ -12,6 +12,7 @@
 #include "advgpu/matrix.hpp"
 #include "advgpu/names.hpp"
 #include "advgpu/output_file.hpp"
+#include "advgpu/progress.hpp"
 
 namespace advgpu {
 
@@ -29,6 +30,7 @@ struct NeighborInput {
   std::optional<MatrixView<const NodeId>> queries;
   /// One column with a value for each row. If set, only rows above 0 can be neighbours.
   std::optional<MatrixView<const float>> eligible;
+  ProgressCallback progress;
 };
 
 /// Both outputs have a row for each query and k columns. Any view may be host or device memory.
@@ -40,6 +42,7 @@ struct NeighborOptions {
   std::uint32_t k = 10;
   Metric metric = Metric::cosine;
   std::optional<std::vector<NodeId>> queries;  ///< If unset, all rows.
+  ProgressCallback progress;
 };
 
 struct Neighbors {
@@ -53,7 +56,7 @@ ADVGPU_API Neighbors neighbors(Context& context, MatrixView<const float> vectors
                                const NeighborOptions& options = {});
 
 /// Writes a table of node, rank, neighbor and distance: with commas if the path ends in .csv, and
-/// otherwise tabs. A name in it that a spreadsheet would run is an InputError. The caller commits.
+/// otherwise tabs. Names are written as append_cell() does. The caller commits.
 ADVGPU_API void write_neighbors(OutputFile& file, const Names& names, const Neighbors& found,
                                 unsigned threads = 0);
 

@@ -8,6 +8,7 @@ from advgpu._convert import graph_for
 from advgpu._frames import named_rows
 from advgpu._graph import Graph
 from advgpu._labels import as_labels
+from advgpu._progress import Callback, reporter
 
 
 class LinkExamples(NamedTuple):
@@ -37,9 +38,30 @@ class ClassScores(NamedTuple):
     repeats: int
 
 
-class LinkScores(NamedTuple):
+class _Ranking(NamedTuple):
     auc: float
     ap: float
+
+
+class LinkScores(_Ranking):
+    """The tuple (auc, ap), over all the pairs.
+
+    A pair that touches a row of zeros, as a node without edges has, scores 0. The attributes count
+    such pairs, and give the scores of the others, or None if no edge or no non-edge is left.
+    """
+
+    edges_without_vector: int = 0
+    non_edges_without_vector: int = 0
+    auc_with_vectors: float | None = None
+    ap_with_vectors: float | None = None
+
+    @property
+    def pairs_without_vector(self) -> int:
+        return self.edges_without_vector + self.non_edges_without_vector
+
+    def __repr__(self) -> str:
+        shown = self._asdict() | (vars(self) if self.pairs_without_vector else {})
+        return f"LinkScores({', '.join(f'{name}={value}' for name, value in shown.items())})"
 
 
 class ClusterScores(NamedTuple):
@@ -81,20 +103,35 @@ def split_edges(graph: Any, **options: Unpack[SplitOptions]) -> Split:
     return Split(Graph(train, graph._names), non_edges, LinkExamples(*test), LinkExamples(*valid))
 
 
-def evaluate_classes(vectors: Any, labels: Any, **options: Unpack[ClassifyOptions]) -> ClassScores:
+def evaluate_classes(
+    vectors: Any,
+    labels: Any,
+    *,
+    progress: bool | Callback | None = None,
+    **options: Unpack[ClassifyOptions],
+) -> ClassScores:
     """Fits a linear SVM to the share `ratio` of the labelled nodes, and scores it on the rest."""
     names, rows = named_rows(vectors)
     found = as_labels(labels, names)
-    return ClassScores(*_core.evaluate_classes(rows, found.classes, found.class_names, {**options}))
+    with reporter(progress) as report:
+        scores = _core.evaluate_classes(rows, found.classes, found.class_names, {**options}, report)
+    return ClassScores(*scores)
 
 
 def evaluate_clusters(
-    vectors: Any, labels: Any, **options: Unpack[ClusterOptions]
+    vectors: Any,
+    labels: Any,
+    *,
+    progress: bool | Callback | None = None,
+    **options: Unpack[ClusterOptions],
 ) -> ClusterScores:
     """Scores k-means, with as many clusters as classes."""
     names, rows = named_rows(vectors)
     found = as_labels(labels, names)
-    scores = _core.evaluate_clusters(rows, found.classes, found.class_names, {**options})
+    with reporter(progress) as report:
+        scores = _core.evaluate_clusters(
+            rows, found.classes, found.class_names, {**options}, report
+        )
     return ClusterScores(*scores)
 
 
@@ -104,6 +141,7 @@ def evaluate_links(
     *,
     fit: tuple[Any, Any] | Split | None = None,
     threads: int = 0,
+    progress: bool | Callback | None = None,
 ) -> LinkScores:
     """Scores (edges, non_edges) by dot products, or by a linear SVM fitted to the pairs `fit`.
 
@@ -114,4 +152,9 @@ def evaluate_links(
         fit = fit.train.edges(), fit.train_non_edges
     fitted = None if fit is None else to_examples(fit, len(rows))
     scored = to_examples(test.test if isinstance(test, Split) else test, len(rows))
-    return LinkScores(*_core.evaluate_links(rows, scored, fitted, threads))
+    with reporter(progress) as report:
+        found = _core.evaluate_links(rows, scored, fitted, threads, report)
+    scores = LinkScores(*found[:2])
+    scores.edges_without_vector, scores.non_edges_without_vector = found[2:4]
+    scores.auc_with_vectors, scores.ap_with_vectors = found[4:]
+    return scores

@@ -14,9 +14,13 @@
 #include "host/src/graph/parallel_tasks.hpp"
 #include "host/src/shuffle.hpp"
 #include "host/src/threads.hpp"
+#include "host/src/work_meter.hpp"
 
 namespace advgpu {
 namespace {
+
+/// Progress counts products of a point and a class's weights. A fit takes about so many a point.
+constexpr std::uint64_t kProductsOfAFit = 64;
 
 /// The labelled nodes, numbered from 0.
 struct LabelledPoints {
@@ -32,7 +36,7 @@ struct ClassTrial {
 };
 
 Eigen::VectorXf fit_class(const LabelledPoints& data, std::span<const std::uint32_t> train,
-                          std::uint32_t wanted, bool intercept) {
+                          std::uint32_t wanted, bool intercept, TaskMeter& meter) {
   Eigen::ArrayXd signs(train.size());
   for (Eigen::Index i = 0; i < signs.size(); ++i) {
     signs[i] = std::ranges::binary_search(data.classes[train[i]], wanted) ? 1 : -1;
@@ -43,16 +47,19 @@ Eigen::VectorXf fit_class(const LabelledPoints& data, std::span<const std::uint3
     return never;
   }
   const auto example = [&](Eigen::Index i) { return data.points.col(train[i]); };
-  return SvmSolver(example, std::move(signs), intercept).solve();
+  return SvmSolver(example, std::move(signs), intercept, meter).solve();
 }
 
-ClassTally test_classifiers(const LabelledPoints& data, const ClassTrial& trial) {
+ClassTally test_classifiers(const LabelledPoints& data, const ClassTrial& trial, WorkMeter& meter) {
   const Eigen::Index dim = data.points.rows();
   ClassTally tally(trial.weights.cols());
   std::vector<float> margin(trial.weights.cols());
   std::vector<std::uint32_t> ranking(margin.size());
   std::iota(ranking.begin(), ranking.end(), 0);
-  for (const std::uint32_t point : trial.test) {
+  TaskMeter task(meter, trial.test.size() * margin.size());
+  for (std::size_t tested = 0; tested < trial.test.size(); ++tested) {
+    if (tested % 1024 == 0) task.reach(double(tested) / double(trial.test.size()));
+    const std::uint32_t point = trial.test[tested];
     for (const std::uint32_t c : ranking) {
       margin[c] =
           trial.weights.col(c).head(dim).dot(data.points.col(point)) + trial.weights(dim, c);
@@ -63,6 +70,7 @@ ClassTally test_classifiers(const LabelledPoints& data, const ClassTrial& trial)
                               [&](std::uint32_t c) { return std::pair(-margin[c], c); });
     tally.add(truth, std::span(ranking).first(truth.size()));
   }
+  task.reach(1);
   return tally;
 }
 
@@ -104,29 +112,37 @@ std::vector<ClassScores> evaluate_classes(MatrixView<const float> vectors, const
   });
 
   const std::size_t classes = labels.class_names.size();
-  std::vector<ClassScores> results;
-  for (std::size_t r = 0; r < counts.size(); ++r) {
+  std::uint64_t products = 0;
+  for (const std::size_t count : counts) products += count * kProductsOfAFit + nodes.size() - count;
+  WorkMeter meter(products * repeats * classes);
+  const auto score_ratio = [&](double ratio, std::size_t count) -> ClassScores {
     std::vector<ClassTrial> trials;
     trials.reserve(repeats);
     for (const std::span<const std::uint32_t> order : orders) {
-      trials.push_back({order.first(counts[r]), order.subspan(counts[r]),
+      trials.push_back({order.first(count), order.subspan(count),
                         Eigen::MatrixXf(vectors.columns + 1, classes)});
     }
     parallel_tasks(repeats * classes, threads, [&](std::size_t task) {
       ClassTrial& trial = trials[task / classes];
       const auto c = static_cast<std::uint32_t>(task % classes);
-      trial.weights.col(c) = fit_class(data, trial.train, c, !options.paper);
+      TaskMeter fit(meter, count * kProductsOfAFit);
+      trial.weights.col(c) = fit_class(data, trial.train, c, !options.paper, fit);
+      fit.reach(1);
     });
     Eigen::ArrayXd micro(repeats);
     Eigen::ArrayXd macro(repeats);
     parallel_tasks(repeats, threads, [&](std::size_t repeat) {
-      const ClassTally tally = test_classifiers(data, trials[repeat]);
+      const ClassTally tally = test_classifiers(data, trials[repeat], meter);
       micro[Eigen::Index(repeat)] = tally.micro_f1();
       macro[Eigen::Index(repeat)] = tally.macro_f1();
     });
-    results.push_back({options.ratios[r], repeats, estimate_from(micro), estimate_from(macro)});
-  }
-  return results;
+    return {ratio, repeats, estimate_from(micro), estimate_from(macro)};
+  };
+  return meter.watch(options.progress, [&] {
+    std::vector<ClassScores> results(counts.size());
+    std::ranges::transform(options.ratios, counts, results.begin(), score_ratio);
+    return results;
+  });
 }
 
 }  // namespace advgpu

@@ -29,9 +29,17 @@ std::vector<std::uint32_t> first_classes(const Labels& labels, std::span<const N
 
 Clustering tightest_clustering(const Points& points, Eigen::Index clusters,
                                const ClusterOptions& options) {
-  std::vector<Clustering> runs(options.starts);
-  parallel_tasks(runs.size(), resolve_threads(options.threads), [&](std::size_t run) {
-    runs[run] = run_kmeans(points, clusters, {{options.seed, kernels::Purpose::evaluate, 1}, run});
+  constexpr std::uint64_t kUnitsOfARun = 1000;
+  const int threads = resolve_threads(options.threads);
+  WorkMeter meter(options.starts * kUnitsOfARun);
+  std::vector<Clustering> runs = meter.watch(options.progress, [&] {
+    std::vector<Clustering> found(options.starts);
+    parallel_tasks(found.size(), threads, [&](std::size_t run) {
+      TaskMeter task(meter, kUnitsOfARun);
+      found[run] =
+          run_kmeans(points, clusters, {{options.seed, kernels::Purpose::evaluate, 1}, run}, task);
+    });
+    return found;
   });
   const auto spread = [](const Clustering& run) { return run.squared_distance.sum(); };
   Clustering& best = *std::ranges::min_element(runs, {}, spread);

@@ -15,6 +15,9 @@ namespace {
 
 using Eigen::Index;
 
+/// The share of a run's progress that goes to choosing the first centres.
+constexpr double kSeedingShare = 0.3;
+
 /// The squared distances from a point to `count` centres, which lie one after another.
 ADVGPU_VECTOR_CLONES void measure_to_centres(const float* point, const float* centres, Index count,
                                              Index dim, float* squared) {
@@ -66,7 +69,8 @@ Index draw_in_proportion(const Eigen::ArrayXd& weights, kernels::RandomStream& r
 }
 
 /// Each centre is the best of 2 + ln k candidates, drawn by squared distance from those before.
-Points choose_first_centres(const Points& points, Index clusters, kernels::RandomStream& random) {
+Points choose_first_centres(const Points& points, Index clusters, kernels::RandomStream& random,
+                            TaskMeter& meter) {
   Points centres(points.rows(), clusters);
   centres.col(0) = points.col(static_cast<Index>(random.below(points.cols())));
   Eigen::ArrayXd nearest = squared_distances(points, centres.col(0)).row(0).cast<double>();
@@ -84,6 +88,7 @@ Points choose_first_centres(const Points& points, Index clusters, kernels::Rando
       centres.col(c) = candidates.col(attempt);
     }
     nearest.swap(best);
+    meter.reach(kSeedingShare * double(c) / double(clusters));
   }
   return centres;
 }
@@ -103,15 +108,15 @@ class LloydSteps {
     for (Index i = 0; i < points_.cols(); ++i) join(i, find_nearest(i), 1);
   }
 
-  /// Returns whether any point changed its cluster.
-  bool step() {
+  /// Returns how many points changed their cluster.
+  Index step() {
     const std::vector<float> losses = move_to_centroids();
     std::vector<Index> doubtful;
     for (Index i = 0; i < points_.cols(); ++i) {
       lead_[i] -= losses[cluster_[i]];
       if (lead_[i] <= 0) doubtful.push_back(i);
     }
-    bool changed = false;
+    Index changed = 0;
     for (std::size_t at = 0; at < doubtful.size(); ++at) {
       prefetch(doubtful[std::min(at + 4, doubtful.size() - 1)]);
       const Index i = doubtful[at];
@@ -119,7 +124,7 @@ class LloydSteps {
       if (nearest == cluster_[i]) continue;
       join(i, cluster_[i], -1);
       join(i, nearest, 1);
-      changed = true;
+      ++changed;
     }
     return changed;
   }
@@ -188,12 +193,19 @@ class LloydSteps {
 
 }  // namespace
 
-Clustering run_kmeans(const Points& points, Index clusters, kernels::RandomStream random) {
+Clustering run_kmeans(const Points& points, Index clusters, kernels::RandomStream random,
+                      TaskMeter& meter) {
   constexpr int kMaxIterations = 300;
-  LloydSteps steps(points, choose_first_centres(points, clusters, random));
+  LloydSteps steps(points, choose_first_centres(points, clusters, random, meter));
   for (int iteration = 0; iteration < kMaxIterations; ++iteration) {
-    if (!steps.step()) break;
+    const Index changed = steps.step();
+    if (changed == 0) break;
+    // A run ends when its changes have dwindled to none, or when its steps are used up.
+    const double settled = 1 - std::log(double(changed)) / std::log(double(points.cols()));
+    const double left = (1 - settled * settled) * (1 - double(iteration) / kMaxIterations);
+    meter.reach(1 - (1 - kSeedingShare) * left);
   }
+  meter.reach(1);
   return steps.result();
 }
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "host/src/eval/points.hpp"
+#include "host/src/work_meter.hpp"
 #include "kernels/math/random.hpp"
 
 namespace advgpu {
@@ -14,6 +15,7 @@ struct Clustering {
 };
 
 /// One run of Lloyd's algorithm, from a greedy k-means++ start.
-Clustering run_kmeans(const Points& points, Eigen::Index clusters, kernels::RandomStream random);
+Clustering run_kmeans(const Points& points, Eigen::Index clusters, kernels::RandomStream random,
+                      TaskMeter& meter);
 
 }  // namespace advgpu

@@ -11,6 +11,7 @@
 #include "host/src/eval/svm.hpp"
 #include "host/src/graph/parallel_tasks.hpp"
 #include "host/src/threads.hpp"
+#include "host/src/work_meter.hpp"
 
 namespace advgpu {
 namespace {
@@ -29,7 +30,8 @@ void check_link_examples(const LinkExamples& examples, std::size_t nodes, std::s
 }
 
 /// The weights of the Hadamard product's entries. The intercept changes no ranking, so it is cut.
-Eigen::VectorXd fit_link_weights(const Points& points, const LinkExamples& examples) {
+Eigen::VectorXd fit_link_weights(const Points& points, const LinkExamples& examples,
+                                 TaskMeter& meter) {
   // An edge list keeps a node that has no edges by a self-loop, which is no example of a link.
   std::vector<Edge> pairs;
   const auto append = [&](std::span<const Edge> list) {
@@ -47,43 +49,77 @@ Eigen::VectorXd fit_link_weights(const Points& points, const LinkExamples& examp
   const auto hadamard = [&](Eigen::Index i) {
     return points.col(pairs[i].source).cwiseProduct(points.col(pairs[i].target));
   };
-  return SvmSolver(hadamard, std::move(signs), true).solve().head(points.rows()).cast<double>();
+  return SvmSolver(hadamard, std::move(signs), true, meter)
+      .solve()
+      .head(points.rows())
+      .cast<double>();
 }
 
-/// Each pair's weighted dot product, from the highest down.
-std::vector<double> ranked_pair_scores(const Points& points, const Eigen::VectorXd& weights,
-                                       std::span<const Edge> pairs, unsigned threads) {
+/// The scores of a list of pairs, from the highest down.
+struct RankedPairs {
+  std::vector<double> scores;
+  std::size_t without_vector = 0;
+
+  /// A pair without a vector scores 0, and it is all the same which of the zeros go.
+  void drop_those_without_vector() {
+    const auto zeros = std::ranges::lower_bound(scores, 0.0, std::greater());
+    scores.erase(zeros, zeros + static_cast<std::ptrdiff_t>(without_vector));
+  }
+};
+
+/// Scores pairs by their weighted dot products. Adds two units a pair to the meter.
+RankedPairs rank_pairs(const Points& points, const std::vector<bool>& has_vector,
+                       const Eigen::VectorXd& weights, std::span<const Edge> pairs, int threads,
+                       WorkMeter& meter) {
   std::vector<double> scores(pairs.size());
   constexpr std::size_t kTaskPairs = 4096;
-  const std::size_t tasks = (pairs.size() + kTaskPairs - 1) / kTaskPairs;
-  parallel_tasks(tasks, resolve_threads(threads), [&](std::size_t task) {
-    const std::size_t end = std::min(pairs.size(), (task + 1) * kTaskPairs);
-    for (std::size_t i = task * kTaskPairs; i < end; ++i) {
+  parallel_tasks((pairs.size() + kTaskPairs - 1) / kTaskPairs, threads, [&](std::size_t task) {
+    const std::size_t begin = task * kTaskPairs;
+    const std::size_t end = std::min(pairs.size(), begin + kTaskPairs);
+    meter.add(end - begin);
+    for (std::size_t i = begin; i < end; ++i) {
       const auto [source, target] = pairs[i];
       scores[i] = weights.dot(
           points.col(source).cast<double>().cwiseProduct(points.col(target).cast<double>()));
     }
   });
   std::ranges::sort(scores, std::greater());
-  return scores;
+  meter.add(pairs.size());
+  const auto lacks = [&](Edge pair) {
+    return !has_vector[pair.source] || !has_vector[pair.target];
+  };
+  return {std::move(scores), static_cast<std::size_t>(std::ranges::count_if(pairs, lacks))};
 }
 
 LinkScores score_ranking(const std::vector<double>& edges, const std::vector<double>& non_edges) {
-  const auto count_from = [](const std::vector<double>& scores, auto end) {
-    return static_cast<double>(end - scores.begin());
-  };
+  std::size_t above = 0;   // Non-edges with a higher score.
+  std::size_t misses = 0;  // Non-edges with at least this score.
+  std::size_t hits = 0;    // Edges with at least this score.
   double losses = 0;
   double precisions = 0;
   for (const double score : edges) {
-    const auto [first_tied, below] = std::ranges::equal_range(non_edges, score, std::greater());
-    const double misses = count_from(non_edges, below);
-    const double hits = count_from(edges, std::ranges::upper_bound(edges, score, std::greater()));
-    losses += (count_from(non_edges, first_tied) + misses) / 2;
-    precisions += hits / (hits + misses);
+    while (above < non_edges.size() && non_edges[above] > score) ++above;
+    while (misses < non_edges.size() && non_edges[misses] >= score) ++misses;
+    while (hits < edges.size() && edges[hits] >= score) ++hits;
+    losses += static_cast<double>(above + misses) / 2;
+    precisions += static_cast<double>(hits) / static_cast<double>(hits + misses);
   }
   const auto positives = static_cast<double>(edges.size());
   return {.auc = 100 * (1 - losses / positives / static_cast<double>(non_edges.size())),
           .average_precision = 100 * precisions / positives};
+}
+
+LinkScores score_with_and_without_vectors(RankedPairs edges, RankedPairs non_edges) {
+  LinkScores scores = score_ranking(edges.scores, non_edges.scores);
+  scores.edges_without_vector = edges.without_vector;
+  scores.non_edges_without_vector = non_edges.without_vector;
+  edges.drop_those_without_vector();
+  non_edges.drop_those_without_vector();
+  if (edges.scores.empty() || non_edges.scores.empty()) return scores;
+  const LinkScores others = score_ranking(edges.scores, non_edges.scores);
+  scores.auc_with_vectors = others.auc;
+  scores.average_precision_with_vectors = others.average_precision;
+  return scores;
 }
 
 }  // namespace
@@ -95,10 +131,25 @@ LinkScores evaluate_links(MatrixView<const float> vectors, const LinkExamples& t
   std::vector<NodeId> nodes(vectors.rows);
   std::iota(nodes.begin(), nodes.end(), 0);
   const Points points = gather_points(vectors, nodes, options.fit.has_value());
-  Eigen::VectorXd weights = Eigen::VectorXd::Ones(points.rows());
-  if (options.fit) weights = fit_link_weights(points, *options.fit);
-  return score_ranking(ranked_pair_scores(points, weights, test.edges, options.threads),
-                       ranked_pair_scores(points, weights, test.non_edges, options.threads));
+  std::vector<bool> has_vector(vectors.rows);
+  for (const NodeId node : nodes) has_vector[node] = (points.col(node).array() != 0).any();
+
+  // A fit reads each of its pairs some dozens of times.
+  constexpr std::uint64_t kUnitsOfAFittedPair = 32;
+  const LinkExamples fitted = options.fit.value_or(LinkExamples());
+  const std::uint64_t fit_units =
+      kUnitsOfAFittedPair * (fitted.edges.size() + fitted.non_edges.size());
+  WorkMeter meter(fit_units + 2 * (test.edges.size() + test.non_edges.size()));
+  const int threads = resolve_threads(options.threads);
+  return meter.watch(options.progress, [&] {
+    TaskMeter fit(meter, fit_units);
+    Eigen::VectorXd weights = Eigen::VectorXd::Ones(points.rows());
+    if (options.fit) weights = fit_link_weights(points, fitted, fit);
+    fit.reach(1);
+    return score_with_and_without_vectors(
+        rank_pairs(points, has_vector, weights, test.edges, threads, meter),
+        rank_pairs(points, has_vector, weights, test.non_edges, threads, meter));
+  });
 }
 
 }  // namespace advgpu

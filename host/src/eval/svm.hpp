@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "advgpu/errors.hpp"
+#include "host/src/work_meter.hpp"
 
 namespace advgpu {
 
@@ -20,11 +21,12 @@ template <typename Example>
 class SvmSolver {
  public:
   /// The intercept is the weight of one more feature, always 1, and is penalised like the rest.
-  SvmSolver(Example example, Eigen::ArrayXd signs, bool intercept)
+  SvmSolver(Example example, Eigen::ArrayXd signs, bool intercept, TaskMeter& meter)
       : example_(example),
         signs_(std::move(signs)),
         dim_(example_(0).size()),
-        constant_(intercept ? 1 : 0) {}
+        constant_(intercept ? 1 : 0),
+        meter_(meter) {}
 
   /// The features' weights, and then the intercept.
   Eigen::VectorXf solve() {
@@ -35,12 +37,15 @@ class SvmSolver {
     // LIBLINEAR's rule for stopping, at its default tolerance.
     const Eigen::Index positives = (signs_ > 0).count();
     const auto rarer = std::max<Eigen::Index>(1, std::min(positives, signs_.size() - positives));
-    const double goal = 0.01 * double(rarer) / double(signs_.size()) * gradient.norm();
+    const double start = gradient.norm();
+    const double goal = 0.01 * double(rarer) / double(signs_.size()) * start;
 
     for (int step = 0; step < kMaxSteps && gradient.norm() > goal; ++step) {
       const Eigen::VectorXf direction = newton_direction(gradient);
       if (!descend(direction, gradient, weights, slack)) break;
       gradient = update_gradient(weights, slack);
+      // Each step shrinks the gradient by about the same factor.
+      meter_.reach(std::log(start / gradient.norm()) / std::log(start / goal));
     }
     return weights.cast<float>();
   }
@@ -59,6 +64,7 @@ class SvmSolver {
     Eigen::VectorXd total = Eigen::VectorXd::Zero(dim_ + 1);
     Eigen::VectorXf run(dim_);
     for (std::size_t begin = 0; begin < active_.size(); begin += kRun) {
+      meter_.check();
       run.setZero();
       for (std::size_t at = begin; at < std::min(begin + kRun, active_.size()); ++at) {
         const float scale = factor(active_[at]);
@@ -126,6 +132,7 @@ class SvmSolver {
   Eigen::ArrayXd signs_;
   Eigen::Index dim_;
   float constant_;
+  TaskMeter& meter_;
   std::vector<Eigen::Index> active_;
 };
 

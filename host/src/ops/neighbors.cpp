@@ -1,13 +1,30 @@
 #include "advgpu/neighbors.hpp"
 
+#include <algorithm>
 #include <numeric>
+#include <vector>
 
 #include "host/src/ops/staged.hpp"
 #include "host/src/ops/validate.hpp"
+#include "host/src/work_meter.hpp"
 
 namespace advgpu {
 
 static_assert(kMaxNeighbors == kernels::kMaxNeighbors);
+
+namespace {
+
+/// Each piece of the queries prepares the whole table again, so it is about a second's work.
+std::size_t queries_between_reports(const Context& context, kernels::TableShape shape) {
+  constexpr std::size_t kProductsOnACore = std::size_t{1} << 35;
+  constexpr std::size_t kLeastOnACore = 1024;
+  constexpr std::size_t kCoresOfAGpu = 1024;
+  const std::size_t cores = context.memory() == Memory::device ? kCoresOfAGpu : context.threads();
+  const std::size_t affordable = kProductsOnACore / (std::size_t{shape.nodes} * shape.stride()) + 1;
+  return cores * kernels::round_up(affordable, kLeastOnACore);
+}
+
+}  // namespace
 
 void find_neighbors(Context& context, const NeighborInput& input, MatrixView<NodeId> nodes,
                     MatrixView<float> distances) {
@@ -19,11 +36,17 @@ void find_neighbors(Context& context, const NeighborInput& input, MatrixView<Nod
   require_shape("nodes", nodes, count, nodes.columns);
   require_shape("distances", distances, count, nodes.columns);
 
+  const std::size_t piece = input.progress ? queries_between_reports(context, shape) : count;
+  std::vector<NodeId> all_rows;
   Staged<const NodeId> queries;
   if (input.queries) {
     require_shape("queries", *input.queries, count, 1);
     queries = {backend, *input.queries};
     validate_nodes(backend, "queries", queries.data(), count, 1, shape.nodes);
+  } else if (piece < count) {
+    all_rows.resize(count);
+    std::iota(all_rows.begin(), all_rows.end(), 0);
+    queries = {backend, {all_rows.data(), count, 1}};
   }
   Staged<const float> eligible;
   if (input.eligible) {
@@ -35,18 +58,23 @@ void find_neighbors(Context& context, const NeighborInput& input, MatrixView<Nod
 
   const Staged<NodeId> found(backend, nodes, Contents::discard);
   const Staged<float> measured(backend, distances, Contents::discard);
-  backend.nearest_neighbors(
-      {.rows = rows.data(),
-       .shape = shape,
-       .queries = queries.data(),
-       .query_count = static_cast<std::uint32_t>(count),
-       .eligible = eligible.data(),
-       .metric = input.metric == Metric::l2 ? kernels::Metric::l2 : kernels::Metric::cosine,
-       .k = static_cast<std::uint32_t>(nodes.columns),
-       .neighbors = found.data(),
-       .distances = measured.data()});
+  for (std::size_t first = 0; first < count; first += piece) {
+    if (first > 0) backend.wait();
+    report_progress(input.progress, first, count);
+    backend.nearest_neighbors(
+        {.rows = rows.data(),
+         .shape = shape,
+         .queries = queries.data() + first,
+         .query_count = static_cast<std::uint32_t>(std::min(piece, count - first)),
+         .eligible = eligible.data(),
+         .metric = input.metric == Metric::l2 ? kernels::Metric::l2 : kernels::Metric::cosine,
+         .k = static_cast<std::uint32_t>(nodes.columns),
+         .neighbors = found.data() + first * nodes.columns,
+         .distances = measured.data() + first * nodes.columns});
+  }
   found.write_back();
   measured.write_back();
+  report_progress(input.progress, 1, 1);
 }
 
 Neighbors neighbors(Context& context, MatrixView<const float> vectors,
@@ -62,7 +90,11 @@ Neighbors neighbors(Context& context, MatrixView<const float> vectors,
   const std::size_t count = queries.size();
   Neighbors found{std::move(queries), {count, options.k}, {count, options.k}};
   const MatrixView<const NodeId> asked{found.queries.data(), count, 1};
-  find_neighbors(context, {.vectors = vectors, .metric = options.metric, .queries = asked},
+  find_neighbors(context,
+                 {.vectors = vectors,
+                  .metric = options.metric,
+                  .queries = asked,
+                  .progress = options.progress},
                  found.nodes.view(), found.distances.view());
   return found;
 }
