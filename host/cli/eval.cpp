@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -12,6 +13,7 @@
 #include "commands.hpp"
 #include "flags.hpp"
 #include "graph_flags.hpp"
+#include "progress_bar.hpp"
 
 namespace advgpu::cli {
 namespace {
@@ -77,7 +79,10 @@ struct LabelledFlags {
       fmt::print(stderr, "Left out {} labelled nodes that have no vector\n", known.unknown_nodes);
     }
     const auto has_label = [](const auto& classes) { return !classes.empty(); };
-    return std::pair(evaluate(named.vectors.view(), known, options),
+    ProgressBar bar;
+    Options watched = options;
+    watched.progress = bar.callback();
+    return std::pair(evaluate(named.vectors.view(), known, watched),
                      Json{{"nodes", std::ranges::count_if(known.classes, has_label)},
                           {"classes", known.class_names.size()},
                           {"left_out", known.unknown_nodes}});
@@ -153,6 +158,37 @@ struct LinkFlags {
   bool json = false;
 };
 
+void print_link_scores(const LinkExamples& test, const LinkScores& scores, bool json) {
+  Json figures{{"edges", test.edges.size()},
+               {"non_edges", test.non_edges.size()},
+               {"auc", scores.auc},
+               {"ap", scores.average_precision}};
+  const std::size_t lacking = scores.edges_without_vector + scores.non_edges_without_vector;
+  const auto or_null = [](std::optional<double> score) { return score ? Json(*score) : Json(); };
+  if (json) {
+    figures.update({{"pairs_without_vector", lacking},
+                    {"edges_without_vector", scores.edges_without_vector},
+                    {"non_edges_without_vector", scores.non_edges_without_vector},
+                    {"auc_with_vectors", or_null(scores.auc_with_vectors)},
+                    {"ap_with_vectors", or_null(scores.average_precision_with_vectors)}});
+  }
+  print_scores(figures, json);
+  if (json || lacking == 0) return;
+  const auto share = [](std::size_t part, std::size_t all) {
+    return fmt::format("{} ({:.0f}%)", part, 100.0 * double(part) / double(all));
+  };
+  fmt::print("{} of the pairs touch a node with no vector: {} of the edges and {} of the others.\n",
+             share(lacking, test.edges.size() + test.non_edges.size()),
+             share(scores.edges_without_vector, test.edges.size()),
+             share(scores.non_edges_without_vector, test.non_edges.size()));
+  if (scores.auc_with_vectors && scores.average_precision_with_vectors) {
+    fmt::print("Without them, the AUC is {:.2f} and the AP is {:.2f}.\n", *scores.auc_with_vectors,
+               *scores.average_precision_with_vectors);
+  } else {
+    fmt::print("Without them, there are not both edges and non-edges to rank.\n");
+  }
+}
+
 void run_link(const LinkFlags& flags) {
   const NamedVectors named = flags.vectors.read(flags.table);
   const auto read = [&](const std::string& path) {
@@ -160,7 +196,8 @@ void run_link(const LinkFlags& flags) {
   };
   const std::vector<Edge> edges = read(flags.edges);
   const std::vector<Edge> non_edges = read(flags.non_edges);
-  LinkOptions options{.threads = flags.threads};
+  ProgressBar bar;
+  LinkOptions options{.threads = flags.threads, .progress = bar.callback()};
   std::vector<Edge> fit_edges;
   std::vector<Edge> fit_non_edges;
   if (!flags.fit.empty()) {
@@ -169,11 +206,8 @@ void run_link(const LinkFlags& flags) {
     options.fit = LinkExamples{fit_edges, fit_non_edges};
   }
   const LinkScores scores = evaluate_links(named.vectors.view(), {edges, non_edges}, options);
-  print_scores({{"edges", edges.size()},
-                {"non_edges", non_edges.size()},
-                {"auc", scores.auc},
-                {"ap", scores.average_precision}},
-               flags.json);
+  bar.clear();
+  print_link_scores({edges, non_edges}, scores, flags.json);
 }
 
 void add_link_command(CLI::App& eval) {

@@ -3,9 +3,13 @@
 #include <CLI/CLI.hpp>
 #include <exception>
 #include <new>
+#include <sstream>
+#include <system_error>
 
 #include "advgpu/errors.hpp"
 #include "commands.hpp"
+#include "file_clashes.hpp"
+#include "standard_streams.hpp"
 
 namespace advgpu::cli {
 namespace {
@@ -29,11 +33,16 @@ int run(int argc, char** argv) {
   add_report_command(app);
   add_generate_command(app);
   add_doctor_command(app);
+  app.parse_complete_callback([&app] { refuse_file_clashes(app); });
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : kBadInput;
+    std::ostringstream text;
+    const bool asked_for = app.exit(error, text, text) == 0;
+    std::fputs(text.str().c_str(), asked_for ? stdout : stderr);
+    if (!asked_for) return kBadInput;
   }
+  finish_stdout();
   return 0;
 }
 
@@ -48,11 +57,16 @@ int fail(const char* cause, int exit_code) noexcept {
 int main(int argc, char** argv) {
   using namespace advgpu::cli;
   try {
+    secure_standard_streams();
     return run(argc, argv);
   } catch (const advgpu::InputError& error) {
     return fail(error.what(), kBadInput);
   } catch (const std::bad_alloc&) {
     return fail("out of host memory", kOtherFault);
+  } catch (const std::system_error& error) {
+    // fmt throws this if it cannot print, and does not name the stream.
+    const bool printing = std::ferror(stdout) != 0;
+    return fail(printing ? stdout_fault(error.code().value()).what() : error.what(), kOtherFault);
   } catch (const std::exception& error) {
     return fail(error.what(), kOtherFault);
   }

@@ -10,7 +10,9 @@
 #include "advgpu/vector_files.hpp"
 #include "commands.hpp"
 #include "device_flags.hpp"
+#include "formula_note.hpp"
 #include "graph_flags.hpp"
+#include "progress_bar.hpp"
 
 namespace advgpu::cli {
 namespace {
@@ -52,11 +54,13 @@ Neighbors search_nonzero_rows(Context& context, const NeighborFlags& flags,
   std::vector<NodeId> asked = find_queries(flags, named.names);
   Neighbors found{asked, {asked.size(), flags.k}, {asked.size(), flags.k}};
   std::ranges::replace_if(asked, [&](NodeId node) { return eligible[node] == 0; }, kNoNode);
+  ProgressBar bar;
   find_neighbors(context,
                  {.vectors = named.vectors.view(),
                   .metric = flags.metric == "l2" ? Metric::l2 : Metric::cosine,
                   .queries = MatrixView<const NodeId>{asked.data(), asked.size(), 1},
-                  .eligible = MatrixView<const float>{eligible.data(), eligible.size(), 1}},
+                  .eligible = MatrixView<const float>{eligible.data(), eligible.size(), 1},
+                  .progress = bar.callback()},
                  found.nodes.view(), found.distances.view());
   return found;
 }
@@ -81,15 +85,12 @@ void write_neighbors_json(OutputFile& file, const NeighborFlags& flags, const Na
 void run_neighbors(const NeighborFlags& flags) {
   Context context(flags.context);
   OutputFile file(flags.output);
-  std::error_code missing;
-  if (!file.is_stream() && std::filesystem::equivalent(flags.vectors, flags.output, missing)) {
-    throw OptionError(fmt::format("-o would replace the vectors in '{}'", flags.vectors));
-  }
   const NamedVectors named = read_vectors(flags.vectors, flags.table);
   const Neighbors found = search_nonzero_rows(context, flags, named);
   if (flags.json || file.path().extension() == ".json") {
     write_neighbors_json(file, flags, named.names, found);
   } else {
+    note_formula_names(named.names);
     write_neighbors(file, named.names, found, context.threads());
   }
   file.commit();

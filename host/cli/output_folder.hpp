@@ -4,6 +4,7 @@
 
 #include <filesystem>
 #include <span>
+#include <string>
 #include <string_view>
 #include <system_error>
 #include <utility>
@@ -13,10 +14,12 @@
 #include "advgpu/graph.hpp"
 #include "advgpu/labels.hpp"
 #include "advgpu/output_file.hpp"
+#include "formula_note.hpp"
 
 namespace advgpu::cli {
 
-/// Edge lists that belong together: none appears until all are on the disk.
+/// Edge lists that belong together: none appears until all are on the disk, and none is ever beside
+/// another run's. The first one appears last.
 class OutputFolder {
  public:
   explicit OutputFolder(std::filesystem::path path) : path_(std::move(path)) {
@@ -30,9 +33,8 @@ class OutputFolder {
 
   void add_pairs(std::string_view name, const Names& names, std::span<const Edge> pairs,
                  std::span<const float> weights = {}) {
-    OutputFile& file = files_.emplace_back(path_ / name);
-    write_edges(file, names, pairs, weights);
-    file.flush();
+    if (files_.empty()) note_formula_names(names);
+    write_edges(files_.emplace_back(path_ / name), names, pairs, weights);
   }
 
   /// A node without edges is written as a self-loop, so that reading the file keeps it.
@@ -57,13 +59,23 @@ class OutputFolder {
     add_pairs(name, graph.names(), edges, weights);
   }
 
+  /// This run has nothing for the file, so one that an earlier run left must go.
+  void omit(std::string_view name) { obsolete_.push_back(path_ / name); }
+
   void commit() {
-    for (OutputFile& file : files_) file.commit();
+    std::vector<std::string> removed;
+    for (const std::filesystem::path& file : obsolete_) {
+      if (std::error_code absent; exists(file, absent)) removed.push_back(file.filename());
+    }
+    OutputFile::commit_together(files_, obsolete_);
+    if (removed.empty()) return;
+    fmt::print(stderr, "Removed an earlier run's {}\n", fmt::join(removed, ", "));
   }
 
  private:
   std::filesystem::path path_;
   std::vector<OutputFile> files_;
+  std::vector<std::filesystem::path> obsolete_;
 };
 
 }  // namespace advgpu::cli

@@ -7,6 +7,8 @@
 #include <cstdio>
 #include <string_view>
 
+#include "advgpu/progress.hpp"
+
 namespace advgpu::cli {
 
 class Stopwatch {
@@ -33,7 +35,8 @@ class ProgressBar {
 
   void show(double fraction, std::string_view note) {
     const double now = watch_.seconds();
-    if (fraction <= 0 || now < shown_at_ + (on_terminal_ ? 0.1 : 10)) return;
+    const double seconds_between_lines = shown_at_ > 0 ? 10 : 2;
+    if (fraction <= 0 || now < shown_at_ + (on_terminal_ ? 0.1 : seconds_between_lines)) return;
     shown_at_ = now;
     const std::string text =
         fmt::format("{:3.0f}%  {:.0f} s left  {}", 100 * fraction, now / fraction - now, note);
@@ -43,6 +46,15 @@ class ProgressBar {
     } else {
       fmt::print(stderr, "{}\n", text);
     }
+  }
+
+  /// For one call into the library. The time before that call's first report is not counted.
+  ProgressCallback callback() {
+    return [this](double fraction) {
+      if (fraction == 0 && shown_at_ == 0) watch_ = {};
+      show(fraction, "");
+      return true;
+    };
   }
 
  private:

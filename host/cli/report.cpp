@@ -10,7 +10,6 @@
 #include "advgpu/vector_files.hpp"
 #include "commands.hpp"
 #include "device_flags.hpp"
-#include "distinct_files.hpp"
 #include "graph_flags.hpp"
 #include "model_file.hpp"
 
@@ -44,15 +43,6 @@ LayoutOptions resolve_layout(const ReportFlags& flags, const Names& names) {
 }
 
 void run_report(const ReportFlags& flags) {
-  require_stdout_unshared(flags.json, flags.output);
-  if (flags.coordinates == "-" && (flags.json || flags.output == "-")) {
-    throw OptionError("--coordinates - needs stdout to itself");
-  }
-  require_distinct_files({{"VECTORS", flags.vectors},
-                          {"--labels", flags.labels},
-                          {"--checkpoint", flags.checkpoint},
-                          {"-o", flags.output},
-                          {"--coordinates", flags.coordinates}});
   Context context(flags.context);
   OutputFile page(flags.output);
   const NamedVectors named = read_vectors(flags.vectors);

@@ -3,8 +3,8 @@
 #include "advgpu/checkpoint.hpp"
 #include "advgpu/labels.hpp"
 #include "commands.hpp"
-#include "distinct_files.hpp"
 #include "flags.hpp"
+#include "formula_note.hpp"
 #include "graph_flags.hpp"
 #include "model_file.hpp"
 
@@ -21,8 +21,6 @@ struct ScoreFlags {
 };
 
 void run_score(const ScoreFlags& flags) {
-  require_distinct_files(
-      {{"CHECKPOINT", flags.checkpoint}, {"PAIRS", flags.pairs}, {"--output", flags.output}});
   const Checkpoint model = open_model(flags.checkpoint);
   const std::vector<Edge> pairs =
       read_pairs(flags.pairs, model.names(), flags.table, flags.columns);
@@ -37,6 +35,7 @@ void run_score(const ScoreFlags& flags) {
     return print_json({{"scores", list}});
   }
   OutputFile file(flags.output);
+  note_formula_names(model.names());
   write_edges(file, model.names(), pairs, scores);
   file.commit();
 }

@@ -6,7 +6,7 @@
 #include "advgpu/walks.hpp"
 #include "commands.hpp"
 #include "device_flags.hpp"
-#include "distinct_files.hpp"
+#include "formula_note.hpp"
 #include "graph_flags.hpp"
 #include "progress_bar.hpp"
 #include "walk_flags.hpp"
@@ -26,11 +26,10 @@ struct WalkFlags {
 
 void run_walk(const WalkFlags& flags) {
   constexpr std::uint64_t kChunkVisits = 1 << 22;
-  require_distinct_files({{"GRAPH", flags.graph.path}, {"--output", flags.output}});
-  require_stdout_unshared(flags.json, flags.output);
   Context context(flags.context);
   const Graph graph = flags.graph.read(context.threads());
   WalkWriter writer(flags.output, graph.names());
+  if (writer.is_table()) note_formula_names(graph.names());
   const PreparedGraph prepared(context, graph);
   const std::uint64_t total = graph.node_count() * flags.walks_per_node;
   fmt::print(stderr, "Taking {} walks on {}\n", total, context.name());

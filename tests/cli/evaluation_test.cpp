@@ -50,6 +50,22 @@ TEST_F(EvaluationCommands, VectorsThatKnowThePlantedCommunitiesScoreFullMarks) {
   EXPECT_NEAR(advgpu("eval link --fit s/train-neg.tsv s/train.tsv " + link).json()["auc"], 9, 2);
 }
 
+TEST_F(EvaluationCommands, PairsWithoutAVectorAreCountedAndScoredApart) {
+  scratch.write("v.txt", "4 1\n0 1\n1 2\n2 -1\n3 0\n");
+  scratch.write("pos", "0 1\n0 3\n3 1\n");
+  scratch.write("neg", "0 2\n2 3\n");
+  scratch.write("lone", "2 3\n");
+  const auto scores = advgpu("eval link v.txt pos neg --json").json();
+  EXPECT_NEAR(scores["auc"], 100 * 5.0 / 6, 1e-9);
+  EXPECT_EQ(scores["pairs_without_vector"], 3);
+  EXPECT_EQ(scores["edges_without_vector"], 2);
+  EXPECT_EQ(scores["auc_with_vectors"], 100);
+  const std::string text = advgpu("eval link v.txt pos neg").out;
+  EXPECT_THAT(text, HasSubstr("3 (60%) of the pairs touch a node with no vector"));
+  EXPECT_THAT(text, HasSubstr("Without them, the AUC is 100.00"));
+  EXPECT_TRUE(advgpu("eval link v.txt pos lone --json").json().at("auc_with_vectors").is_null());
+}
+
 TEST_F(EvaluationCommands, TheTrainingFileKeepsEveryNodeAndWeight) {
   scratch.write("pairs.csv",
                 "source,target,weight\nAnn Lee,b,2.5\nc,d,2.5\ne,f,2.5\ng,h,2.5\nz,z,1\n");

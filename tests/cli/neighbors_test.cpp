@@ -42,9 +42,7 @@ TEST_F(NeighborsCommand, NamesTheCauseAndKeepsFilesAsTheyWere) {
   for (const auto& [flags, cause] : {std::pair{"--node c -o n.tsv", "no node 'c'"},
                                      {"-k 65", "-k"},
                                      {"--metric dot", "--metric"},
-                                     {"--json -o ./v.txt", "would replace the vectors"},
-                                     {"-o n.tsv", "formula"},
-                                     {"", "formula"}}) {
+                                     {"--json -o ./v.txt", "the same file"}}) {
     const Outcome outcome = advgpu(std::string("neighbors v.txt ") + flags);
     EXPECT_EQ(outcome.exit_code, 2) << flags;
     EXPECT_THAT(outcome.err, HasSubstr(cause));
