@@ -15,7 +15,7 @@ function(advgpu_carry_libraries library_folder licence_folder)
   install(CODE "${code}" COMPONENT carried)
 
   foreach(package libcli11-dev libeigen3-dev libfast-float-dev libfmt-dev libgomp1 libhwy-dev
-                  librandom123-dev nlohmann-json3-dev)
+                  libminizip-dev librandom123-dev nlohmann-json3-dev)
     advgpu_carry_licence(/usr/share/doc/${package}/copyright ${licence_folder} ${package})
   endforeach()
   # Debian's notices refer to these texts.

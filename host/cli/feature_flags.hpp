@@ -29,9 +29,8 @@ struct FeatureFlags {
 
 /// Returns --features. `flags` must outlive the parse.
 inline CLI::Option* add_feature_flags(CLI::App& command, FeatureFlags& flags) {
-  CLI::Option* features =
-      command.add_option("--features", flags.path,
-                         "Matrix Market, .npy, or a table that starts with the nodes' names");
+  CLI::Option* features = command.add_option(
+      "--features", flags.path, "Matrix Market, .npy, .npz, or a table with a row for each node");
   command
       .add_option("--first-feature-node", flags.first_node,
                   "Whose the first row is, if rows have no names: 0 or 1")

@@ -1,9 +1,12 @@
 // The GRAPH argument, and the flags that say how to read it.
 #pragma once
 
+#include <fmt/format.h>
+
 #include <CLI/CLI.hpp>
 #include <map>
 #include <string>
+#include <utility>
 
 #include "../option_words.hpp"
 #include "advgpu/read_graph.hpp"
@@ -58,10 +61,15 @@ struct GraphFlags {
   std::string path;
   ReadOptions options;
 
+  /// Says on stderr how it read the file.
   Graph read(unsigned threads, ReadReport* report = nullptr) const {
     ReadOptions resolved = options;
     resolved.threads = threads;
-    return read_graph(path, resolved, report);
+    ReadReport found;
+    Graph graph = read_graph(path, resolved, &found);
+    fmt::print(stderr, "{}\n", found.summary);
+    if (report != nullptr) *report = std::move(found);
+    return graph;
   }
 };
 
@@ -71,6 +79,10 @@ inline void add_graph_flags(CLI::App& command, GraphFlags& flags) {
   command.add_option("GRAPH", flags.path, "An edge list or matrix, gzipped or not; - for stdin")
       ->required();
   command.add_flag("--directed", options.directed, "Edges go one way, from source to target");
+  command.add_flag_function(
+      "--bipartite,!--no-bipartite",
+      [&options](std::int64_t count) { options.bipartite = count > 0; },
+      "Sources and targets are different nodes, such as users and items: left:NAME and right:NAME");
   command.add_flag("--unweighted", options.unweighted, "Ignore the weights");
   command.add_option("--weight-column", options.weight_column,
                      "The weights' column, by name or by number from 1");

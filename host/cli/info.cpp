@@ -49,6 +49,7 @@ void run_info(const InfoFlags& flags) {
               {"total_weight", graph.total_weight()},
               {"directed", graph.directed()},
               {"weighted", graph.weighted()},
+              {"bipartite", !node_sides(graph).empty()},
               {"isolated_nodes", std::count(isolated.begin(), isolated.end(), true)},
               {"max_degree", max_degree},
               {"read_as", describe_reading(report)}},

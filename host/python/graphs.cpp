@@ -11,6 +11,7 @@ namespace {
 void take_read_options(Keywords& keywords, ReadOptions& options) {
   keywords.take("directed", options.directed)
       .take("unweighted", options.unweighted)
+      .take("bipartite", options.bipartite)
       .take("min_weight", options.min_weight)
       .take("threads", options.threads)
       .column("weight_column", options.weight_column)
@@ -78,8 +79,9 @@ void bind_graph_files(nb::module_& module) {
     std::optional<unsigned> first_node;
     take_read_options(keywords.take("first_feature_node", first_node), options);
     return without_gil([&] {
-      return read_features(features, read_graph(edges, options),
-                           {.first_node = first_node, .threads = options.threads});
+      return read_features(
+          features, read_graph(edges, options),
+          {.first_node = first_node, .threads = options.threads, .table = options.table});
     });
   });
 }

@@ -18,4 +18,5 @@ target_compile_options(fuzz_readers PRIVATE -O1 -gline-tables-only -Wno-pass-fai
 target_compile_definitions(fuzz_readers PRIVATE _GLIBCXX_ASSERTIONS)
 target_include_directories(fuzz_readers PRIVATE ${root} ${root}/host/include)
 target_link_options(fuzz_readers PRIVATE ${sanitizers})
-target_link_libraries(fuzz_readers PRIVATE FastFloat::fast_float fmt::fmt OpenMP::OpenMP_CXX ZLIB::ZLIB)
+target_link_libraries(fuzz_readers PRIVATE FastFloat::fast_float fmt::fmt OpenMP::OpenMP_CXX ZLIB::ZLIB
+                      minizip)

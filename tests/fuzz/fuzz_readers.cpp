@@ -41,6 +41,7 @@ void fuzz(std::string_view bytes, unsigned choice) {
   const auto path = scratch.write(endings[choice / 8 % 4], bytes);
   ReadOptions options{.directed = (choice & 32) != 0, .unweighted = (choice & 64) != 0};
   if ((choice & 128) != 0) options.table.header = options.directed;
+  if (choice % 8 == 1 || choice % 16 == 3) options.bipartite = true;
   if (choice % 8 == 4) options.weight_column = "3";
   if (choice % 8 == 3) options.format = GraphFormat::matrix;
   switch (choice % 8) {

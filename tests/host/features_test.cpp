@@ -66,7 +66,10 @@ TEST_F(ReadFeatures, EveryFormGivesTheSameRows) {
            "\xEF\xBB\xBFid,age,size\r\n0,1.5,0\r\n1,0,-2\r\n2,1,4\r\n",
            "key;age;size\n0;1,5;0\n1;0;-2\n2;1;4\n",
            "id,age,size,label\n0,1.5,0,3\n1,0,-2,1\n2,1,4,3\n", ",0,1\n0,1.5,0\n1,0,-2\n2,1,4\n",
-           "age,size,id\n1.5,0,0\n0,-2,1\n1,4,2\n", "id,a,b\n0,1.5,0\n1,0,-2\n2,1,4\nTotal,2.5,2\n",
+           "age,size,id\n1.5,0,0\n0,-2,1\n1,4,2\n", "1.5,0\n0,-2\n1,4\n",
+           "age,size\n1.5,0\n0,-2\n1,4\n", "id,age,label,size\n0,1.5,3,0\n1,0,1,-2\n2,1,3,4\n",
+           "node_id,feature_id,value\n2,1,4\n0,0,1.5\n1,1,-2\n2,0,1\n",
+           "node,feature,value\n2,size,4\n0,age,1.5\n1,size,-2\n2,age,1\n",
            "id,0,1\n0,1.5,0\n1,0,-2\n2,1,4\n", ",node,age,size\n0,2,1,4\n1,1,False,-2\n2,0,1.5,0\n",
            "0\t1.5\t0\tTheory\n1\t0\t-2\tRules\n2\t1\t4\tTheory\n"}) {
     EXPECT_EQ(rows_of(read("0 1\n1 2\n", text)), expected) << text;
@@ -123,7 +126,8 @@ TEST_F(ReadFeatures, KeepsTheColumnsNamesAndReportsThoseLeftOut) {
 TEST_F(ReadFeatures, WhatDoesNotLineUpIsRefused) {
   EXPECT_THAT(refusal("a b\nb c\n", "a 1 2\nc 3 4\n"), HasSubstr("node 'b' has no features"));
   EXPECT_THAT(refusal("0 1\n", "0 1 1\n1 0 1\n0 0 1\n"), HasSubstr("node '0' has two rows"));
-  EXPECT_THAT(refusal("0 1\n", "0.25 0.5\n0.75 0.1\n"), HasSubstr("the first has '0.25'"));
+  EXPECT_THAT(refusal("a b\n", "0.25 0.5\n0.75 0.1\n"), HasSubstr("rows have no names"));
+  EXPECT_THAT(refusal("0 1\n", "id,a\n0,1\n1,2\nTotal,3\n"), HasSubstr("totals; remove it"));
   EXPECT_THAT(refusal("a b\n", "id,x,y\na,1,2\nb,,4\n"), HasSubstr("is missing"));
   EXPECT_THAT(refusal("a b\n", "id,x,y\na,1,2\nb,nan,4\n"), HasSubstr("not a finite number"));
   EXPECT_THAT(refusal("a b\n", "a 1 2\nb 3 4\n", {.first_node = 0}), HasSubstr("has no effect"));

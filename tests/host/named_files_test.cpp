@@ -145,16 +145,11 @@ TEST_F(NamedFiles, ALoneFirstEdgeIsWrittenSoThatItIsNoHeader) {
 }
 
 TEST_F(NamedFiles, RowsOfTotalsAreNotVectors) {
-  const std::string rows = "node,x,y\n1,0.5,-1\n2,2,3\n";
-  for (const char* last : {"Total,2.5,2\n", "Grand Total,2.51,2\nAverage,1.25,1\n"}) {
-    const NamedVectors read = read_vectors(file(rows + last));
-    EXPECT_EQ(read.names, names_from({"1", "2"}));
-    EXPECT_THAT(read.vectors.values(), ElementsAre(0.5, -1, 2, 3));
+  for (const char* text : {"node,x,y\n1,0.5,-1\n2,2,3\nYhteensä,2.5,2\n",
+                           "node,x,y\na,0.5,-1\nb,2,3\nGrand Total,2.5,2\n"}) {
+    expect_input_error([&] { read_vectors(file(text)); }, "last row.*totals; remove it");
   }
-  std::string many;
-  for (int row = 1; row <= 8; ++row) many += fmt::format("n{0},{0},1\n", row);
-  EXPECT_EQ(read_vectors(file(many + "Yhteensä,36,8\n")).names.size(), 8);
-  expect_input_error([&] { read_vectors(file(rows + "Total,9,9\n")); }, "'Total' is neither");
+  EXPECT_EQ(read_vectors(file("node,x,y\nTotal,2.5,2\na,0.5,-1\nb,2,3\n")).names.size(), 3);
   EXPECT_EQ(read_vectors(file("node,d0,d1\n1,1,0\n2,0,1\nall,5,3\n")).names.size(), 3);
   EXPECT_EQ(read_vectors(file("a,1,0\nb,0,1\ntotal,5,3\n")).names.size(), 3);
   EXPECT_EQ(read_vectors(file("a,1,0\nb,0,1\nc,1,1\n")).names.size(), 3);

@@ -104,7 +104,7 @@ TEST_F(ReadGraph, WeightedEdgesHoweverSaved) {
               "a b 0.25\nb a 0.125\na b 0.25\nb c 2\nc a 0\nc c 4\n",
               ",a,b,c\na,0,0.5,0\nb,0.5,0,2\nc,0,2,0\n"});
   EXPECT_EQ(read("0,5,6,0.5\n1,5,7,2\n"), "5,6,7 | 5-6:0.5 5-7:2");
-  EXPECT_EQ(read("0,1,5\n1,2,6\n"), "0,1,2 | 0-1:5 1-2:6");
+  EXPECT_EQ(read("0 1 5\n1 2 6\n"), "0,1,2 | 0-1:5 1-2:6");
   EXPECT_EQ(read("a;b;1.234,5\nb;c;1.000\n"), "a,b,c | a-b:1234.5 b-c:1000");
 }
 
@@ -202,7 +202,7 @@ TEST_F(ReadGraph, AmbiguityNamesTheOptionThatSettlesIt) {
   EXPECT_EQ(settle("a b 1 2\n", "--weight-column", {.weight_column = "4"}), "a,b | a-b:2");
   EXPECT_EQ(settle("src,dst,score,count\na,b,1,2\n", "--weight-column", {.weight_column = "Count"}),
             "a,b | a-b:2");
-  EXPECT_EQ(settle("a b likes\n", "--unweighted", {.unweighted = true}), "a,b | a-b");
+  EXPECT_EQ(settle("1 2 likes\n", "--unweighted", {.unweighted = true}), "1,2 | 1-2");
   EXPECT_EQ(settle("a b -1\nb c 2\n", "--min-weight", {.min_weight = 0}), "a,b,c | b-c:2");
   EXPECT_EQ(settle("a;b;1,250\n", "--decimal", {.table = {.decimal = ','}}), "a,b | a-b:1.25");
   EXPECT_EQ(settle("a b\n#c b\n", "--no-comments", {.table = {.comments = false}}),
@@ -218,28 +218,21 @@ TEST_F(ReadGraph, AmbiguityNamesTheOptionThatSettlesIt) {
   EXPECT_THAT(read("a b\n", {.min_weight = 1}), HasSubstr("no weights"));
 }
 
-TEST_F(ReadGraph, WordsInNoOtherRowAreAHeaderOrAQuestion) {
+TEST_F(ReadGraph, WordsInNoOtherRowAreAQuestion) {
   std::string users;
   for (int user = 1; user < 9; ++user) users += fmt::format("user{},user{}\n", user, user + 1);
-  ReadReport report;
-  EXPECT_EQ(spell(read_graph(scratch.write("g", "boss,clerk\n" + users), {}, &report)),
-            read(users));
-  EXPECT_EQ(report.header_line, 1);
-  EXPECT_EQ(report.records, 8);
-
-  for (const char* first : {"AATF,MYC\n", "王伟,李娜\n"}) {
-    expect_refusal(first + users, "--header or --no-header");
+  for (const char* first : {"boss,clerk\n", "AATF,MYC\n", "王伟,李娜\n"}) {
+    expect_refusal(first + users, "line 1, .*--header .*--no-header");
+    EXPECT_EQ(read(first + users, {.table = {.header = true}}), read(users));
   }
-
   const std::string team = "ann,bob\nbob,cy\ncy,ann\n";
   expect_all("ann,bob,cy | ann-bob ann-cy bob-cy",
-             {team, "Quelle,Ziel\n" + team, "Actor One,Actor Two\n" + team});
-  expect_refusal("boss,clerk\n" + team, "'boss' and 'clerk' in line 1 .*--header or --no-header");
+             {team, "Quelle,Ziel\n" + team, "Actor One,Actor Two\n" + team, "V1,V2\n" + team});
   EXPECT_THAT(read("boss,clerk\n" + team, {.table = {.header = false}}), HasSubstr("boss-clerk"));
-  // A word that comes again, lone edges that are common, codes, and a short list with spaces.
+  // A word that comes again, codes, and a short list with spaces.
   for (const std::string& text : std::initializer_list<std::string>{
-           "eve,dan\n" + team + "dan,cy\n", "eve,dan\nfay,gus\n" + team,
-           "eve,dan\nann,bob\nbob,cat\ncat,ann\n", "eve dan\nann bob\nbob cy\ncy ann\n"}) {
+           "eve,dan\n" + team + "dan,cy\n", "eve,dan\nann,bob\nbob,cat\ncat,ann\n",
+           "eve dan\nann bob\nbob cy\ncy ann\n"}) {
     EXPECT_THAT(read(text), HasSubstr("eve-dan")) << text;
   }
 }
@@ -250,10 +243,8 @@ TEST_F(ReadGraph, AnIndexWithoutAHeaderIsNeverTakenForTheSource) {
         "0 5 6\n1 5 7\n2 6 7\n", "0\t10\t20\n1\t30\t40\n"}) {
     expect_refusal(text, "an index or the source.*--source-column 2");
   }
-  EXPECT_EQ(read("0,0,1\n1,0,2\n2,1,3\n3,1,4\n4,2,5\n5,2,6\n"),
-            "0,1,2,3,4,5,6 | 0-1 0-2 1-3 1-4 2-5 2-6");
   EXPECT_EQ(read("\"1\",5,6\n\"2\",5,7\n"), "5,6,7 | 5-6 5-7");
-  EXPECT_EQ(read("0,5,6,2\n1,6,7,3\n", {.unweighted = true}), "5,6,7 | 5-6 6-7");
+  EXPECT_EQ(read("0,5,6,2\n1,5,7,3\n", {.unweighted = true}), "5,6,7 | 5-6 5-7");
   std::string filtered;
   std::string clean;
   for (int row = 0; row < 12; ++row) {
@@ -266,7 +257,7 @@ TEST_F(ReadGraph, AnIndexWithoutAHeaderIsNeverTakenForTheSource) {
   for (int row = 1; row < 12; ++row) ratings += fmt::format("{},film{},{}\n", 2 * row, row, row);
   expect_refusal(ratings + "30,film1,good\n", "line 12: the weight 'good'");
   // Sources that count up by chance.
-  EXPECT_EQ(read("0,1,2\n1,2,3\n2,0,1\n"), "0,1,2 | 0-1:2 0-2:1 1-2:3");
+  EXPECT_EQ(read("0 1 2\n1 2 3\n2 0 1\n"), "0,1,2 | 0-1:2 0-2:1 1-2:3");
   EXPECT_EQ(read("0,2,1\n1,2,1\n"), "0,1,2 | 0-2:1 1-2:1");
   EXPECT_EQ(read("0,2,3.0\n1,2,4.0\n"), "0,1,2 | 0-2:3 1-2:4");
   EXPECT_EQ(read("0 2 3\n1 2 0\n"), "0,1,2 | 0-2:3");

@@ -48,7 +48,7 @@ struct FeaturedGraph {
   /// Sparse if under a quarter of the values are not zero, whatever the file's format.
   std::variant<Matrix<float>, SparseMatrix> matrix;
   Names column_names;  ///< Empty if the file has none.
-  /// The table's columns that were left out: those of words, and a class at either end.
+  /// The table's columns that were left out: those of words, and those of classes.
   std::vector<std::string> ignored_columns;
 
   FeatureView features() const {
@@ -64,7 +64,7 @@ struct FeatureOptions {
   TableOptions table;
 };
 
-/// Reads Matrix Market, .npy, or a table with a column of the nodes' names, gzipped or not.
+/// Reads Matrix Market, .npy, .npz or a table, gzipped or not. docs/file-formats.md has the forms.
 /// A node that has features and is not in `graph` is added to it, with no edges, which can renumber
 /// the others.
 ///

@@ -10,6 +10,7 @@
 
 #include "advgpu/export.hpp"
 #include "advgpu/graph.hpp"
+#include "advgpu/sides.hpp"
 
 namespace advgpu {
 
@@ -34,6 +35,10 @@ struct ReadOptions {
   std::string target_column;
   GraphFormat format = GraphFormat::automatic;
   TableOptions table;
+  /// Whether sources and targets are different nodes even where their names agree. They are then
+  /// named left:NAME and right:NAME. A header that names users and items implies it, and puts the
+  /// users on the left.
+  std::optional<bool> bipartite;
 };
 
 /// How a file was read, in words for a person to check. What does not apply is empty.
@@ -45,7 +50,10 @@ struct ReadReport {
   std::string target;
   std::string weight;
   std::vector<std::string> ignored_columns;
-  std::uint64_t records = 0;  ///< Edges as listed, before merging.
+  std::uint64_t records = 0;        ///< Edges as listed, before merging.
+  std::optional<Side> source_side;  ///< Set if the reader gave the sources and targets sides.
+  std::string
+      summary;  ///< One line with the columns, the weights, and what was ignored or dropped.
 };
 
 /// Reads a file, gzipped or not; the path "-" is standard input. Nodes are in numeric order if all

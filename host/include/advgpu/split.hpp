@@ -38,6 +38,9 @@ struct Split {
 /// go to the same part, and neither is ever a non-edge. The shares count such pairs, and a share
 /// above zero takes at least one. The result is the same at any thread count.
 ///
+/// If the graph has sides (sides.hpp), every non-edge joins the two, and an undirected pair starts
+/// with its left node.
+///
 /// Throws InputError if the graph has too few edges or non-edges for the options.
 ADVGPU_API Split split_edges(const Graph& graph, const SplitOptions& options = {});
 

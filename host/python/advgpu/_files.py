@@ -25,6 +25,7 @@ class PairOptions(TableOptions, total=False):
 
 class ReadOptions(PairOptions, total=False):
     directed: bool
+    bipartite: bool
     unweighted: bool
     min_weight: float
     weight_column: str | int

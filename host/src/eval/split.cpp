@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "advgpu/errors.hpp"
+#include "advgpu/sides.hpp"
 #include "host/src/checks.hpp"
 #include "host/src/graph/distinct_pairs.hpp"
 #include "host/src/graph/huge_pages.hpp"
@@ -31,7 +32,27 @@ struct JoinedPair {
   float reverse_weight = 0;  ///< Zero if there is no second edge.
 };
 
-std::vector<JoinedPair> list_joined_pairs(const Graph& graph) {
+/// The nodes that a non-edge may start and end at. Both are empty if the graph has no sides.
+struct NonEdgeEnds {
+  std::vector<NodeId> sources;
+  std::vector<NodeId> targets;
+};
+
+/// Non-edges start on the left, unless the graph is directed and its edges all start on the right.
+NonEdgeEnds find_non_edge_ends(const Graph& graph, std::span<const Side> sides) {
+  NonEdgeEnds ends;
+  for (NodeId node = 0; node < sides.size(); ++node) {
+    (sides[node] == Side::left ? ends.sources : ends.targets).push_back(node);
+  }
+  if (std::ranges::all_of(ends.sources,
+                          [&](NodeId node) { return graph.neighbors(node).empty(); })) {
+    std::swap(ends.sources, ends.targets);
+  }
+  return ends;
+}
+
+/// An undirected edge between two sides starts on the left.
+std::vector<JoinedPair> list_joined_pairs(const Graph& graph, std::span<const Side> sides) {
   const auto weight_at = [&](std::uint64_t at) {
     return graph.weighted() ? graph.weights()[at] : 1.0F;
   };
@@ -43,7 +64,8 @@ std::vector<JoinedPair> list_joined_pairs(const Graph& graph) {
     for (std::uint64_t at = graph.offsets()[node]; at < graph.offsets()[node + 1]; ++at) {
       const NodeId other = graph.neighbors()[at];
       const auto reverse = graph.directed() ? locate_edge(graph, other, node) : std::nullopt;
-      if (other < node && (reverse || !graph.directed())) continue;
+      const bool backward = sides.empty() ? other < node : sides[node] == Side::right;
+      if (backward && (reverse || !graph.directed())) continue;
       pairs.push_back({{node, other}, weight_at(at), reverse ? weight_at(*reverse) : 0});
     }
   }
@@ -85,13 +107,17 @@ HeldOutEdges edges_of_pairs(std::span<const JoinedPair> pairs, bool weighted) {
   return part;
 }
 
-std::vector<Edge> draw_non_edges(const Graph& graph, std::uint64_t count,
+std::vector<Edge> draw_non_edges(const Graph& graph, const NonEdgeEnds& ends, std::uint64_t count,
                                  const SplitOptions& options) {
   // Rejection is slow only where most pairs are edges, and there it costs about the graph's size.
   const auto draw = [&](std::uint32_t, std::uint32_t, kernels::RandomStream& random) {
+    const auto one_of = [&](const std::vector<NodeId>& side) {
+      return side.empty() ? static_cast<NodeId>(random.below(graph.node_count()))
+                          : side[random.below(side.size())];
+    };
     while (true) {
-      const auto source = static_cast<NodeId>(random.below(graph.node_count()));
-      const auto target = static_cast<NodeId>(random.below(graph.node_count()));
+      const NodeId source = one_of(ends.sources);
+      const NodeId target = one_of(ends.targets);
       if (source == target || locate_edge(graph, source, target)) continue;
       if (!graph.directed() || !locate_edge(graph, target, source)) return Edge{source, target};
     }
@@ -117,7 +143,9 @@ Split split_edges(const Graph& graph, const SplitOptions& options) {
   require_range("the training negative ratio", options.train_negative_ratio, 0.0, 1000.0);
   if (options.test == 0) throw OptionError("the test share must be above 0");
 
-  std::vector<JoinedPair> pairs = list_joined_pairs(graph);
+  const std::vector<Side> sides = node_sides(graph);
+  const NonEdgeEnds ends = find_non_edge_ends(graph, sides);
+  std::vector<JoinedPair> pairs = list_joined_pairs(graph, sides);
   const std::size_t tested = scaled_count(options.test, pairs.size());
   const std::size_t held = tested + scaled_count(options.valid, pairs.size());
   if (held >= pairs.size()) {
@@ -131,7 +159,9 @@ Split split_edges(const Graph& graph, const SplitOptions& options) {
   HeldOutEdges test = edges_of_pairs(all.first(tested), graph.weighted());
   HeldOutEdges valid = edges_of_pairs(all.first(held).subspan(tested), graph.weighted());
   const HeldOutEdges kept = edges_of_pairs(all.subspan(held), graph.weighted());
-  const std::uint64_t available = pairs_among(graph.node_count()) - pairs.size();
+  const std::uint64_t available = (sides.empty() ? pairs_among(graph.node_count())
+                                                 : ends.sources.size() * ends.targets.size()) -
+                                  pairs.size();
   pairs = std::vector<JoinedPair>();
 
   const std::size_t for_test = scaled_count(options.negative_ratio, test.edges.size());
@@ -143,7 +173,7 @@ Split split_edges(const Graph& graph, const SplitOptions& options) {
         "for training; lower the negative ratios",
         available, for_held, for_train));
   }
-  std::vector<Edge> non_edges = draw_non_edges(graph, for_held + for_train, options);
+  std::vector<Edge> non_edges = draw_non_edges(graph, ends, for_held + for_train, options);
   const auto at = [&](std::size_t index) { return non_edges.begin() + std::ptrdiff_t(index); };
   test.non_edges.assign(at(0), at(for_test));
   valid.non_edges.assign(at(for_test), at(for_held));

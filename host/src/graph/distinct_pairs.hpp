@@ -17,6 +17,7 @@
 #include "advgpu/errors.hpp"
 #include "advgpu/graph.hpp"
 #include "host/src/graph/huge_pages.hpp"
+#include "host/src/graph/parallel_tasks.hpp"
 #include "host/src/host_memory.hpp"
 #include "host/src/threads.hpp"
 #include "kernels/math/random.hpp"
@@ -74,7 +75,7 @@ struct PairRequest {
   unsigned threads = 0;
 };
 
-/// `draw(position, round, random)` returns an Edge, and must not throw.
+/// `draw(position, round, random)` returns an Edge.
 template <typename Draw>
 std::vector<Edge> draw_distinct_pairs(const PairRequest& request, const Draw& draw) {
   if (request.count >= PairOwners::kNobody) {
@@ -102,22 +103,26 @@ std::vector<Edge> draw_distinct_pairs(const PairRequest& request, const Draw& dr
     }
     constexpr std::size_t kChunk = 4096;
     constexpr std::size_t kLookAhead = 16;
-#pragma omp parallel num_threads(resolve_threads(request.threads)) if (pending.size() > kChunk)
-    {
-#pragma omp for schedule(dynamic, kChunk)
-      for (const std::uint32_t position : pending) {
+    const auto each_chunk = [&](const auto& work) {
+      parallel_tasks(
+          (pending.size() + kChunk - 1) / kChunk, resolve_threads(request.threads),
+          [&](std::size_t chunk) {
+            work(std::span(pending).subspan(
+                chunk * kChunk, kernels::lesser(kChunk, pending.size() - chunk * kChunk)));
+          });
+    };
+    each_chunk([&](std::span<const std::uint32_t> positions) {
+      for (const std::uint32_t position : positions) {
         kernels::RandomStream random(key, position);
         pairs[position] = draw(position, round, random);
       }
-#pragma omp for schedule(dynamic)
-      for (std::size_t begin = 0; begin < pending.size(); begin += kChunk) {
-        const std::size_t end = kernels::lesser(begin + kChunk, pending.size());
-        for (std::size_t i = begin; i < end; ++i) {
-          if (i + kLookAhead < end) owners.prefetch(pending[i + kLookAhead]);
-          pending[i] = owners.claim(pending[i]);
-        }
+    });
+    each_chunk([&](std::span<std::uint32_t> positions) {
+      for (std::size_t i = 0; i < positions.size(); ++i) {
+        if (i + kLookAhead < positions.size()) owners.prefetch(positions[i + kLookAhead]);
+        positions[i] = owners.claim(positions[i]);
       }
-    }
+    });
     std::erase(pending, PairOwners::kNobody);
   }
   return pairs;

@@ -2,11 +2,17 @@
 
 #include <string>
 
+#include "advgpu/sides.hpp"
 #include "host/src/graph/footprint.hpp"
 #include "host/src/graph/huge_pages.hpp"
 #include "host/src/host_memory.hpp"
 
 namespace advgpu {
+namespace {
+
+std::string_view side_prefix(Side side) { return side == Side::left ? "left:" : "right:"; }
+
+}  // namespace
 
 Names Names::numbered(std::size_t count) {
   require_host_memory(count * kNumberedNameBytes, fmt::format("naming {} nodes", count));
@@ -33,6 +39,37 @@ std::optional<NodeId> Names::find(std::string_view name) const {
     if ((*this)[node] == name) return node;
   }
   return std::nullopt;
+}
+
+std::string sided_name(Side side, std::string_view name) {
+  return std::string(side_prefix(side)).append(name);
+}
+
+std::optional<Side> side_of(std::string_view name) {
+  for (const Side side : {Side::left, Side::right}) {
+    if (name.starts_with(side_prefix(side))) return side;
+  }
+  return std::nullopt;
+}
+
+std::vector<Side> node_sides(const Names& names) {
+  std::vector<Side> sides;
+  for (std::size_t node = 0; node < names.size(); ++node) {
+    const std::optional<Side> side = side_of(names[node]);
+    if (!side) return {};
+    sides.push_back(*side);
+  }
+  return sides;
+}
+
+std::vector<Side> node_sides(const Graph& graph) {
+  std::vector<Side> sides = node_sides(graph.names());
+  for (NodeId node = 0; node < sides.size(); ++node) {
+    for (const NodeId other : graph.neighbors(node)) {
+      if (sides[other] == sides[node]) return {};
+    }
+  }
+  return sides;
 }
 
 }  // namespace advgpu

@@ -7,9 +7,8 @@
 #include <utility>
 #include <vector>
 
-#include "host/src/io/edge_header.hpp"
-#include "host/src/io/index_column.hpp"
-#include "host/src/io/numbers.hpp"
+#include "advgpu/errors.hpp"
+#include "advgpu/table_cells.hpp"
 
 namespace advgpu {
 namespace {
@@ -26,9 +25,7 @@ class ColumnFinder {
   }
 
   EdgeColumns find() {
-    const bool dictionaries =
-        table_.width() >= 3 && is_dictionary(table_.sample()[0][table_.width() - 1]);
-    if (dictionaries) {
+    if (table_.width() >= 3 && is_dictionary(table_.sample()[0][table_.width() - 1])) {
       std::erase(free_, table_.width() - 1);
       found_.weight = table_.width() - 1;
       found_.dictionary_key = options_.weight_column.empty() ? "weight" : options_.weight_column;
@@ -42,6 +39,19 @@ class ColumnFinder {
   }
 
  private:
+  bool numeric(std::size_t column) const { return table_.all_in(column, is_number); }
+  bool worded(std::size_t column) const { return table_.all_in(column, std::not_fn(is_number)); }
+  std::size_t count_values(std::size_t column) const { return table_.values(column).size(); }
+  std::size_t count_shared(std::size_t a, std::size_t b) const {
+    const auto others = table_.values(b);
+    return std::ranges::count_if(table_.values(a),
+                                 [&](auto text) { return others.contains(text); });
+  }
+  /// Whether the column could number the rows, even after they were filtered or shuffled.
+  bool is_key(std::size_t column) const {
+    return table_.all_in(column, is_integer) && count_values(column) == table_.sample().size();
+  }
+
   std::optional<std::size_t> take_given(const std::string& wanted, std::string_view option) {
     if (wanted.empty()) return std::nullopt;
     const std::size_t column = table_.column(wanted, option);
@@ -82,16 +92,19 @@ class ColumnFinder {
     const auto twins = find_named_ends(keys);
     if (twins &&
         std::ranges::count(free_, twins->source) + std::ranges::count(free_, twins->target) == 2 &&
-        (twins->sign == HeaderSign::strong || std::min(twins->source, twins->target) <= ends[1])) {
+        (twins->sign == HeaderSign::strong || std::min(twins->source, twins->target) <= ends[1] ||
+         table_.names()[twins->source] == "_start")) {  // Neo4j's.
       return {twins->source, twins->target};
     }
     // Two columns of words among columns of numbers are the nodes.
-    const auto numeric = [&](std::size_t column) { return table_.all_in(column, is_number); };
-    if (ends.size() > 2 && !numeric(ends[0]) && !numeric(ends[1])) drop(numeric);
+    if (ends.size() > 2 && !numeric(ends[0]) && !numeric(ends[1])) {
+      drop([&](std::size_t column) { return numeric(column); });
+    }
     if (ends.size() > 2) {
-      table_.file().fail(table_.header_start(),
-                         "the header does not say which columns hold the nodes; name them with "
-                         "--source-column and --target-column");
+      table_.file().fail(
+          table_.header_start(),
+          "the header does not say which columns hold the nodes; name them with "
+          "--source-column and --target-column, or for a matrix pass --format matrix");
     }
     return ends;
   }
@@ -99,22 +112,75 @@ class ColumnFinder {
   Columns ends_by_position(bool one_given) {
     if (free_.size() < 3 || one_given) return free_;
     if (table_.sample().size() == 2 && free_.size() > 8 &&
-        has_whole_ids(table_, {free_[0], free_.back()})) {
+        table_.has_whole_ids({free_[0], free_.back()})) {
       table_.fail("two long rows, which may be sources and targets; save one edge a row");
     }
-    const bool arrows =
-        table_.all_in(free_[1], [](auto text) { return is_among(text, {"->", "--", "<->", "|"}); });
-    if (arrows) {
+    if (table_.all_in(free_[1], [](auto text) { return is_among(text, "-> -- <-> |"); })) {
       free_.erase(free_.begin() + 1);
-    } else if (!table_.keys().empty() ? table_.keys()[free_[0]].empty()
-                                      : has_bare_index(table_, free_)) {
+    } else if (table_.keys().empty() ? has_bare_index(free_[0], free_[1], free_[2])
+                                     : table_.key(free_[0]).empty()) {
       free_.erase(free_.begin());
     }
+    if (free_.size() > 2) refuse_triples(free_[0], free_[1], free_[2]);
     return free_;
   }
 
+  /// Without a header, an index and two nodes look like a source, a target and a weight.
+  bool has_bare_index(std::size_t first, std::size_t second, std::size_t third) const {
+    const auto rows = table_.sample();
+    if (rows.size() < 2 || !is_key(first)) return false;
+    const bool counts = table_.counts_rows(first);
+    if (!numeric(second) && !numeric(third)) return counts || count_shared(second, third) > 0;
+    if (!table_.has_whole_ids({second, third}) || table_.all_in(free_.back(), is_unix_time) ||
+        table_.all_in(second, is_integer) != table_.all_in(third, is_integer)) {
+      return false;
+    }
+    const bool from_zero = counts && rows[0][first] == "0";
+    // R quotes its index. A fourth column leaves room for both an index and a weight.
+    if (rows[0].fields[first].quoted && !rows[0].fields[second].quoted) return true;
+    if (from_zero && free_.size() > 3 && count_values(second) < rows.size()) return true;
+    const bool typed = is_typed(table_) && rows[0][first] != rows[0][second] &&
+                       (rows.size() < 3 || count_shared(first, second) > 0);
+    const bool long_key =
+        rows.size() >= 12 && (counts || 4 * count_shared(second, third) > rows.size());
+    const auto thirds = table_.values(third);
+    const bool weights = thirds.size() <= (rows.size() < 6 ? 1 : 2) && !thirds.contains("0");
+    if (typed || weights || !(from_zero || long_key)) return false;
+    table_.fail(fmt::format(
+        "the first column numbers the rows, so it may be an index or the source; choose "
+        "--source-column {} --target-column {}, or --source-column {}",
+        second + 1, third + 1, first + 1));
+  }
+
+  /// A head, a relation and a tail look like a source, a target and a kind of edge.
+  void refuse_triples(std::size_t first, std::size_t second, std::size_t third) const {
+    const bool few_seconds =
+        count_values(second) < count_values(third) && count_shared(first, second) == 0;
+    const bool doubtful =
+        worded(third)
+            ? !(numeric(first) && numeric(second)) &&
+                  (wants_weights(options_) || few_seconds || count_shared(first, third) > 0)
+            : worded(second) && few_seconds && table_.all_in(first, is_integer) &&
+                  table_.all_in(third, is_integer);
+    if (!doubtful) return;
+    table_.fail(fmt::format(
+        "{0}the rows may be a head, a relation and a tail, or two nodes and more; choose "
+        "--target-column {1} or --target-column {2}{3}",
+        table_.separator() == ' '
+            ? "names that hold spaces need quotes or another separator. Otherwise "
+            : "",
+        third + 1, second + 1,
+        is_key(first) ? fmt::format(", or after an id --source-column {} --target-column {}",
+                                    second + 1, third + 1)
+                      : ""));
+  }
+
   std::optional<std::size_t> weight_by_name() const {
-    const auto rank = [&](std::size_t column) { return weight_rank(table_.keys()[column]); };
+    // A column such as BioGRID's "Score" may hold nothing but gaps.
+    const auto rank = [&](std::size_t column) {
+      const int named = weight_rank(table_.key(column));
+      return named == 1 && table_.all_in(column, is_missing) ? 0 : named;
+    };
     Columns best = free_;
     const int top = best.empty() ? 0 : rank(std::ranges::max(best, {}, rank));
     std::erase_if(best, [&](std::size_t column) { return top == 0 || rank(column) < top; });
@@ -128,7 +194,7 @@ class ColumnFinder {
     if (!best.empty()) return best[0];
     // Words above numbers may be a header that we cannot read, or a first row with a bad weight.
     const auto unknown = std::ranges::find_if(free_, [&](std::size_t column) {
-      return !is_attribute_key(table_.keys()[column]) && table_.all_in(column, is_number);
+      return !is_attribute_key(table_.keys()[column]) && numeric(column);
     });
     if (table_.header_inferred() && unknown != free_.end()) {
       table_.file().fail(
@@ -145,22 +211,20 @@ class ColumnFinder {
     if (!konect_kind(table_.file()).empty()) return free_[0];
     Columns left = free_;
     if (table_.all_in(left.back(), is_unix_time)) left.pop_back();
-    // Before the nodes, a column that numbers the rows is an index.
-    if (!left.empty() && left[0] < found_.source && could_be_index(table_, left[0])) {
-      left.erase(left.begin());
-    }
+    const bool chosen = !(options_.source_column + options_.target_column).empty();
+    std::erase_if(left, [&](std::size_t column) {
+      return (chosen && worded(column)) || (column < found_.source && is_key(column));
+    });
     if (left.empty()) return std::nullopt;
     if (left.size() > 1) {
       table_.fail(
-          fmt::format("{} columns and no header, so the weight is unclear; choose it with "
-                      "--weight-column, or pass --unweighted",
+          fmt::format("{} columns and no header; name the nodes' with --source-column and "
+                      "--target-column, and then choose a --weight-column or pass --unweighted",
                       table_.width()));
     }
-    if (table_.all_in(left[0], std::not_fn(is_number))) {
-      table_.fail(
-          fmt::format("the weight {} is not a number; pass --unweighted to ignore {}, or name "
-                      "the --separator if names hold spaces",
-                      excerpt(table_.sample()[0][left[0]]), table_.describe(left[0])));
+    if (worded(left[0])) {
+      table_.fail(fmt::format("the weight {} is not a number; pass --unweighted to ignore {}",
+                              excerpt(table_.sample()[0][left[0]]), table_.describe(left[0])));
     }
     return left[0];
   }
@@ -172,19 +236,69 @@ class ColumnFinder {
   EdgeColumns found_;
 };
 
+/// networkx and Python's print() write names that hold the separator without quotes.
+void refuse_cut_names(const Table& table, const Row& row) {
+  const bool bracket =
+      !row.fields[0].quoted && row[0].find_first_of("([") == 0 &&
+      row[0].find_first_of(")]") == std::string_view::npos &&
+      std::ranges::any_of(
+          row.fields, [](auto text) { return text.ends_with(')') || text.ends_with(']'); },
+          &Field::text);
+  if (bracket ||
+      (table.separator() == ' ' && row.filled > 3 && is_dictionary(row[row.filled - 1]))) {
+    table.file().fail(
+        row.start,
+        fmt::format(
+            "{} has names that hold a space or a comma, or brackets around "
+            "them; save it with a tab between the nodes, as networkx does with delimiter='\\t'",
+            excerpt({row.start, line_end(row.start)})));
+  }
+}
+
 }  // namespace
 
+HeaderSign edge_header_sign(ColumnKeys keys, const ReadOptions& options) {
+  if (keys.size() < 2) return HeaderSign::none;
+  if (const auto ends = find_named_ends(keys)) {
+    return keys.size() > 2 && std::ranges::any_of(keys, weight_rank) ? HeaderSign::strong
+                                                                     : ends->sign;
+  }
+  const bool named =
+      mentions_any(keys, {options.source_column, options.target_column, options.weight_column});
+  return named || (is_node_key(keys[0]) && is_node_key(keys[1])) ? HeaderSign::weak
+                                                                 : HeaderSign::none;
+}
+
 Table edge_table(const InputFile& file, const ReadOptions& options) {
-  return {file, options.table, [&](auto keys) { return edge_header_sign(keys, options); }};
+  return {file, options.table,
+          [&](const Row&, ColumnKeys keys) { return edge_header_sign(keys, options); }};
 }
 
 EdgeColumns find_edge_columns(const Table& table, const ReadOptions& options) {
   if (table.sample().empty()) return {};
   for (const Row& row : table.sample()) {
     if (row.open_quote) table.file().fail(row.start, "a quote is never closed");
-    table.check_width(row);
+    refuse_cut_names(table, row);
   }
+  for (const Row& row : table.sample()) table.check_width(row);
   return ColumnFinder(table, options).find();
+}
+
+std::optional<HeaderColumns> edge_columns(const std::vector<std::string>& header,
+                                          bool unweighted) try {
+  std::string text;
+  for (const std::string& name : header)
+    append_quoted_cell(text.append(text.empty() ? "" : ","), name);
+  for (std::size_t column = 0; column < header.size(); ++column) text += column == 0 ? "\n2" : ",2";
+  const InputFile file("", text);
+  const ReadOptions options{.unweighted = unweighted, .table = {',', true, false}};
+  const Table table = edge_table(file, options);
+  if (table.sample().empty()) return std::nullopt;
+  const EdgeColumns found = find_edge_columns(table, options);
+  return {{found.source, found.target, found.weight,
+           sides_of_keys(table.key(found.source), table.key(found.target))}};
+} catch (const InputError&) {
+  return std::nullopt;
 }
 
 std::string_view konect_kind(const InputFile& file) {

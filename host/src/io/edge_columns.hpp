@@ -19,6 +19,8 @@ struct EdgeColumns {
   bool operator==(const EdgeColumns&) const = default;
 };
 
+HeaderSign edge_header_sign(ColumnKeys keys, const ReadOptions& options);
+
 /// A table that knows the names that edge lists give their columns.
 Table edge_table(const InputFile& file, const ReadOptions& options);
 
@@ -27,6 +29,11 @@ EdgeColumns find_edge_columns(const Table& table, const ReadOptions& options);
 
 inline bool is_dictionary(std::string_view text) {
   return text.starts_with("{'") || text.starts_with("{\"") || text == "{}";
+}
+
+/// A few rows with spaces between the columns were typed by hand, with no header and no index.
+inline bool is_typed(const Table& table) {
+  return table.separator() == ' ' && table.sample().size() < 12;
 }
 
 inline bool wants_weights(const ReadOptions& options) {

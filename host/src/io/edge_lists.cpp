@@ -33,25 +33,17 @@ std::optional<std::string_view> dictionary_value(std::string_view text, std::str
   return std::nullopt;
 }
 
-class NodeReader {
- public:
-  NodeReader(const InputFile& file, bool whole_ids) : file_(file), whole_ids_(whole_ids) {}
-
-  NodeId operator()(EdgeRun& run, const Row& row, std::size_t column) const {
-    const Field& field = row.fields[column];
-    if (const NodeId token = run.integer_token(field.text); token != kNoNode) return token;
-    if (field.text.empty() || (whole_ids_ && !field.quoted && is_missing(field.text))) {
-      file_.fail(row.start,
-                 fmt::format("column {} has no node, only {}", column + 1, excerpt(field.text)));
-    }
-    std::string digits;
-    return run.token(whole_ids_ ? id_text(file_, row, column, digits) : field.text);
+NodeId read_node(const Table& table, EdgeRun& run, const Row& row, std::size_t column,
+                 bool whole_ids) {
+  const Field& field = row.fields[column];
+  if (const NodeId token = run.integer_token(field.text); token != kNoNode) return token;
+  if (field.text.empty() || (whole_ids && !field.quoted && is_missing(field.text))) {
+    table.file().fail(row.start, fmt::format("{} has no node, only {}", table.describe(column),
+                                             excerpt(field.text)));
   }
-
- private:
-  const InputFile& file_;
-  bool whole_ids_;
-};
+  std::string digits;
+  return run.token(whole_ids ? id_text(table.file(), row, column, digits) : field.text);
+}
 
 void report_columns(const Table& table, const EdgeColumns& columns, ReadReport& report) {
   report.source = table.describe(columns.source);
@@ -71,23 +63,23 @@ void report_columns(const Table& table, const EdgeColumns& columns, ReadReport& 
 
 std::vector<EdgeRun> read_edge_list(const GraphReading& reading, const Table& table) {
   const EdgeColumns columns = find_edge_columns(table, reading.options);
-  // KONECT numbers each side of a bipartite graph from 1.
-  const bool two_sided = konect_kind(reading.file) == "bip";
-  reading.report.format = two_sided ? "bipartite edge list" : "edge list";
+  reading.report.format = "edge list";
   report_columns(table, columns, reading.report);
+  const bool whole_ids = table.has_whole_ids({columns.source, columns.target});
+  Sides& sides = reading.findings.sides =
+      sides_of_keys(table.key(columns.source), table.key(columns.target));
+  // KONECT and MovieLens number each side from 1. A word in both columns, though, is one node.
+  if (table.dialect().doubled && table.keys().empty()) sides = Sides::unsure;
+  if (konect_kind(reading.file) == "bip") sides = Sides::source_left;
+  if (sides == Sides::unsure && !whole_ids) sides = Sides::one;
+  if (!reading.options.table.header && !table.sample().empty()) {
+    reading.findings.first_row = doubt_first_row(table, columns);
+    reading.findings.first_line = reading.file.line_of(table.sample()[0].start);
+  }
 
   const std::string key = lower_case(columns.dictionary_key);
-  FloatReader floats(reading.file, key.empty() ? reading.options.table.decimal : '.',
-                     table.separator());
-  if (columns.weight) {
-    for (const Row& row : table.sample()) floats.learn(row[*columns.weight]);
-  }
-  const bool whole_ids = has_whole_ids(table, {columns.source, columns.target});
-  const NodeReader node(reading.file, whole_ids);
-  if (!whole_ids && !columns.weight && table.header_start() == nullptr &&
-      !reading.options.table.header && !table.sample().empty()) {
-    reading.possible_header_line = reading.file.line_of(table.sample()[0].start);
-  }
+  const FloatReader floats = !key.empty() || !columns.weight ? FloatReader(reading.file)
+                                                             : table.floats({&*columns.weight, 1});
   const std::uint64_t lines = reading.file.estimate_lines();
   reading.require_memory_for(0, lines, columns.weight.has_value());
   const auto make = [&](std::size_t bytes) { return reading.make_run(bytes, lines); };
@@ -95,10 +87,13 @@ std::vector<EdgeRun> read_edge_list(const GraphReading& reading, const Table& ta
     run.end_row();
     table.check_width(row);
     if (table.width() < 2) table.fail("too few fields: an edge needs two nodes");
-    const Edge edge = two_sided
-                          ? Edge{run.token(fmt::format("left:{}", row[columns.source])),
-                                 run.token(fmt::format("right:{}", row[columns.target]))}
-                          : Edge{node(run, row, columns.source), node(run, row, columns.target)};
+    // A table may list its nodes among its edges, as Neo4j's does.
+    if (!table.names().empty() && row[columns.source].empty() && row[columns.target].empty()) {
+      ++run.empty_rows;
+      return;
+    }
+    const Edge edge{read_node(table, run, row, columns.source, whole_ids),
+                    read_node(table, run, row, columns.target, whole_ids)};
     if (!columns.weight) return run.add(edge);
     std::optional weight = row[*columns.weight];
     if (!key.empty()) {
@@ -109,7 +104,7 @@ std::vector<EdgeRun> read_edge_list(const GraphReading& reading, const Table& ta
     }
     run.add(edge, weight ? std::optional(reading.read_weight(floats, row, *weight)) : std::nullopt);
   };
-  if (two_sided || !key.empty() || table.width() < 2 ||
+  if (table.dialect().doubled || !key.empty() || table.width() < 2 ||
       (columns.weight && !floats.trusts_points())) {
     return table.read(reading.threads, make, visit);
   }
@@ -122,14 +117,12 @@ std::vector<EdgeRun> read_edge_list(const GraphReading& reading, const Table& ta
 bool looks_like_adjacency_list(const Table& table) {
   if (table.header_start() != nullptr || table.sample().empty()) return false;
   std::set<std::size_t> widths;
-  std::set<std::string_view> heads;
   bool integers = true;
   for (const Row& row : table.sample()) {
     widths.insert(row.filled);
-    heads.insert(row[0]);
-    for (std::size_t column = 0; column < row.filled; ++column) integers &= is_integer(row[column]);
+    integers = integers && row.all(is_integer);
   }
-  if (heads.size() < table.sample().size() || widths.size() < 2) return false;
+  if (widths.size() < 2 || table.values(0).size() < table.sample().size()) return false;
   // networkx stamps its adjacency lists with the time. An edge list with a bad row or two has
   // fewer widths than this.
   const std::string_view text = table.file().bytes();
@@ -139,20 +132,24 @@ bool looks_like_adjacency_list(const Table& table) {
 }
 
 std::vector<EdgeRun> read_adjacency_list(const GraphReading& reading, const Table& table) {
-  reading.report.format = "adjacency list";
-  const NodeReader node(reading.file, false);
+  // In Cytoscape's SIF, a kind of edge stands between a node and its neighbours.
+  const bool sif = reading.file.ending() == ".sif";
+  reading.report.format = sif ? "SIF" : "adjacency list";
+  if (sif) reading.report.ignored_columns = {table.describe(1)};
   const std::uint64_t edges = reading.file.size_from(reading.file.bytes().begin()) / 8;
   const auto make = [&](std::size_t bytes) { return reading.make_run(bytes, edges); };
   return table.read(reading.threads, make, [&](EdgeRun& run, const Row& row) {
     run.end_row();
-    const NodeId source = node(run, row, 0);
+    const NodeId source = read_node(table, run, row, 0, false);
     if (row.filled == 1) run.mention(source);
-    for (std::size_t column = 1; column < row.filled; ++column) {
+    if (sif && row.filled == 2)
+      reading.file.fail(row.start, "too few fields: SIF has a kind of edge between the nodes");
+    for (std::size_t column = sif ? 2 : 1; column < row.filled; ++column) {
       if (row[column].starts_with("{'") || row[column] == "{}") {
         reading.file.fail(row.start,
                           "a dictionary in an adjacency list; save the graph as an edge list");
       }
-      run.add({source, node(run, row, column)});
+      run.add({source, read_node(table, run, row, column, false)});
     }
   });
 }

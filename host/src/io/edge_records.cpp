@@ -75,7 +75,10 @@ class RunJoiner {
 
   EdgeRecords join() {
     NodeId integer_end = 0;
-    for (const EdgeRun& run : runs_) integer_end = std::max(integer_end, run.integer_end_);
+    for (const EdgeRun& run : runs_) {
+      integer_end = std::max(integer_end, run.integer_end_);
+      all_.empty_rows += run.empty_rows;
+    }
     number_integers(integer_end);
     const std::size_t integers = all_.names.size();
     number_names();
@@ -219,10 +222,14 @@ class RunJoiner {
       names.push_back(all_.names[node]);
     }
     all_.names = std::move(names);
-#pragma omp parallel for num_threads(threads_) if (runs_.size() > 1)
-    for (Edge& edge : all_.edges) {
-      edge = {places[edge.source], edge.target == kNoNode ? kNoNode : places[edge.target]};
-    }
+    parallel_tasks(runs_.size(), threads_, [&](std::size_t part) {
+      const auto start = [&](std::size_t index) {
+        return all_.edges.data() + all_.edges.size() * index / runs_.size();
+      };
+      for (Edge& edge : std::span(start(part), start(part + 1))) {
+        edge = {places[edge.source], edge.target == kNoNode ? kNoNode : places[edge.target]};
+      }
+    });
   }
 
   void drop_mentions() {
@@ -243,6 +250,24 @@ class RunJoiner {
 
 EdgeRecords join(std::vector<EdgeRun> runs, int threads) {
   return RunJoiner(std::move(runs), threads).join();
+}
+
+void separate_sides(EdgeRecords& records, Side sources, std::size_t rows, std::size_t columns) {
+  const Names plain = std::exchange(records.names, {});
+  std::vector<Edge> places(plain.size(), {kNoNode, kNoNode});
+  const auto place = [&](NodeId node, bool source) {
+    NodeId& id = source ? places[node].source : places[node].target;
+    if (id != kNoNode) return id;
+    records.names.push_back(
+        sided_name(source == (sources == Side::left) ? Side::left : Side::right, plain[node]));
+    return id = static_cast<NodeId>(records.names.size() - 1);
+  };
+  for (NodeId node = 0; node < rows; ++node) place(node, true);
+  for (NodeId node = 0; node < columns; ++node) place(node, false);
+  for (Edge& edge : records.edges) edge = {place(edge.source, true), place(edge.target, false)};
+  for (NodeId node = 0; node < plain.size(); ++node) {
+    if (places[node].target == kNoNode) place(node, true);
+  }
 }
 
 }  // namespace advgpu

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "advgpu/graph.hpp"
+#include "advgpu/sides.hpp"
 #include "host/src/io/name_index.hpp"
 #include "host/src/io/numbers.hpp"
 
@@ -18,6 +19,7 @@ struct EdgeRecords {
   Names names;
   std::vector<Edge> edges;
   std::vector<float> weights;
+  std::uint64_t empty_rows = 0;  ///< The rows that were left out for having neither node.
 };
 
 /// The edges in one run of a file. Until join(), a node is a token: its own value if its name is
@@ -73,6 +75,8 @@ class EdgeRun {
     has_mentions_ = true;
   }
 
+  std::uint64_t empty_rows = 0;
+
  private:
   friend class RunJoiner;
   static constexpr std::size_t kBatch = 1024;
@@ -93,5 +97,9 @@ class EdgeRun {
 
 /// Numbers the nodes by value if all names are integers, else by first mention.
 EdgeRecords join(std::vector<EdgeRun> runs, int threads);
+
+/// Puts the sources on one side and the targets on the other, in order of first mention. The first
+/// `rows` nodes are sources and the first `columns` are targets, even if they have no edge.
+void separate_sides(EdgeRecords& records, Side sources, std::size_t rows, std::size_t columns);
 
 }  // namespace advgpu

@@ -3,7 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <set>
+#include <map>
+#include <numeric>
 #include <utility>
 
 #include "advgpu/vector_files.hpp"
@@ -11,8 +12,7 @@
 #include "host/src/io/graph_formats.hpp"
 #include "host/src/io/market.hpp"
 #include "host/src/io/name_index.hpp"
-#include "host/src/io/npy.hpp"
-#include "host/src/io/summary_rows.hpp"
+#include "host/src/io/npz_matrix.hpp"
 #include "host/src/io/vector_formats.hpp"
 #include "host/src/threads.hpp"
 
@@ -20,55 +20,73 @@ namespace advgpu {
 namespace {
 
 struct FeatureCell {
-  Edge place;  // Its row and column, from 1.
+  Edge place;  // Its row and column, from 0.
   float value;
 };
+using FeatureCells = std::vector<FeatureCell>;
+
+/// Repeats add up, as they do in SciPy.
+FeatureRows rows_of_cells(FeatureCells cells, std::uint64_t count, std::uint64_t columns) {
+  if (!std::ranges::is_sorted(cells, {}, &FeatureCell::place)) {
+    std::ranges::stable_sort(cells, {}, &FeatureCell::place);
+  }
+  FeatureRows rows{{columns}};
+  for (auto cell = cells.begin(); rows.size() < count; rows.end_row()) {
+    while (cell != cells.end() && cell->place.source == rows.size()) {
+      const Edge place = cell->place;
+      float sum = 0;
+      for (; cell != cells.end() && cell->place == place; ++cell) sum += cell->value;
+      rows.add(place.target, sum);
+    }
+  }
+  return rows;
+}
+
+void check_feature_sizes(const InputFile& file, std::uint64_t rows, std::uint64_t columns,
+                         std::uint64_t possible_rows, std::uint64_t entries) {
+  constexpr std::uint64_t kEmptyRows = 1 << 20;  // A few bytes must not ask for gigabytes.
+  if (std::max(rows, columns) > kMaxNodes || rows > possible_rows + kEmptyRows) {
+    file.fail("its sizes do not fit the matrix's entries");
+  }
+  // The cells, the rows made of them, and those again in the graph's order.
+  require_host_memory(entries * 24 + rows * 32, "the matrix of features");
+}
 
 FeatureRows read_market_features(const InputFile& file, std::size_t nodes,
                                  const FeatureOptions& options) {
-  constexpr std::uint64_t kEmptyRows = 1 << 20;  // A few bytes must not ask for gigabytes.
   const MarketFile market(file, "a table of features needs another ending");
   if (market.size_line == nullptr) return {};
   if (market.unusual_banner != nullptr) {
     file.fail(market.unusual_banner, "complex or skew-symmetric values are not features");
   }
-  if (std::max(market.rows, market.columns) > kMaxNodes ||
-      market.rows > nodes + 2 * market.possible_entries() + kEmptyRows ||
-      (market.mirrored && market.rows != market.columns)) {
-    file.fail(market.size_line, "these sizes do not fit the matrix's entries");
-  }
-  // The cells, the rows made of them, and those again in the graph's order.
-  require_host_memory(
-      std::min(market.entries, file.estimate_lines()) * (market.dense ? 0 : 24) + market.rows * 32,
-      "the matrix of features");
+  check_feature_sizes(file, market.rows, market.columns, nodes + 2 * market.possible_entries(),
+                      market.dense ? 0 : std::min(market.entries, file.estimate_lines()));
   const FloatReader floats(file, options.table.decimal);
-  using Cells = std::vector<FeatureCell>;
-  Cells cells;
-  for (const Cells& run : market.read(
-           resolve_threads(options.threads), [](std::size_t) { return Cells(); },
-           [&](Cells& found, const Row& row, Edge place, std::string_view text) {
+  FeatureCells cells;
+  for (const FeatureCells& run : market.read(
+           resolve_threads(options.threads), [](std::size_t) { return FeatureCells(); },
+           [&](FeatureCells& found, const Row& row, Edge place, std::string_view text) {
              const float value = market.fields == 2 ? 1 : floats.read(row, text, "value");
              if (value == 0) return;
-             found.push_back({place, value});
+             found.push_back({{place.source - 1, place.target - 1}, value});
              if (market.mirrored && place.source != place.target) {
-               found.push_back({{place.target, place.source}, value});
+               found.push_back({{place.target - 1, place.source - 1}, value});
              }
            })) {
     cells.insert(cells.end(), run.begin(), run.end());
   }
-  if (!std::ranges::is_sorted(cells, {}, &FeatureCell::place)) {
-    std::ranges::stable_sort(cells, {}, &FeatureCell::place);
-  }
-  FeatureRows rows{{market.columns}};
-  for (auto cell = cells.begin(); rows.size() < market.rows; rows.end_row()) {
-    while (cell != cells.end() && cell->place.source == rows.size() + 1) {
-      // Repeats add up, as they do in SciPy.
-      const Edge place = cell->place;
-      float sum = 0;
-      for (; cell != cells.end() && cell->place == place; ++cell) sum += cell->value;
-      rows.add(place.target - 1, sum);
-    }
-  }
+  return rows_of_cells(std::move(cells), market.rows, market.columns);
+}
+
+FeatureRows read_npz_features(const InputFile& file, std::size_t nodes) {
+  const NpzMatrix matrix(file);
+  check_feature_sizes(file, matrix.rows, matrix.columns, nodes + matrix.entries(),
+                      matrix.entries());
+  FeatureCells cells;
+  matrix.each(
+      [&](NodeId row, NodeId column, float value) { cells.push_back({{row, column}, value}); });
+  FeatureRows rows = rows_of_cells(std::move(cells), matrix.rows, matrix.columns);
+  rows.names = matrix.names;
   return rows;
 }
 
@@ -91,131 +109,152 @@ FeatureRows read_npy_features(const InputFile& file, const std::filesystem::path
 
 /// pandas and R write indicator columns as words.
 std::optional<float> truth_value(std::string_view text) {
-  if (text.size() < 4) return std::nullopt;
-  if (is_among(text, {"True", "TRUE", "true"})) return 1;
-  if (is_among(text, {"False", "FALSE", "false"})) return 0;
+  if (text.size() < 4 || text[0] < 'F') return std::nullopt;
+  if (is_among(text, "True TRUE true")) return 1;
+  if (is_among(text, "False FALSE false")) return 0;
   return std::nullopt;
 }
 
-Table feature_table(const InputFile& file, const TableOptions& options, const NameIndex& nodes) {
-  const auto sign = [&](std::span<const std::string> keys) {
-    return keys.size() > 1 && is_node_key(keys[0]) ? HeaderSign::strong : HeaderSign::none;
-  };
-  Table table(file, options, sign);
-  // A row that starts with a known node is no header, whatever it looks like.
-  if (options.header || table.names().size() < 2 || nodes.find(table.names()[0]) == kNoNode ||
-      !is_number(table.names()[1])) {
-    return table;
-  }
-  TableOptions headless = options;
-  headless.header = false;
-  return {file, headless, sign};
-}
-
 /// The first column, unless one that is headed like nodes, or holds words, names more of them.
-std::size_t find_name_column(const Table& table, const NameIndex& nodes,
-                             std::vector<std::size_t> columns) {
-  const auto headed = [&](std::size_t column) {
-    return !table.keys().empty() && is_node_key(table.keys()[column]);
-  };
-  std::erase_if(columns, [&, first = columns[0]](std::size_t column) {
+/// Returns nothing if the rows have no names.
+std::optional<std::size_t> find_name_column(const Table& table, const NameIndex& nodes,
+                                            std::vector<std::size_t> columns, bool numbered) {
+  const auto headed = [&](std::size_t column) { return is_node_key(table.key(column)); };
+  const std::size_t first = columns[0];
+  std::erase_if(columns, [&](std::size_t column) {
     return column != first && !headed(column) && is_number(table.sample()[0][column]);
   });
-  if (!table.all_in(columns[0], is_integer) && has_whole_ids(table, {columns[0]}) &&
-      (table.keys().empty() || headed(columns[0]))) {
-    return columns[0];  // Names saved as floats.
+  const bool whole = table.has_whole_ids({first});
+  const bool distinct = table.values(first).size() == table.sample().size();
+  if (whole && distinct && !table.all_in(first, is_integer) &&
+      (table.keys().empty() || headed(first))) {
+    return first;  // Names saved as floats.
   }
-  return std::ranges::max(columns, {}, [&](std::size_t column) {
-    std::set<NodeId> known{kNoNode};
-    for (const Row& row : table.sample()) known.insert(nodes.find(row[column]));
-    return std::pair(known.size(), known.size() > 1 && headed(column));
-  });
+  const auto fit = [&](std::size_t column) {
+    const std::size_t known = count_nodes(table, column, nodes);
+    return std::pair(known, known > 0 && headed(column));
+  };
+  const std::size_t best = std::ranges::max(columns, {}, fit);
+  if (headed(best) || !table.all_in(best, is_number)) return best;
+  const bool names = numbered ? distinct && 2 * fit(best).first > table.sample().size()
+                              : whole || fit(best).first == table.values(best).size();
+  return names ? std::optional(best) : std::nullopt;
 }
 
-/// A name that the graph has is a node, whatever its values.
-FeatureRows without_summary_features(const InputFile& file, const NameIndex& nodes,
-                                     FeatureRows rows) {
-  const SparseMatrix& all = rows.matrix;
-  const auto add_row = [&](std::size_t row, std::span<double> sums) {
-    for (auto i = all.offsets[row]; i < all.offsets[row + 1]; ++i) {
-      sums[all.indices[i]] += all.values[i];
+/// The name of a row's node, which the graph may lack.
+std::string feature_node(const Table& table, const NameIndex& nodes, const Row& row,
+                         std::size_t column, std::optional<Side> side) {
+  table.check_width(row);
+  if (row.fields[column].blank()) table.file().fail(row.start, "the node's name is missing");
+  const NodeId node = find_node(nodes, table.file(), row, column, side);
+  std::string digits;
+  return std::string(node != kNoNode ? nodes.names()[node]
+                                     : id_text(table.file(), row, column, digits));
+}
+
+bool is_long_table(const Table& table) {
+  const std::string_view key = table.key(1);
+  return table.width() <= 3 &&
+         is_among(
+             key,
+             "feature featureid featurename attribute attributeid variable word wordid term") &&
+         (key.ends_with("id") || !table.all_in(1, is_number) ||
+          table.values(0).size() < table.sample().size());
+}
+
+/// Reads rows of a node, a feature and perhaps a value. What is not listed is zero.
+FeatureRows read_long_features(const Table& table, const NameIndex& nodes) {
+  const FloatReader floats = table.floats(std::array{std::size_t{2}});
+  const std::optional<Side> side = side_of_key(table.key(0));
+  NameIndex all = nodes;
+  NameIndex features;
+  std::size_t known = 0;
+  FeatureCells cells = std::move(table.read(
+      1, [](std::size_t) { return FeatureCells(); },
+      [&](FeatureCells& run, const Row& row) {
+        const Edge place{all.insert(feature_node(table, nodes, row, 0, side)),
+                         features.insert(row[1])};
+        known += place.source < nodes.size() ? 1 : 0;
+        run.push_back({place, table.width() == 2 ? 1 : floats.read(row, row[2], "value")});
+      })[0]);
+  if (known == 0) table.fail("it names none of the graph's nodes");
+  // A numbered feature has the column of its number, so that all files of such features agree.
+  constexpr std::uint64_t kMostColumns = 1 << 20;
+  std::vector<NodeId> places(features.size());
+  std::map<std::string_view, NodeId> sorted;
+  for (NodeId id = 0; id < places.size(); ++id) {
+    places[id] = static_cast<NodeId>(
+        std::min(parse_count(features.names()[id]).value_or(kMostColumns), kMostColumns));
+    sorted.emplace(features.names()[id], id);
+  }
+  Names names;
+  if (std::ranges::max(places) == kMostColumns) {
+    for (const auto& [name, id] : sorted) {
+      places[id] = static_cast<NodeId>(names.size());
+      names.push_back(name);
     }
-  };
-  if (rows.size() <= nodes.size()) return rows;
-  std::vector<std::size_t> dropped = find_summary_rows(file, rows.names, all.columns, add_row);
-  std::erase_if(dropped, [&](std::size_t row) { return nodes.find(rows.names[row]) != kNoNode; });
-  if (dropped.empty()) return rows;
-  FeatureRows kept;
-  kept.matrix.columns = all.columns;
-  kept.column_names = rows.column_names;
-  kept.ignored_columns = rows.ignored_columns;
-  for (std::size_t row = 0; row < rows.size(); ++row) {
-    if (!std::ranges::binary_search(dropped, row)) kept.add_named_row(rows, row);
   }
-  return kept;
+  for (FeatureCell& cell : cells) cell.place.target = places[cell.place.target];
+  FeatureRows rows = rows_of_cells(std::move(cells), all.size(), std::ranges::max(places) + 1);
+  rows.names = all.names();
+  rows.column_names = std::move(names);
+  return rows;
 }
 
-/// Returns the column of names, and leaves those of values in `columns`.
-std::size_t choose_feature_columns(const Table& table, const NameIndex& nodes,
-                                   std::vector<std::size_t>& columns, FeatureRows& rows) {
-  const auto& keys = table.keys();
-  // pandas and R put their own row numbers first, under no name.
-  if (columns.size() > 2 && !keys.empty() && keys[columns[0]].empty() &&
-      table.counts_rows(columns[0]) && is_node_key(keys[columns[1]])) {
-    columns.erase(columns.begin());
-  }
-  const std::size_t name = find_name_column(table, nodes, columns);
-  std::erase(columns, name);
-  const auto leave_out = [&](auto unwanted) {
-    std::erase_if(columns, [&](std::size_t column) {
-      if (!unwanted(column)) return false;
-      rows.ignored_columns.push_back(table.describe(column));
-      return true;
-    });
-  };
-  leave_out([&](std::size_t column) {
+/// Leaves the columns of values in `columns`.
+void choose_feature_columns(const Table& table, std::vector<std::size_t>& columns,
+                            FeatureRows& rows) {
+  std::erase_if(columns, [&](std::size_t column) {
     const auto is_word = [](std::string_view text) {
       return !is_number(text) && !truth_value(text);
     };
-    return table.all_in(column, is_word) && !table.all_in(column, is_missing);
+    if (!table.all_in(column, is_word) || table.all_in(column, is_missing)) return false;
+    rows.ignored_columns.push_back(table.describe(column));
+    return true;
   });
-  // A class among the features would leak into any score of the vectors. Elsewhere than at an end
-  // of the numbers, such a name is more likely one word of a vocabulary.
-  leave_out([&, all = columns](std::size_t column) {
-    return !keys.empty() && (column == all.front() || column == all.back()) &&
-           is_among(keys[column], {"label", "labels", "class", "classlabel", "target"});
-  });
+  // A class among the features would leak into any score of the vectors.
+  std::vector<std::string> header;
+  header.reserve(columns.size());
+  for (const std::size_t column : columns) header.emplace_back(table.key(column));
+  const std::vector<std::size_t> classes = class_columns(header);
+  for (const std::size_t at : classes)
+    rows.ignored_columns.push_back(table.describe(std::exchange(columns[at], table.width())));
+  std::erase(columns, table.width());
   if (columns.empty()) table.fail("a row of features needs a node's name and then numbers");
   // pandas numbers the columns that have no names.
-  const bool numbered = keys.empty() || std::ranges::all_of(columns, [&](std::size_t column) {
-                          return is_integer(keys[column]);
-                        });
-  for (const std::size_t column : columns) {
-    if (!numbered) rows.column_names.push_back(table.names()[column]);
+  if (!table.keys().empty() && !std::ranges::all_of(columns, [&](std::size_t column) {
+        return is_integer(table.key(column));
+      })) {
+    for (const std::size_t column : columns) rows.column_names.push_back(table.names()[column]);
   }
   rows.matrix.columns = columns.size();
-  return name;
 }
 
 FeatureRows read_table_features(const InputFile& file, const Names& names,
                                 const FeatureOptions& options) {
   const NameIndex nodes(names);
-  const Table table = feature_table(file, options.table, nodes);
+  const Table table(file, options.table, [&](const Row& row, ColumnKeys keys) {
+    if (!is_number(row[0]) && find_node(nodes, row[0]) != kNoNode && is_number(row[1]))
+      return HeaderSign::data;
+    return keys.size() > 1 && is_node_key(keys[0]) ? HeaderSign::strong : HeaderSign::none;
+  });
   std::vector<std::size_t> columns = table.used_columns();
   FeatureRows rows;
   if (table.sample().empty() || columns.empty()) return rows;
-  const std::size_t name = choose_feature_columns(table, nodes, columns, rows);
-  FloatReader floats(file, options.table.decimal, table.separator());
-  for (const Row& row : table.sample()) {
-    for (const std::size_t column : columns) floats.learn(row[column]);
+  if (is_long_table(table)) return read_long_features(table, nodes);
+  // pandas and R put their own row numbers first, under no name.
+  if (columns.size() > 2 && table.key(columns[0]).empty() && table.counts_rows(columns[0]) &&
+      is_node_key(table.key(columns[1]))) {
+    columns.erase(columns.begin());
   }
-  const bool whole = has_whole_ids(table, {name});
+  const auto name = find_name_column(table, nodes, columns, options.first_node.has_value());
+  if (name) std::erase(columns, *name);
+  choose_feature_columns(table, columns, rows);
+  const FloatReader floats = table.floats(columns);
+  const std::optional<Side> side = name ? side_of_key(table.key(*name)) : std::nullopt;
   const auto visit = [&](FeatureRows& run, const Row& row) {
     table.check_width(row);
-    if (row.fields[name].blank()) file.fail(row.start, "the node's name is missing");
-    std::string digits;
-    const bool as_written = !whole || nodes.find(row[name]) != kNoNode;
-    run.names.push_back(as_written ? row[name] : id_text(file, row, name, digits));
+    run.names.push_back(name ? feature_node(table, nodes, row, *name, side) : "");
     for (std::size_t i = 0; i < columns.size(); ++i) {
       const std::string_view text = row[columns[i]];
       const std::optional<float> truth = truth_value(text);
@@ -227,7 +266,9 @@ FeatureRows read_table_features(const InputFile& file, const Names& names,
            resolve_threads(options.threads), [](std::size_t) { return FeatureRows(); }, visit)) {
     for (std::size_t row = 0; row < run.size(); ++row) rows.add_named_row(run, row);
   }
-  return without_summary_features(file, nodes, std::move(rows));
+  if (!name) rows.names = {};
+  if (name && nodes.find(rows.names[rows.size() - 1]) == kNoNode) refuse_totals(file, rows.names);
+  return rows;
 }
 
 }  // namespace
@@ -235,6 +276,7 @@ FeatureRows read_table_features(const InputFile& file, const Names& names,
 FeatureRows read_feature_rows(InputFile& file, const std::filesystem::path& path,
                               const Names& nodes, const FeatureOptions& options) {
   if (is_npy(file.bytes())) return read_npy_features(file, path);
+  if (is_zip(file.bytes())) return read_npz_features(file, nodes.size());
   file.expect_text();
   if (looks_like_matrix_market(file)) return read_market_features(file, nodes.size(), options);
   return read_table_features(file, nodes, options);

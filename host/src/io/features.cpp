@@ -68,8 +68,8 @@ NameIndex index_feature_rows(const InputFile& file, const FeatureRows& rows, con
     const std::string_view name = rows.names[row];
     if (index.insert(name) != row) {
       file.fail(
-          fmt::format("node {} has two rows; a table needs the nodes' names in its first column, "
-                      "or under 'node'",
+          fmt::format("node {} has two rows; if row i is node i, pass --first-feature-node 0 or 1, "
+                      "and if each row is one value, add the header node,feature,value",
                       excerpt(name)));
     }
     const float* values = rows.matrix.values.data();
@@ -80,8 +80,10 @@ NameIndex index_feature_rows(const InputFile& file, const FeatureRows& rows, con
   }
   for (std::size_t node = 0; node < nodes.size(); ++node) {
     if (index.find(nodes[node]) != kNoNode) continue;
-    file.fail(fmt::format("node {} has no features: no row has that name, and the first has {}",
-                          excerpt(nodes[node]), excerpt(rows.names[0])));
+    file.fail(
+        fmt::format("node {} has no features: no row has that name, and the first has {}; if the "
+                    "rows have no names, pass --first-feature-node 0 or 1",
+                    excerpt(nodes[node]), excerpt(rows.names[0])));
   }
   return index;
 }

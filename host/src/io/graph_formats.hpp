@@ -7,21 +7,31 @@
 
 #include "advgpu/read_graph.hpp"
 #include "host/src/io/edge_records.hpp"
-#include "host/src/io/input_file.hpp"
-#include "host/src/io/table.hpp"
+#include "host/src/io/first_row.hpp"
 
 namespace advgpu {
 
 inline constexpr std::string_view kNegativeAdvice =
     "pass --min-weight 0 to drop such edges, or --unweighted to keep them";
 
+/// What a reader has found, and only the whole graph can settle.
+struct GraphFindings {
+  FirstRow first_row = FirstRow::edge;
+  std::size_t first_line = 0;
+  Sides sides = Sides::one;
+  std::size_t rows = 0;  ///< A matrix's first nodes are its rows, and also its columns.
+  std::size_t columns = 0;
+  std::size_t title_rows = 0;
+};
+
 struct GraphReading {
   const InputFile& file;
   const ReadOptions& options;
   int threads;
   ReadReport& report;
-  /// Set to the first row's line, if only the whole graph can tell whether that is a header.
-  std::size_t& possible_header_line;
+  GraphFindings& findings;
+
+  bool bipartite() const { return options.bipartite == true; }
 
   /// A run for `bytes` of the file's text, all of which has about `edges`.
   EdgeRun make_run(std::size_t bytes, std::uint64_t edges) const;
@@ -31,7 +41,8 @@ struct GraphReading {
   void require_memory_for(std::uint64_t nodes, std::uint64_t edges, bool weighted) const;
   /// A weight, or 0 for a negative one that `min_weight` drops. Refuses other negative ones.
   float read_weight(const FloatReader& floats, const Row& row, std::string_view text) const;
-  /// Refuses a matrix that is not square, or too large for the entries that it has.
+  /// Notes a matrix's shape. Refuses one that is too large for its entries, or neither square nor
+  /// bipartite.
   void check_shape(std::uint64_t rows, std::uint64_t columns, std::uint64_t entries) const;
 };
 
@@ -40,9 +51,6 @@ std::vector<EdgeRun> read_adjacency_list(const GraphReading& reading, const Tabl
 std::vector<EdgeRun> read_dense_matrix(const GraphReading& reading, const Table& table);
 std::vector<EdgeRun> read_matrix_market(const GraphReading& reading);
 std::vector<EdgeRun> read_npz_graph(const GraphReading& reading);
-
-/// Refuses XML, JSON, GML, Pajek and DOT, some of which would pass for a table.
-void refuse_other_formats(const InputFile& file);
 
 bool looks_like_adjacency_list(const Table& table);
 bool looks_like_dense_matrix(const Table& table);

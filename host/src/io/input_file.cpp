@@ -13,12 +13,14 @@
 #include <cstdlib>
 #include <functional>
 #include <new>
+#include <set>
 #include <system_error>
 #include <utility>
 
 #include "advgpu/errors.hpp"
 #include "host/src/graph/huge_pages.hpp"
 #include "host/src/host_memory.hpp"
+#include "host/src/io/foreign_formats.hpp"
 
 namespace advgpu {
 
@@ -54,12 +56,33 @@ InputFile::InputFile(const std::filesystem::path& path, bool may_stream)
     fail(std::generic_category().message(errno));
   }
   const std::uint64_t size = S_ISREG(status.st_mode) ? status.st_size : 0;
-  if (!may_stream || path == "-" || !read_head(size)) read_whole(size);
+  if (S_ISDIR(status.st_mode)) {
+    read_parts(path);
+  } else if (!may_stream || path == "-" || !read_head(size)) {
+    append(descriptor_.get(), size);
+  }
 }
 
-void InputFile::read_whole(std::uint64_t disk_size) {
+/// Spark and Hadoop write a table as such a folder.
+void InputFile::read_parts(const std::filesystem::path& folder) {
+  std::set<std::filesystem::path> parts;
+  std::error_code fault;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, fault)) {
+    if (entry.path().filename().string().starts_with("part-")) parts.insert(entry.path());
+  }
+  if (parts.empty()) fail("this is a folder, and it has no files named part-*");
+  for (const std::filesystem::path& part : parts) {
+    const Descriptor source(open(part.c_str(), O_RDONLY | O_CLOEXEC));
+    if (source.get() < 0)
+      fail(fmt::format("{}: {}", part.string(), std::generic_category().message(errno)));
+    append(source.get(), 0);
+    if (!bytes_.empty() && bytes_.back() != '\n') seal(bytes_.size() + 1);
+  }
+}
+
+void InputFile::append(int source, std::uint64_t disk_size) {
   // zlib passes through what is not gzipped.
-  const int descriptor = fcntl(descriptor_.get(), F_DUPFD_CLOEXEC, 0);
+  const int descriptor = fcntl(source, F_DUPFD_CLOEXEC, 0);
   if (descriptor < 0) fail(std::generic_category().message(errno));
   const std::unique_ptr<gzFile_s, int (*)(gzFile)> stream(gzdopen(descriptor, "rb"), gzclose);
   if (!stream) {
@@ -70,9 +93,10 @@ void InputFile::read_whole(std::uint64_t disk_size) {
   constexpr std::size_t kMostRead = 1 << 30;
   gzbuffer(stream.get(), kLeastRead);
   const std::string what = fmt::format("reading {}", name_.string());
-  std::size_t capacity = kLeastRead + disk_size;
-  require_host_memory(capacity, what);
-  std::size_t size = 0;
+  require_host_memory(kLeastRead + disk_size, what);
+  std::size_t size = bytes_.size();
+  std::size_t capacity = size + kLeastRead + disk_size;
+  std::size_t checked = size;
   for (int got = 1; got > 0; size += std::max(got, 0)) {
     if (size == capacity) {
       const std::size_t more = std::min(capacity, kMostRead);
@@ -80,7 +104,10 @@ void InputFile::read_whole(std::uint64_t disk_size) {
       capacity += more;
     }
     reserve(capacity);
-    const std::size_t wanted = std::min(capacity - size, kMostRead);
+    bytes_ = {memory_.get(), size};
+    // Text is refused before the rest of it is read. Binary formats have an early zero byte.
+    if (bytes_.substr(0, kLeastRead).find('\0') == bytes_.npos) checked = check_lines(checked);
+    const std::size_t wanted = std::min(capacity - size, kLongestLine);
     got = gzread(stream.get(), memory_.get() + size, static_cast<unsigned>(wanted));
   }
   const int system_error = errno;
@@ -117,13 +144,28 @@ void InputFile::decode_utf16() {
   if (in_left != 0) fail(bytes_.data() + bytes_.size(), "cannot decode UTF-16; save it as UTF-8");
 }
 
+/// Returns how far the lines are known to be short. It looks at only one line end in kLongestLine.
+std::size_t InputFile::check_lines(std::size_t from) const {
+  while (bytes_.size() - from > kLongestLine) {
+    const std::size_t end = bytes_.substr(from, kLongestLine + 1).find_last_of("\r\n");
+    if (end == bytes_.npos) {
+      fail(&bytes_[from],
+           fmt::format("the line is longer than the limit of {} MiB", kLongestLine >> 20));
+    }
+    from += end + 1;
+  }
+  return from;
+}
+
 void InputFile::expect_text() {
+  refuse_foreign_file(*this);
   if (bytes_.starts_with("\xFF\xFE") || bytes_.starts_with("\xFE\xFF")) decode_utf16();
   if (bytes_.starts_with("\xEF\xBB\xBF")) bytes_.remove_prefix(3);
   if (const std::size_t zero = bytes_.find('\0'); zero != std::string_view::npos) {
     fail(bytes_.data() + zero,
          "a zero byte, so this is not UTF-8 text; unpack an archive, or save a workbook as CSV");
   }
+  check_lines(0);
 }
 
 std::size_t InputFile::line_of(const char* position) const {

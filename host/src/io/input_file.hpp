@@ -20,6 +20,7 @@ struct NeedsWholeFile {};
 class InputFile {
  public:
   static constexpr std::size_t kPadding = 16;
+  static constexpr std::size_t kLongestLine = 16 << 20;
 
   /// Returns `read(file)`. Of a large plain text file only the first lines are held, and read_rows
   /// streams the rest through the cache. If anything is amiss, `read` starts again on all of it.
@@ -34,10 +35,11 @@ class InputFile {
     }
   }
 
-  /// The path "-" is standard input.
+  /// The path "-" is standard input. A folder stands for its files "part-*", end to end.
   explicit InputFile(const std::filesystem::path& path) : InputFile(path, false) {}
   InputFile(std::filesystem::path name, const std::string& bytes);
 
+  std::string name() const { return name_; }
   std::string_view bytes() const { return bytes_; }
   /// Whether bytes() is only the start.
   bool partial() const { return disk_size_ != 0; }
@@ -59,7 +61,8 @@ class InputFile {
   /// The name's ending in lower case, not counting ".gz".
   std::string ending() const;
 
-  /// Acts on a byte-order mark, and refuses what is not text. Call it before reading lines.
+  /// Acts on a byte-order mark, and refuses what is not text or has a line over kLongestLine. Call
+  /// it before reading lines.
   void expect_text();
 
   /// Frees the bytes. The name stays, for messages.
@@ -77,7 +80,9 @@ class InputFile {
  private:
   InputFile(const std::filesystem::path& path, bool may_stream);
   bool read_head(std::uint64_t size);
-  void read_whole(std::uint64_t disk_size);
+  void append(int source, std::uint64_t disk_size);
+  void read_parts(const std::filesystem::path& folder);
+  std::size_t check_lines(std::size_t from) const;
   std::string_view read_at(std::uint64_t offset, std::size_t size, std::string& buffer) const;
 
   struct Free {

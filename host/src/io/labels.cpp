@@ -13,13 +13,6 @@
 namespace advgpu {
 namespace {
 
-bool is_label_key(std::string_view key) {
-  if (key.ends_with("id") || key.ends_with("name")) key.remove_suffix(key.ends_with("id") ? 2 : 4);
-  return key.ends_with("class") || key.ends_with("label") ||
-         is_among(key, {"labels", "classes", "category", "group", "community", "cluster", "target",
-                        "y", "type", "topic", "subject", "department", "club"});
-}
-
 struct LabelColumns {
   std::size_t node = 0;
   std::size_t label = 1;
@@ -33,7 +26,7 @@ LabelColumns find_label_columns(const Table& table, const LabelOptions& options,
   Columns left = table.used_columns();
   const auto those = [&](bool (*test)(std::string_view)) {
     Columns found = left;
-    std::erase_if(found, [&](std::size_t column) { return keys.empty() || !test(keys[column]); });
+    std::erase_if(found, [&](std::size_t column) { return !test(table.key(column)); });
     return found;
   };
   LabelColumns columns;
@@ -48,10 +41,9 @@ LabelColumns find_label_columns(const Table& table, const LabelOptions& options,
     columns.node = table.column(options.node_column, "--node-column");
   } else if (Columns named = those(is_node_key); !named.empty()) {
     // Of an id and a name, the graph may use either.
-    columns.node = std::ranges::max(named, {}, [&](std::size_t column) {
-      return std::ranges::count_if(
-          table.sample(), [&](const Row& row) { return index.find(row[column]) != kNoNode; });
-    });
+    if (!table.key(left[0]).empty() && !is_label_key(table.key(left[0]))) named.push_back(left[0]);
+    columns.node = std::ranges::max(
+        named, {}, [&](std::size_t column) { return count_nodes(table, column, index); });
   } else {
     const bool indexed =
         left.size() > 2 && !keys.empty() && keys[left[0]].empty() && table.counts_rows(left[0]);
@@ -83,23 +75,55 @@ LabelColumns find_label_columns(const Table& table, const LabelOptions& options,
   return columns;
 }
 
-Table label_table(const InputFile& file, const LabelOptions& options, const NameIndex& index) {
-  const auto sign = [&](std::span<const std::string> keys) {
-    const bool has_node = std::ranges::any_of(keys, is_node_key);
-    if (has_node && std::ranges::any_of(keys, is_label_key)) return HeaderSign::strong;
-    const bool hinted = (keys.size() > 1 && (is_node_key(keys[0]) || is_label_key(keys[1]))) ||
-                        mentions_any(keys, {options.node_column, options.label_column});
-    return hinted ? HeaderSign::weak : HeaderSign::none;
-  };
-  Table table(file, options.table, sign);
-  // A row that starts with a known node is no header, whatever it looks like.
-  if (options.table.header || table.names().empty() || index.find(table.names()[0]) == kNoNode ||
-      sign(table.keys()) == HeaderSign::strong || is_integer(table.names()[0])) {
-    return table;
+HeaderSign label_header_sign(const Row& row, ColumnKeys keys, const LabelOptions& options,
+                             const NameIndex& index) {
+  if (std::ranges::any_of(keys, is_node_key) && std::ranges::any_of(keys, is_label_key)) {
+    return HeaderSign::strong;
   }
-  TableOptions headless = options.table;
-  headless.header = false;
-  return {file, headless, sign};
+  if (!is_integer(row[0]) && find_node(index, row[0]) != kNoNode) return HeaderSign::data;
+  const bool hinted = (keys.size() > 1 && is_node_key(keys[0])) ||
+                      is_label_key(column_key(row[keys.size() > 1 ? 1 : 0])) ||
+                      mentions_any(keys, {options.node_column, options.label_column});
+  return hinted ? HeaderSign::weak : HeaderSign::none;
+}
+
+/// Each row of a single column labels the node of its number. Returns the first row's.
+std::uint64_t number_label_rows(const Table& table, const NameIndex& index) {
+  const std::uint64_t rows = table.count_rows();
+  const std::uint64_t first = index.find("0") == kNoNode ? 1 : 0;
+  const auto known = [&](std::uint64_t node) {
+    return index.find(std::to_string(node)) != kNoNode;
+  };
+  if (rows < index.size() || !known(first) || !known(first + rows - 1) || known(first + rows) ||
+      table.values(0).size() == table.sample().size()) {
+    table.fail(fmt::format(
+        "too few fields: a row needs a node and a label, unless row i labels node i, but "
+        "{} rows do not fit these {} nodes",
+        rows, index.size()));
+  }
+  return first;
+}
+
+/// Numbers that are all off by one would still find nearly every node, and give it the wrong label.
+void refuse_shifted_labels(const InputFile& file, const NameIndex& index, const NameIndex& unknown,
+                           const Labels& labels) {
+  const auto order = unknown.size() == 0 ? std::nullopt : numeric_order(index.names());
+  if (!order) return;
+  const auto unlabelled = [&](NodeId node) { return labels.classes[node].empty(); };
+  const auto is_stray = [&](std::uint64_t number) {
+    return unknown.find(std::to_string(number)) != kNoNode;
+  };
+  const std::string_view lowest = index.names()[order->front()];
+  const std::uint64_t highest = parse_count(index.names()[order->back()]).value_or(0);
+  const bool up = lowest == "0" && unlabelled(order->front()) && is_stray(highest + 1);
+  const bool down = lowest == "1" && unlabelled(order->back()) && is_stray(0);
+  if ((up || down) && !is_stray(highest + 2)) {
+    file.fail(
+        fmt::format("it seems to number the nodes from {}, and the vectors from {}; renumber one "
+                    "of them, or if "
+                    "they do agree, remove the row of node {}",
+                    up ? 1 : 0, lowest, up ? highest + 1 : 0));
+  }
 }
 
 /// Puts the classes in order, and each node's in ascending order without repeats.
@@ -126,10 +150,16 @@ Labels read_labels(const std::filesystem::path& path, const Names& names,
   InputFile file(path);
   file.expect_text();
   const NameIndex index(names);
-  const Table table = label_table(file, options, index);
+  const Table table(file, options.table, [&](const Row& row, ColumnKeys keys) {
+    return label_header_sign(row, keys, options, index);
+  });
+  if (table.sample().empty()) table.fail("there are no labels");
+  const bool numbered = table.width() == 1;
+  std::uint64_t next = numbered ? number_label_rows(table, index) : 0;
   const LabelColumns columns =
-      table.sample().empty() ? LabelColumns() : find_label_columns(table, options, index);
-  const bool whole_labels = has_whole_ids(table, {columns.label});
+      numbered ? LabelColumns{0, 0} : find_label_columns(table, options, index);
+  const bool whole_labels = table.has_whole_ids({columns.label});
+  const std::optional<Side> side = side_of_key(table.key(columns.node));
 
   Labels labels;
   labels.classes.resize(names.size());
@@ -139,17 +169,19 @@ Labels read_labels(const std::filesystem::path& path, const Names& names,
       1, [](std::size_t) { return 0; },
       [&](int, const Row& row) {
         if (!columns.many) table.check_width(row);
-        if (row[columns.node].empty() || row.fields.size() < 2) {
+        if (!numbered && (row[columns.node].empty() || row.fields.size() < 2)) {
           file.fail(row.start, "too few fields: a row needs a node and a label");
         }
-        const NodeId node = find_node(index, file, row, columns.node);
+        const std::string name = numbered ? std::to_string(next++) : std::string(row[columns.node]);
+        const NodeId node =
+            numbered ? index.find(name) : find_node(index, file, row, columns.node, side);
         for (std::size_t column = columns.label;
              column < (columns.many ? row.filled : columns.label + 1); ++column) {
           // Tables leave a missing label empty, or among numbers write NA or nan.
           if (row[column].empty() || (whole_labels && is_missing(row[column]))) continue;
           std::string digits;
           if (node == kNoNode) {
-            unknown.insert(row[columns.node]);
+            unknown.insert(name);
           } else {
             labels.classes[node].push_back(
                 classes.insert(whole_labels ? id_text(file, row, column, digits) : row[column]));
@@ -162,6 +194,7 @@ Labels read_labels(const std::filesystem::path& path, const Names& names,
                    : fmt::format("none of its {} nodes, such as {}, is among the known names",
                                  unknown.size(), excerpt(unknown.names()[0])));
   }
+  refuse_shifted_labels(file, index, unknown, labels);
   labels.unknown_nodes = unknown.size();
   order_classes(classes.names(), labels);
   return labels;

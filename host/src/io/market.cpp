@@ -25,6 +25,7 @@ MarketFile::MarketFile(const InputFile& source, std::string_view advice) : file(
   if (!height || !width || !listed || row.filled != (dense ? 2U : 3U)) {
     file.fail(row.start, fmt::format("this is not Matrix Market's line of sizes; {}", advice));
   }
+  if (mirrored && *height != *width) file.fail(row.start, "a symmetric matrix must be square");
   size_line = row.start;
   body = reader.position();
   rows = *height;

@@ -1,14 +1,14 @@
-// Text files that hold an adjacency matrix, as a table, or in Matrix Market form.
+// Files that hold an adjacency matrix: a table, Matrix Market or a NumPy archive.
 #include <fmt/format.h>
 
+#include <numeric>
 #include <optional>
 #include <utility>
 
 #include "host/src/io/edge_columns.hpp"
-#include "host/src/io/edge_header.hpp"
 #include "host/src/io/graph_formats.hpp"
 #include "host/src/io/market.hpp"
-#include "host/src/io/summary_rows.hpp"
+#include "host/src/io/npz_matrix.hpp"
 
 namespace advgpu {
 namespace {
@@ -53,13 +53,8 @@ bool looks_like_dense_matrix(const Table& table) {
   if (named && width <= kWidestEdgeList && find_named_ends(table.keys())) return false;
   if (width < 3 || table.ragged() || table.sample().size() > width) return false;
   if ((named || width <= kWidestEdgeList) && !has_empty_diagonal(table, 0)) return false;
-  for (std::size_t column = 0; column < width; ++column) {
-    if (!table.all_in(column, is_number)) return false;
-  }
-  const auto counts = table.read(
-      1, [](std::size_t) { return std::size_t{0}; },
-      [](std::size_t& count, const Row&) { ++count; });
-  return counts[0] == width;
+  return std::ranges::all_of(table.sample(), [](const Row& row) { return row.all(is_number); }) &&
+         table.count_rows() == width;
 }
 
 bool heads_a_matrix(const Table& table, ReadOptions options) {
@@ -74,49 +69,63 @@ bool heads_a_matrix(const Table& table, ReadOptions options) {
 
 std::vector<EdgeRun> read_dense_matrix(const GraphReading& reading, const Table& table) {
   reading.report.format = "dense matrix";
-  reading.report.weight = "the matrix's values";
   const bool named = table.header_start() != nullptr;
-  const std::size_t first = has_names_on_both_sides(table) ? 1 : 0;
-  const std::size_t nodes = table.width() - first;
-  if (first == 1 && is_summary_name(table.names().back()) &&
+  const bool two_sided = reading.bipartite();
+  const bool named_rows =
+      has_names_on_both_sides(table) ||
+      (two_sided && named &&
+       (table.key(0).empty() || is_node_key(table.key(0)) || !table.all_in(0, is_number)));
+  const std::size_t first = named_rows ? 1 : 0;
+  std::vector<std::size_t> columns(table.width() - std::min(first, table.width()));
+  std::iota(columns.begin(), columns.end(), first);
+  if (named_rows && is_total_name(table.names().back()) &&
       reading.options.format != GraphFormat::matrix) {
     table.file().fail(table.header_start(),
                       fmt::format("{} may be a node or the table's margin; remove its row and "
                                   "column, or keep it with --format matrix",
                                   excerpt(table.names().back())));
   }
-  FloatReader floats(reading.file, reading.options.table.decimal, table.separator());
-  for (const Row& row : table.sample()) {
-    for (std::size_t column = first; column < row.filled; ++column) floats.learn(row[column]);
-  }
+  const FloatReader floats = table.floats(columns);
+  NameIndex seen;
+  const auto add_node = [&](EdgeRun& run, Side side, const std::string& plain) {
+    const std::string name = two_sided ? sided_name(side, plain) : plain;
+    if (seen.find(name) != kNoNode)
+      table.fail(fmt::format("the matrix repeats {}", excerpt(plain)));
+    seen.insert(name);
+    const NodeId token = run.token(name);
+    run.mention(token);
+    return token;
+  };
   std::vector<NodeId> tokens;
   const auto make = [&](std::size_t) {
     EdgeRun run;
-    NameIndex seen;
-    for (std::size_t node = 0; node < nodes; ++node) {
-      const std::string name = named ? table.names()[first + node] : std::to_string(node);
-      if (seen.insert(name) != node) {
-        table.fail(fmt::format("the header repeats {}", excerpt(name)));
-      }
-      tokens.push_back(run.token(name));
-      run.mention(tokens.back());
+    for (const std::size_t column : columns) {
+      tokens.push_back(
+          add_node(run, Side::right, named ? table.names()[column] : std::to_string(column)));
     }
     return run;
   };
   std::size_t rows = 0;
   auto runs = table.read(1, make, [&](EdgeRun& run, const Row& row) {
     table.check_width(row);
-    if (rows >= nodes || (first == 1 && row[0] != table.names()[rows + 1])) {
-      reading.file.fail(row.start, "the matrix has no column to match this row");
+    if (!two_sided && (rows >= tokens.size() || (named_rows && row[0] != table.names()[rows + 1]) ||
+                       (!named_rows && !row[0].empty() && !is_number(row[0])))) {
+      reading.file.fail(row.start,
+                        "the matrix has no column to match this row; if its rows and "
+                        "columns are different nodes, pass --bipartite");
     }
-    for (std::size_t node = 0; node < nodes; ++node) {
-      read_cell(reading, floats, row, row[first + node], [&](std::optional<float> weight) {
-        run.add({tokens[rows], tokens[node]}, weight);
+    const NodeId source =
+        two_sided
+            ? add_node(run, Side::left, named_rows ? std::string(row[0]) : std::to_string(rows))
+            : tokens[rows];
+    for (const std::size_t column : columns) {
+      read_cell(reading, floats, row, row[column], [&](std::optional<float> weight) {
+        run.add({source, tokens[column - first]}, weight);
       });
     }
     ++rows;
   });
-  reading.check_shape(rows, nodes, nodes);
+  reading.check_shape(rows, tokens.size(), rows + tokens.size());
   return runs;
 }
 
@@ -137,25 +146,55 @@ std::vector<EdgeRun> read_matrix_market(const GraphReading& reading) {
   if (market.size_line == nullptr) file.fail("there are no edges");
   reading.check_shape(market.rows, market.columns, market.possible_entries());
   reading.report.format = "Matrix Market";
-  reading.report.weight = "the matrix's values";
   const FloatReader floats(file, options.table.decimal);
   const bool weighted = market.fields == 3 && wants_weights(options);
   const std::uint64_t edges = market.dense ? 0 : std::min(market.entries, file.estimate_lines());
-  reading.require_memory_for(market.rows, edges, weighted);
+  const std::uint64_t nodes = std::max(market.rows, market.columns);
+  reading.require_memory_for(nodes, edges, weighted);
   const auto make = [&](std::size_t bytes) {
-    return EdgeRun::numbered(1, market.rows, reading.expected_edges(bytes, edges));
+    return EdgeRun::numbered(1, nodes, reading.expected_edges(bytes, edges));
   };
   return market.read(
       reading.threads, make, [&](EdgeRun& run, const Row& row, Edge edge, std::string_view value) {
         const auto add = [&](std::optional<float> weight) {
           run.add(edge, weight);
-          if (market.mirrored && options.directed && edge.source != edge.target) {
+          if (market.mirrored && (options.directed || reading.bipartite()) &&
+              edge.source != edge.target) {
             run.add({edge.target, edge.source}, weight);
           }
         };
         if (market.dense) return read_cell(reading, floats, row, value, add);
         add(weighted ? std::optional(reading.read_weight(floats, row, value)) : std::nullopt);
       });
+}
+
+std::vector<EdgeRun> read_npz_graph(const GraphReading& reading) {
+  const NpzMatrix matrix(reading.file);
+  reading.report.format = matrix.from_scipy ? "SciPy npz" : "PecanPy npz";
+  reading.check_shape(matrix.rows, matrix.columns, matrix.entries());
+  const std::uint64_t nodes = std::max(matrix.rows, matrix.columns);
+  const bool named = matrix.names.size() > 0;
+  if (named && matrix.rows != matrix.columns)
+    reading.file.fail("only a square matrix can name its nodes");
+  const bool weighted = wants_weights(reading.options);
+  const std::uint64_t edges = matrix.dense() ? 0 : matrix.entries();
+  reading.require_memory_for(nodes, edges, weighted);
+  std::vector<EdgeRun> runs;
+  EdgeRun& run = runs.emplace_back(named ? EdgeRun() : EdgeRun::numbered(0, nodes, edges));
+  std::vector<NodeId> tokens;
+  const NameIndex distinct(matrix.names);
+  for (std::size_t node = 0; node < distinct.size(); ++node) {
+    run.mention(tokens.emplace_back(run.token(matrix.names[node])));
+  }
+  matrix.each([&](NodeId row, NodeId column, float weight) {
+    if (weighted && weight < 0 && !reading.options.min_weight) {
+      reading.file.fail(fmt::format("the entry {} at ({}, {}) is negative; {}", weight, row, column,
+                                    kNegativeAdvice));
+    }
+    run.add(named ? Edge{tokens[row], tokens[column]} : Edge{row, column},
+            weighted ? std::optional(std::max(weight, 0.0F)) : std::nullopt);
+  });
+  return runs;
 }
 
 }  // namespace advgpu

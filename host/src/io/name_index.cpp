@@ -131,11 +131,29 @@ void NameIndex::grow() {
   }
 }
 
-NodeId find_node(const NameIndex& index, const InputFile& file, const Row& row,
-                 std::size_t column) {
+NodeId find_node(const NameIndex& index, std::string_view name, std::optional<Side> side) {
+  NodeId node = index.find(name);
+  if (node != kNoNode || index.size() == 0 || !side_of(index.names()[0])) return node;
+  node = index.find(sided_name(side.value_or(Side::left), name));
+  return node != kNoNode || side ? node : index.find(sided_name(Side::right, name));
+}
+
+NodeId find_node(const NameIndex& index, const InputFile& file, const Row& row, std::size_t column,
+                 std::optional<Side> side) {
+  if (const NodeId node = index.find(row[column]); node != kNoNode) return node;
   std::string digits;
-  const NodeId node = index.find(row[column]);
-  return node != kNoNode ? node : index.find(id_text(file, row, column, digits));
+  std::string_view name = row[column];
+  if (find_node(index, name, side) == kNoNode) name = id_text(file, row, column, digits);
+  const NodeId node = find_node(index, name, side);
+  if (const NodeId right = find_node(index, name, Side::right);
+      !side && right != kNoNode && right != node) {
+    file.fail(
+        row.start,
+        fmt::format("both sides have a node {}; write left: or right: before each name, or head "
+                    "the column 'user' for the left side or 'item' for the right",
+                    excerpt(name)));
+  }
+  return node;
 }
 
 std::optional<std::vector<NodeId>> numeric_order(const Names& names) {

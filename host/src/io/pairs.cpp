@@ -5,8 +5,8 @@
 
 #include "advgpu/errors.hpp"
 #include "advgpu/labels.hpp"
-#include "host/src/io/edge_columns.hpp"
-#include "host/src/io/first_edge.hpp"
+#include "advgpu/table_cells.hpp"
+#include "host/src/io/foreign_formats.hpp"
 #include "host/src/io/graph_formats.hpp"
 #include "host/src/io/name_index.hpp"
 #include "host/src/io/write_rows.hpp"
@@ -27,26 +27,27 @@ void append_node(std::string& text, std::string_view name) {
     throw InputError(fmt::format("an edge list cannot hold the name {}", excerpt(name)));
   }
   if (name == "source" || is_missing(name) || is_whole_float(name)) {
-    return append_quoted(text, name);
+    return append_quoted_cell(text, name);
   }
-  append_field(text, name, '\t');
+  append_cell(text, name, '\t');
 }
 
 /// Whether a file that starts like this is read as plain tab-separated edges, from its first line.
-bool reads_plainly(const std::string& start, bool weighted) try {
+bool reads_plainly(const std::string& start, bool weighted, const Names& names,
+                   std::span<const Edge> edges) try {
   InputFile file("", start);
   file.expect_text();
   if (file.bytes() != start || is_zip(start) || start.starts_with("\x1F\x8B") ||
       looks_like_matrix_market(file)) {
     return false;
   }
-  refuse_other_formats(file);
+  refuse_foreign_graph(file);
   const Table table = edge_table(file, {});
+  const EdgeColumns plain{.weight = weighted ? std::optional<std::size_t>(2) : std::nullopt};
   return table.separator() == '\t' && table.header_start() == nullptr && !table.sample().empty() &&
          !looks_like_dense_matrix(table) && !heads_a_matrix(table, {}) &&
-         table.sample()[0].start == file.bytes().data() &&
-         find_edge_columns(table, {}) ==
-             EdgeColumns{.weight = weighted ? std::optional<std::size_t>(2) : std::nullopt};
+         table.sample()[0].start == file.bytes().data() && find_edge_columns(table, {}) == plain &&
+         first_row_question(doubt_first_row(table, plain), names, edges).empty();
 } catch (const InputError&) {
   return false;
 }
@@ -58,33 +59,28 @@ std::vector<Edge> read_pairs(const std::filesystem::path& path, const Names& nam
   InputFile file(path);
   file.expect_text();
   const NameIndex index(names);
-  ReadOptions as_edges{.unweighted = true,
-                       .source_column = columns.source,
-                       .target_column = columns.target,
-                       .table = options};
-  Table table = edge_table(file, as_edges);
-  const auto known = [&](const std::string& name) {
-    return index.find(name) != kNoNode && !is_integer(name);
-  };
-  if (!options.header && table.names().size() >= 2 && known(table.names()[0]) &&
-      known(table.names()[1]) && table.names()[0] != "source") {
-    as_edges.table.header = false;
-    table = edge_table(file, as_edges);
-  }
-  EdgeColumns ends = find_edge_columns(table, as_edges);
-  const auto is_stranger = [&](std::size_t column) {
-    const std::string_view name = table.sample()[0][column];
-    return index.find(name) == kNoNode && std::ranges::count_if(name, is_digit) < 2 &&
-           !is_number(name);
-  };
-  if (!options.header && table.header_start() == nullptr && table.sample().size() > 1 &&
-      is_stranger(ends.source) && is_stranger(ends.target)) {
-    as_edges.table.header = true;
-    table = edge_table(file, as_edges);
-    ends = find_edge_columns(table, as_edges);
-  }
+  const ReadOptions as_edges{.unweighted = true,
+                             .source_column = columns.source,
+                             .target_column = columns.target,
+                             .table = options};
+  // Two known nodes are a pair whatever they look like, and two unknown words are a header.
+  const Table table(file, options, [&](const Row& row, ColumnKeys keys) {
+    const auto known = [&](std::string_view name) {
+      return !is_number(name) && find_node(index, name) != kNoNode;
+    };
+    const auto stranger = [&](std::string_view name) {
+      return !is_number(name) && !known(name) && std::ranges::count_if(name, is_digit) < 2;
+    };
+    if (known(row[0]) && known(row[1]) && row[0] != "source") return HeaderSign::data;
+    return std::max(edge_header_sign(keys, as_edges),
+                    keys.size() == 2 && row.all(stranger) ? HeaderSign::weak : HeaderSign::none);
+  });
+  const EdgeColumns ends = find_edge_columns(table, as_edges);
+  const bool users_last =
+      sides_of_keys(table.key(ends.source), table.key(ends.target)) == Sides::target_left;
   const auto node = [&](const Row& row, std::size_t column) {
-    const NodeId found = find_node(index, file, row, column);
+    const Side side = (column == ends.source) != users_last ? Side::left : Side::right;
+    const NodeId found = find_node(index, file, row, column, side);
     if (found == kNoNode) {
       file.fail(row.start, fmt::format("the node {} is unknown", excerpt(row[column])));
     }
@@ -126,8 +122,7 @@ void write_edges(OutputFile& file, const Names& names, std::span<const Edge> edg
   for (std::size_t index = 0; index < std::min(edges.size(), Table::kSampleRows); ++index) {
     append(start, index);
   }
-  if (!edges.empty() && (!reads_plainly(start, !weights.empty()) ||
-                         (weights.empty() && first_edge_stands_apart(names, edges)))) {
+  if (!edges.empty() && !reads_plainly(start, !weights.empty(), names, edges)) {
     file.write(weights.empty() ? "source\ttarget\n" : "source\ttarget\tweight\n");
   }
   write_rows(file, edges.size(), 16, resolve_threads(0), append);

@@ -3,36 +3,25 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "advgpu/errors.hpp"
 #include "host/src/graph/footprint.hpp"
 #include "host/src/host_memory.hpp"
-#include "host/src/io/edge_columns.hpp"
-#include "host/src/io/first_edge.hpp"
+#include "host/src/io/foreign_formats.hpp"
 #include "host/src/io/graph_formats.hpp"
-#include "host/src/io/npy.hpp"
 #include "host/src/io/zip.hpp"
 #include "host/src/threads.hpp"
 
 namespace advgpu {
 namespace {
 
-std::string separator_name(char separator) {
-  switch (separator) {
-    case ' ':
-      return "space";
-    case '\t':
-      return "tab";
-    case ',':
-      return "comma";
-    case ';':
-      return "semicolon";
-    case '|':
-      return "bar";
-    default:
-      return {separator};
-  }
+std::string separator_name(const Dialect& dialect) {
+  constexpr std::string_view kNames[] = {"space", "tab", "comma", "semicolon", "bar"};
+  const std::size_t at = std::string_view(" \t,;|").find(dialect.separator);
+  return at < std::size(kNames) ? std::string(kNames[at])
+                                : std::string(dialect.doubled ? 2 : 1, dialect.separator);
 }
 
 bool chooses_columns(const ReadOptions& options) {
@@ -41,10 +30,14 @@ bool chooses_columns(const ReadOptions& options) {
 
 std::vector<EdgeRun> read_table_graph(const GraphReading& reading, GraphFormat format) {
   ReadOptions options = reading.options;
-  const bool said_adjlist = format == GraphFormat::adjlist || (format == GraphFormat::automatic &&
-                                                               reading.file.ending() == ".adjlist");
-  if (said_adjlist) options.table.header = options.table.header.value_or(false);
   const bool open = format == GraphFormat::automatic && !chooses_columns(options);
+  const bool said_adjlist =
+      format == GraphFormat::adjlist || (open && is_among(reading.file.ending(), ".adjlist .sif"));
+  if (said_adjlist) {
+    options.table.header = options.table.header.value_or(false);
+  } else if (format == GraphFormat::automatic) {
+    refuse_foreign_graph(reading.file);
+  }
   Table table = edge_table(reading.file, options);
   if (open && heads_a_matrix(table, options)) {
     options.table.header = true;
@@ -54,7 +47,8 @@ std::vector<EdgeRun> read_table_graph(const GraphReading& reading, GraphFormat f
       !table.sample()[1].fields.back().quoted && is_dictionary(table.sample()[1][1])) {
     table.fail("a multi-line adjacency list; save the graph as an edge list");
   }
-  reading.report.separator = separator_name(table.separator());
+  reading.report.separator = separator_name(table.dialect());
+  reading.findings.title_rows = table.title_rows();
   if (table.header_start() != nullptr) {
     reading.report.header_line = reading.file.line_of(table.header_start());
   }
@@ -82,27 +76,75 @@ std::vector<EdgeRun> read_runs(InputFile& file, const GraphReading& reading) {
   if (format == GraphFormat::mtx || (automatic && looks_like_matrix_market(file))) {
     return read_matrix_market(reading);
   }
-  if (automatic) refuse_other_formats(file);
   return read_table_graph(reading, format);
 }
 
-}  // namespace
+bool ids_overlap(const EdgeRecords& records) {
+  std::vector<bool> is_source(records.names.size());
+  for (const Edge edge : records.edges) is_source[edge.source] = true;
+  return std::ranges::any_of(records.edges,
+                             [&](Edge edge) -> bool { return is_source[edge.target]; });
+}
 
-void refuse_other_formats(const InputFile& file) {
-  const std::string_view text = file.bytes();
-  const std::size_t first = std::min(text.find_first_not_of(" \t\r\n"), text.size());
-  const std::string start = lower_case(text.substr(first, 16));
-  for (const std::string_view opening :
-       {"<?xml", "<graphml", "<gexf", "<!doctype", "<html", "{\"", "{\n", "{\r", "[{", "*vertices",
-        "*network", "graph [", "graph\n", "graph {", "digraph ", "strict graph", "strict digraph",
-        "creator \"", "version https:"}) {
-    if (start.starts_with(opening)) {
-      file.fail(text.data() + first, fmt::format("a file that starts with {} is not a table; save "
-                                                 "the graph as an edge list",
-                                                 excerpt(opening)));
-    }
+void settle_sides(const GraphReading& reading, EdgeRecords& records) {
+  const GraphFindings& found = reading.findings;
+  ReadReport& report = reading.report;
+  if (!reading.options.bipartite && found.sides == Sides::unsure && ids_overlap(records)) {
+    reading.file.fail(
+        fmt::format("{} and {} have ids in common; pass --bipartite if they number different "
+                    "things, or --no-bipartite if one id is one node",
+                    report.source, report.target));
+  }
+  const bool implied = found.sides == Sides::source_left || found.sides == Sides::target_left;
+  // The names that split writes have their sides already.
+  if (reading.options.bipartite.value_or(implied) && node_sides(records.names).empty()) {
+    report.source_side = found.sides == Sides::target_left ? Side::right : Side::left;
+    separate_sides(records, *report.source_side, found.rows, found.columns);
   }
 }
+
+std::string summarise(const GraphReading& reading, const EdgeRecords& records, const Graph& graph) {
+  const ReadReport& report = reading.report;
+  std::string line = fmt::format(
+      "Read {} ({}{}): {} nodes and {} {}directed edges", reading.file.name(), report.format,
+      report.header_line == 0 ? "" : fmt::format(", header in line {}", report.header_line),
+      graph.node_count(), graph.edge_count(), graph.directed() ? "" : "un");
+  if (!report.source.empty()) {
+    const auto side = [&](Side own) {
+      return !report.source_side ? "" : report.source_side == own ? " (left)" : " (right)";
+    };
+    line += fmt::format(" from {}{} to {}{}", report.source, side(Side::left), report.target,
+                        side(Side::right));
+  }
+  line += report.weight.empty()
+              ? ", no weights"
+              : fmt::format(", {} by {}", graph.weighted() ? "weighted" : "chosen", report.weight);
+  constexpr std::size_t kShown = 8;
+  const std::size_t ignored = report.ignored_columns.size();
+  if (ignored > 0)
+    line += fmt::format("; ignored {}",
+                        fmt::join(report.ignored_columns | std::views::take(kShown), ", "));
+  if (ignored > kShown) line += fmt::format(" and {} more", ignored - kShown);
+
+  const std::uint64_t weightless = std::ranges::count(records.weights, 0.0F);
+  std::uint64_t loops = 0;
+  for (std::size_t at = 0; graph.self_loops() > 0 && at < records.edges.size(); ++at) {
+    const bool loop = records.edges[at].source == records.edges[at].target;
+    loops += loop && (records.weights.empty() || records.weights[at] > 0) ? 1 : 0;
+  }
+  const auto say = [&](std::string_view what, std::uint64_t count) {
+    if (count > 0) line += fmt::format("; {}: {}", what, count);
+  };
+  say("title rows skipped", reading.findings.title_rows);
+  say("rows without nodes skipped", records.empty_rows);
+  say("self-loops dropped", loops);
+  say("weights not above zero dropped", weightless);
+  say(reading.options.min_weight > 0 ? "light edges dropped or repeats merged" : "repeats merged",
+      report.records - loops - weightless - graph.edge_count());
+  return line;
+}
+
+}  // namespace
 
 std::size_t GraphReading::expected_edges(std::size_t bytes, std::uint64_t edges) const {
   // Lines differ in length along a file, and memory that stays untouched costs nothing.
@@ -140,29 +182,43 @@ float GraphReading::read_weight(const FloatReader& floats, const Row& row,
 
 void GraphReading::check_shape(std::uint64_t rows, std::uint64_t columns,
                                std::uint64_t entries) const {
-  if (rows != columns) {
-    file.fail(fmt::format("the matrix is {} by {}, but a graph's is square", rows, columns));
+  if (rows != columns && !bipartite()) {
+    file.fail(
+        fmt::format("the matrix is {} by {}, and not square; if its rows and columns are "
+                    "different nodes, pass --bipartite",
+                    rows, columns));
   }
-  if (rows > std::min<std::uint64_t>(
-                 kMaxNodes, (1 << 20) + 64 * std::min<std::uint64_t>(entries, kMaxNodes))) {
+  findings.rows = rows;
+  findings.columns = columns;
+  report.weight = "the matrix's values";
+  const std::uint64_t nodes = bipartite() ? std::min<std::uint64_t>(rows, kNoNode) +
+                                                std::min<std::uint64_t>(columns, kNoNode)
+                                          : rows;
+  if (nodes > std::min<std::uint64_t>(
+                  kMaxNodes, (1 << 20) + 64 * std::min<std::uint64_t>(entries, kMaxNodes))) {
     file.fail(
         fmt::format("it declares {} nodes for {} entries; the limit is 2^20 and 64 for each "
                     "entry, up to {}",
-                    rows, entries, kMaxNodes));
+                    nodes, entries, kMaxNodes));
   }
 }
 
 namespace {
 
 Graph read_graph_file(InputFile& file, const ReadOptions& options, ReadReport* report) {
-  const int threads = resolve_threads(options.threads);
   ReadReport found;
-  std::size_t possible_header_line = 0;
-  std::vector<EdgeRun> runs =
-      read_runs(file, {file, options, threads, found, possible_header_line});
+  GraphFindings findings;
+  const GraphReading reading{file, options, resolve_threads(options.threads), found, findings};
+  std::vector<EdgeRun> runs = read_runs(file, reading);
   file.release();
-  EdgeRecords records = join(std::move(runs), threads);
-  if (possible_header_line != 0) settle_first_edge(file, possible_header_line, records, found);
+  EdgeRecords records = join(std::move(runs), reading.threads);
+  if (const auto why = first_row_question(findings.first_row, records.names, records.edges);
+      !why.empty()) {
+    file.fail(fmt::format(
+        "in line {}, {}; choose --header to skip them, or --no-header if they are an edge",
+        findings.first_line, why));
+  }
+  settle_sides(reading, records);
   found.records = records.edges.size();
 
   if (records.edges.empty()) file.fail("there are no edges");
@@ -170,6 +226,7 @@ Graph read_graph_file(InputFile& file, const ReadOptions& options, ReadReport* r
     file.fail(fmt::format("the format ({}) has no columns to choose from", found.format));
   }
   if (records.weights.empty()) {
+    if (found.weight.starts_with("key")) found.ignored_columns.emplace_back("the dictionaries");
     found.weight.clear();
     if (!options.weight_column.empty()) file.fail("no edge has the key that --weight-column names");
     if (options.min_weight) file.fail("there are no weights for --min-weight; see --weight-column");
@@ -183,7 +240,10 @@ Graph read_graph_file(InputFile& file, const ReadOptions& options, ReadReport* r
     file.fail(fmt::format("there are no edges but self-loops and weights {}",
                           options.min_weight ? "below --min-weight" : "of zero"));
   }
-  if (report != nullptr) *report = std::move(found);
+  if (report == nullptr) return graph;
+  if (!node_sides(graph).empty()) found.format.insert(0, "bipartite ");
+  found.summary = summarise(reading, records, graph);
+  *report = std::move(found);
   return graph;
 }
 

@@ -12,7 +12,6 @@
 #include "host/src/io/name_index.hpp"
 #include "host/src/io/npy.hpp"
 #include "host/src/io/numbers.hpp"
-#include "host/src/io/summary_rows.hpp"
 #include "host/src/io/table.hpp"
 #include "host/src/io/vector_formats.hpp"
 #include "host/src/io/vector_runs.hpp"
@@ -97,7 +96,7 @@ NamedVectors read_word2vec_binary(const InputFile& file) {
   return all;
 }
 
-HeaderSign vector_header_sign(std::span<const std::string> keys) {
+HeaderSign vector_header_sign(const Row& /*row*/, ColumnKeys keys) {
   if (keys.size() < 2) return HeaderSign::none;
   const bool numbered =
       keys[1] == "0" && keys.size() > 2 && keys.back() == std::to_string(keys.size() - 2);
@@ -108,7 +107,7 @@ HeaderSign vector_header_sign(std::span<const std::string> keys) {
 /// Finds the column of names, and leaves those of values in `columns`.
 std::size_t take_name_column(const Table& table, std::vector<std::size_t>& columns) {
   const auto& keys = table.keys();
-  const auto named = [&](std::size_t column) { return !keys.empty() && is_node_key(keys[column]); };
+  const auto named = [&](std::size_t column) { return is_node_key(table.key(column)); };
   const auto wordy = [&](std::size_t column) {
     return table.all_in(column, std::not_fn(is_number));
   };
@@ -117,7 +116,7 @@ std::size_t take_name_column(const Table& table, std::vector<std::size_t>& colum
     found = std::ranges::find_if(columns, wordy);
   }
   const std::size_t name = found == columns.end() ? columns[0] : *found;
-  if (!named(name) && table.all_in(name, is_number) && !has_whole_ids(table, {name})) {
+  if (!named(name) && table.all_in(name, is_number) && !table.has_whole_ids({name})) {
     table.fail("the first column holds values; put each node's name before them");
   }
   std::erase_if(columns, [&](std::size_t column) {
@@ -128,44 +127,23 @@ std::size_t take_name_column(const Table& table, std::vector<std::size_t>& colum
   return name;
 }
 
-NamedVectors without_summary_rows(const InputFile& file, bool ours, NamedVectors all) {
-  const std::size_t dim = all.vectors.columns();
-  const std::vector<std::size_t> dropped = find_summary_rows(
-      file, all.names, dim,
-      [&](std::size_t row, std::span<double> sums) {
-        std::ranges::transform(sums, all.vectors.row(row), sums.begin(), std::plus());
-      },
-      ours);
-  if (dropped.empty()) return all;
-  NamedVectors kept{{}, Matrix<float>(all.names.size() - dropped.size(), dim)};
-  for (std::size_t row = 0; row < all.names.size(); ++row) {
-    if (std::ranges::binary_search(dropped, row)) continue;
-    std::ranges::copy(all.vectors.row(row), kept.vectors.row(kept.names.size()).begin());
-    kept.names.push_back(all.names[row]);
-  }
-  return kept;
-}
-
 NamedVectors read_vector_table(const InputFile& file, const TableOptions& options) {
   const Table table(file, options, vector_header_sign);
   std::vector<std::size_t> columns = table.used_columns();
   if (table.sample().empty() || columns.empty()) file.fail("there are no vectors");
   const std::size_t name = take_name_column(table, columns);
   if (columns.empty()) table.fail("too few fields: a vector needs a name and a value");
-  FloatReader floats(file, options.decimal, table.separator());
-  for (const Row& row : table.sample()) {
-    for (const std::size_t column : columns) floats.learn(row[column]);
-  }
+  const FloatReader floats = table.floats(columns);
   // numpy.savetxt writes the names as floats too, and no header.
-  const bool whole = table.keys().empty() && has_whole_ids(table, {name});
+  const bool whole = table.keys().empty() && table.has_whole_ids({name});
   const auto visit = [&](VectorRun& run, const Row& row) {
     table.check_width(row);
     if (row.fields[name].blank()) file.fail(row.start, "the name is missing");
     std::string digits;
     run.add(whole ? id_text(file, row, name, digits) : row[name], floats, row, columns);
   };
-  const bool plain =
-      name == 0 && columns.size() + 1 == table.width() && !whole && floats.trusts_points();
+  const bool plain = !table.dialect().doubled && name == 0 && columns.size() + 1 == table.width() &&
+                     !whole && floats.trusts_points();
   const auto shortcut = [&](VectorRun& run, const char* at, const char* end) {
     return plain ? run.add_plain_lines(at, end, table.separator(), columns.size(),
                                        table.header_row()[0])
@@ -173,10 +151,10 @@ NamedVectors read_vector_table(const InputFile& file, const TableOptions& option
   };
   const auto make = [&](std::size_t bytes) { return make_vector_run(file, bytes, columns.size()); };
   require_memory_for_vectors(file, columns.size());
-  const bool ours = table.keys().size() > 1 && table.keys()[0] == "node" && table.keys()[1] == "d0";
-  return without_summary_rows(
-      file, ours,
-      join_vectors(table.read(resolve_threads(0), make, visit, shortcut), columns.size()));
+  NamedVectors all =
+      join_vectors(table.read(resolve_threads(0), make, visit, shortcut), columns.size());
+  if (table.key(0) != "node" || table.key(1) != "d0") refuse_totals(file, all.names);  // Not ours.
+  return all;
 }
 
 NamedVectors from_array(const InputFile& file, const NpyArray& array, Names names) {
@@ -191,11 +169,11 @@ NamedVectors from_array(const InputFile& file, const NpyArray& array, Names name
 }
 
 NamedVectors read_npz_vectors(const InputFile& file) {
-  const ZipReader archive(file);
-  const NpyArray ids(file, archive.read("IDs.npy"));
+  const NpzReader archive(file);
+  const NpyArray ids = archive.read("IDs");
   Names names;
   for (std::size_t row = 0; row < ids.size(); ++row) names.push_back(ids.text(row));
-  return from_array(file, {file, archive.read("data.npy")}, std::move(names));
+  return from_array(file, archive.read("data"), std::move(names));
 }
 
 NamedVectors read_npy_vectors(const InputFile& file, const std::filesystem::path& path) {

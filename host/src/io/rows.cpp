@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "advgpu/table_cells.hpp"
+
 namespace advgpu {
 
 RowReader::RowReader(Dialect dialect, std::string_view text, const char* file_end)
@@ -42,14 +44,16 @@ void RowReader::split_line(Row& row) {
     if (*at == '{' && dialect_.quotes && row.fields.size() >= 2) after = read_dictionary(at, row);
     if (after == nullptr) {
       after = at;
-      while (!stops(*after)) ++after;
+      while (!stops(*after) ||
+             (dialect_.doubled && *after == dialect_.separator && after[1] != *after))
+        ++after;
       const char* last = after;
       while (last > at && is_padding(last[-1])) --last;
       row.fields.emplace_back().text = {at, last};
     }
     at = after;
     if (is_line_end(*at)) break;
-    at = skip_padding(at + 1);
+    at = skip_padding(at + (dialect_.doubled ? 2 : 1));
     if (!spaced) continue;
     if (*at == '#' && dialect_.comments && stops(at[1])) at = line_end(at);
     if (is_line_end(*at)) break;
@@ -79,7 +83,7 @@ const char* RowReader::read_quoted(const char* at, Row& row) const {
     }
     text = plain;
   }
-  row.fields.push_back({text, true});
+  row.fields.push_back({without_formula_guard(text), true});
   return after;
 }
 

@@ -1,9 +1,11 @@
 // Splits text into rows and fields. Every text reader stands on this.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <forward_list>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -17,6 +19,7 @@ struct Dialect {
   char separator = ' ';  ///< A space stands for any run of spaces and tabs.
   bool comments = true;  ///< Whether # and % mark a row, and a lone # ends one that has spaces.
   bool quotes = true;    ///< As in RFC 4180.
+  bool doubled = false;  ///< Whether it takes two of the separator, as in "1::2".
 };
 
 struct Field {
@@ -37,6 +40,10 @@ struct Row {
 
   std::string_view operator[](std::size_t column) const {
     return column < fields.size() ? fields[column].text : std::string_view();
+  }
+  /// Whether `test` holds for the text of every field that counts as filled.
+  bool all(const auto& test) const {
+    return std::ranges::all_of(std::span(fields).first(filled), test, &Field::text);
   }
 };
 

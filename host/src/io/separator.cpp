@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <optional>
 #include <span>
 #include <utility>
 
@@ -20,7 +21,7 @@ bool splits(const Row& row, char separator) {
   if (cut_in_quotes) return false;
   const std::string_view first = row[0];
   if (row.fields[0].quoted) return true;
-  if (first.find(" {'") != first.npos || first.find('\t') != first.npos) return false;
+  if (first.find('\t') != first.npos) return false;
   if (separator != ',') return true;
   const bool decimal_comma = std::ranges::count(first, ' ') >= 2 && !row[1].empty() &&
                              is_integer(first.substr(first.rfind(' ') + 1)) && is_digit(row[1][0]);
@@ -40,17 +41,23 @@ struct Trial {
     return std::ranges::all_of(late_rows(),
                                [&](const Row& row) { return row.filled == rows.back().filled; });
   }
-  template <typename Test>
-  bool all_fields(const Test& test) const {
-    return std::ranges::all_of(late_rows(), [&](const Row& row) {
-      return std::ranges::all_of(row.fields, test, &Field::text);
-    });
+  bool all_fields(const auto& test) const {
+    return std::ranges::all_of(late_rows(), [&](const Row& row) { return row.all(test); });
   }
 
   char separator;
   std::vector<Row> rows;
   std::size_t split = 0;
 };
+
+/// networkx ends each line with a separator and a dictionary.
+std::optional<char> separator_before_dictionary(std::string_view line) {
+  const std::size_t open = std::min(line.find("{'"), line.find("{}"));
+  if (open == line.npos || open < 3 || !line.ends_with('}')) return std::nullopt;
+  const std::size_t at = line.find_last_not_of(' ', open - 1);
+  if (at != line.npos && std::string_view("\t,;|").find(line[at]) != line.npos) return line[at];
+  return line[open - 1] == ' ' && line.find('\t') == line.npos ? std::optional(' ') : std::nullopt;
+}
 
 }  // namespace
 
@@ -78,12 +85,19 @@ std::vector<Row> first_rows(const InputFile& file, Dialect dialect, std::size_t 
   return rows;
 }
 
-char find_separator(const InputFile& file, bool comments) {
+Dialect find_dialect(const InputFile& file, bool comments) {
   const Trial spaces(file, ' ', comments);
+  if (spaces.rows.empty()) return {' ', comments};
+  const std::string_view line(spaces.rows.back().start, line_end(spaces.rows.back().start));
+  if (const auto mark = separator_before_dictionary(line)) return {*mark, comments};
+  if (line.find("::") != line.npos && line.find('\t') == line.npos &&
+      is_integer(line.substr(0, line.find("::")))) {
+    return {
+        .separator = ':', .comments = comments, .quotes = false, .doubled = true};  // MovieLens.
+  }
   const bool spaces_fit = spaces.split == spaces.rows.size() && spaces.even();
   Trial best(file, '\t', comments);
-  const bool tabbed_header = best.split > 1 && !spaces.rows.empty() &&
-                             best.rows[0].filled == best.rows.back().filled &&
+  const bool tabbed_header = best.split > 1 && best.rows[0].filled == best.rows.back().filled &&
                              !is_number(spaces.rows[0][0]);
   const bool tabs_suffice =
       best.split >= spaces.split && best.even() &&
@@ -97,10 +111,10 @@ char find_separator(const InputFile& file, bool comments) {
   // Numbers hold no spaces, so among them tabs and spaces may mix.
   if (best.separator == '\t' && !tabs_suffice && spaces.all_fields(is_number) &&
       (spaces.even() || !best.even())) {
-    return ' ';
+    return {' ', comments};
   }
   const bool fits = best.split * 2 > best.rows.size() || best.split >= spaces.split;
-  return best.split > 0 && fits ? best.separator : ' ';
+  return {best.split > 0 && fits ? best.separator : ' ', comments};
 }
 
 }  // namespace advgpu

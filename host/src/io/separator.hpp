@@ -15,7 +15,7 @@ bool could_be_name(const Row& row);
 /// those that could be names.
 std::vector<Row> first_rows(const InputFile& file, Dialect dialect, std::size_t count);
 
-/// The separator that splits most of the first rows. Space comes last, since names hold it.
-char find_separator(const InputFile& file, bool comments);
+/// Finds the separator that splits most of the first rows. Space comes last, since names hold it.
+Dialect find_dialect(const InputFile& file, bool comments);
 
 }  // namespace advgpu

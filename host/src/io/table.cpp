@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "advgpu/errors.hpp"
-#include "host/src/io/numbers.hpp"
 #include "host/src/io/separator.hpp"
 
 namespace advgpu {
@@ -23,51 +22,12 @@ std::vector<std::string> keys_of(const Row& row) {
   return keys;
 }
 
-bool has_number(const Row& row) { return std::ranges::any_of(row.fields, is_number, &Field::text); }
-
 /// "node12" and "nodeB" have the stem "node".
 std::string_view name_stem(std::string_view name) {
   const std::size_t digits = name.find_last_not_of("0123456789") + 1;
   const bool lettered =
       digits == name.size() && digits > 1 && name.back() >= 'A' && name.back() <= 'Z';
   return name.substr(0, lettered ? digits - 1 : digits);
-}
-
-/// Whether one of a row's words comes again below it, which suggests that they are nodes.
-bool recurs(std::span<const Row> rows, std::size_t index) {
-  const Row& row = rows[index];
-  return std::ranges::any_of(row.fields | std::views::take(3), [&](const Field& word) {
-    const std::string_view stem = name_stem(word.text);
-    if (stem.empty() || is_number(word.text)) return false;
-    return std::ranges::any_of(rows.subspan(index + 1), [&](const Row& later) {
-      return later.fields != row.fields &&
-             std::ranges::any_of(later.fields | std::views::take(3),
-                                 [&](const Field& field) { return name_stem(field.text) == stem; });
-    });
-  });
-}
-
-/// Whether the fields from `first` on are 0, 1, 2 and so on, as pandas names columns.
-bool is_numbered(const Row& row, std::size_t first) {
-  for (std::size_t column = first; column < row.filled; ++column) {
-    if (parse_count(row[column]) != column - first) return false;
-  }
-  return row.filled > first;
-}
-
-/// pandas and R leave the name of the index column empty, and pandas numbers unnamed columns.
-bool heads_an_index(std::span<const Row> rows) {
-  const Row& row = rows[0];
-  if (rows.size() < 2 || rows[1][0].empty()) return false;
-  if (row[0].empty()) return !has_number(row) || is_numbered(row, 1) || row[1] == rows[1][0];
-  if (row.filled < 2 || !is_numbered(row, 0)) return false;
-  // pandas writes a whole float as 2.0, so a bare 2 above such floats is a column's name.
-  const auto below = rows.subspan(1);
-  const auto last = [&](const Row& later) { return later[row.filled - 1]; };
-  const auto whole = [](std::string_view text) { return text.ends_with(".0"); };
-  return std::ranges::none_of(below, [](const Row& later) { return is_number(later[0]); }) ||
-         (below.size() >= 8 && std::ranges::all_of(below, is_number, last) &&
-          std::ranges::none_of(below, is_integer, last) && std::ranges::any_of(below, whole, last));
 }
 
 /// The columns that hold only numbers in the later rows, which are surely data.
@@ -86,41 +46,21 @@ std::vector<std::size_t> numeric_columns(std::span<const Row> rows, std::size_t 
 
 }  // namespace
 
-std::string column_key(std::string_view name) {
-  std::string key = lower_case(name);
-  std::erase_if(key, [](unsigned char letter) {
-    return letter < 0x80 && !is_digit(static_cast<char>(letter)) && (letter < 'a' || letter > 'z');
-  });
-  return key;
-}
-
-bool is_node_key(std::string_view key) {
-  for (const std::string_view suffix : {"id", "name"}) {
-    if (key == suffix) return true;
-    if (key.ends_with(suffix)) key.remove_suffix(suffix.size());
+bool is_numbered(const Row& row, std::size_t first) {
+  for (std::size_t column = first; column < row.filled; ++column) {
+    if (parse_count(row[column]) != column - first) return false;
   }
-  return is_among(key, {"node", "nodes",  "vertex",   "numeric",  "entity",    "user",
-                        "item", "person", "actor",    "author",   "character", "paper",
-                        "page", "word",   "protein",  "gene",     "drug",      "interactor",
-                        "root", "friend", "neighbor", "neighbour"});
-}
-
-bool mentions_any(std::span<const std::string> keys,
-                  std::initializer_list<std::string_view> names) {
-  return keys.size() > 1 && std::ranges::any_of(names, [&](std::string_view name) {
-           return !name.empty() && !is_integer(name) &&
-                  std::ranges::count(keys, column_key(name)) > 0;
-         });
+  return row.filled > first;
 }
 
 Table::Table(const InputFile& file, const TableOptions& options, const HeaderTest& test)
-    : file_(&file), body_(file.bytes().data()) {
+    : file_(&file), decimal_(options.decimal), body_(file.bytes().data()) {
   if (options.decimal && options.decimal != '.' && options.decimal != ',') {
     throw OptionError("the decimal mark must be a point or a comma");
   }
-  dialect_.comments = options.comments.value_or(true);
-  dialect_.separator =
-      options.separator ? *options.separator : find_separator(file, dialect_.comments);
+  const bool comments = options.comments.value_or(true);
+  dialect_ =
+      options.separator ? Dialect{*options.separator, comments} : find_dialect(file, comments);
   sample_ = first_rows(file, dialect_, kSampleRows);
   const bool hashtags = std::ranges::any_of(sample_, [](const Row& row) {
     return row[1].size() > 1 && !row.fields[1].quoted && (row[1][0] == '#' || row[1][0] == '%');
@@ -131,7 +71,7 @@ Table::Table(const InputFile& file, const TableOptions& options, const HeaderTes
   if (marks_ == Marks::names) {
     std::erase_if(sample_, [&](const Row& row) { return row.marked && is_comment(row); });
   }
-  if (options.header != false && !sample_.empty()) find_header(options, test);
+  if (options.header != false && !sample_.empty()) find_header(options.header == true, test);
   std::erase_if(sample_, [&](const Row& row) { return repeats_header(row); });
   if (marks_ == Marks::doubtful && !sample_.empty() && all_in(0, is_number)) {
     marks_ = Marks::comments;
@@ -150,44 +90,78 @@ void Table::measure(std::span<const Row> rows) {
   }
 }
 
-void Table::find_header(const TableOptions& options, const HeaderTest& test) {
-  const std::size_t reach = std::min(kMaxTitleRows, sample_.size());
+bool Table::recurs(std::size_t index) const {
+  const Row& row = sample_[index];
+  return std::ranges::any_of(row.fields | std::views::take(3), [&](const Field& word) {
+    const std::string_view stem = name_stem(word.text);
+    if (stem.empty() || is_number(word.text)) return false;
+    return std::ranges::any_of(sample().subspan(index + 1), [&](const Row& later) {
+      return later.fields != row.fields &&
+             std::ranges::any_of(later.fields | std::views::take(3),
+                                 [&](const Field& field) { return name_stem(field.text) == stem; });
+    });
+  });
+}
+
+/// pandas and R write no name for their index, and pandas numbers the columns that have none.
+bool Table::heads_an_index(std::size_t index) const {
+  const Row& row = sample_[index];
+  const auto below = sample().subspan(index + 1);
+  if (below.empty() || below[0][0].empty()) return false;
+  const std::size_t corner = row[0].empty() ? 1 : 0;
+  if (row.filled + 1 == width_ + corner && below.size() > 1 && row[corner] == below[0][0] &&
+      row[corner + 1] == below[1][0] && (corner == 1 || width_ > 4)) {
+    return true;  // A matrix has its names on both sides.
+  }
+  if (corner == 1) {
+    return is_numbered(row, 1) || (row.all(std::not_fn(is_number)) && !recurs(index));
+  }
+  if (row.filled + 1 == width_ && row.filled > 1) {
+    return std::ranges::all_of(row.fields, &Field::quoted) && below[0].fields[0].quoted &&
+           !recurs(index);
+  }
+  // pandas writes a whole float as 2.0, so a bare 2 above such floats is a column's name.
+  const auto last = [&](const Row& later) { return later[row.filled - 1]; };
+  const auto whole = [](std::string_view text) { return text.ends_with(".0"); };
+  return row.filled > 1 && is_numbered(row, 0) &&
+         (std::ranges::none_of(below, [](const Row& later) { return is_number(later[0]); }) ||
+          (below.size() >= 8 && std::ranges::none_of(below, is_integer, last) &&
+           std::ranges::any_of(below, whole, last)));
+}
+
+/// The header is the first row with known names, or else the last row of words above numbers.
+void Table::find_header(bool said, const HeaderTest& test) {
+  const std::vector<std::size_t> numeric = numeric_columns(sample_, width_);
+  std::size_t wordy = 0;
   bool only_titles = true;
-  for (std::size_t index = 0; index < reach; ++index) {
+  for (std::size_t index = 0; index < std::min(kMaxTitleRows, sample_.size()); ++index) {
     const Row& row = sample_[index];
-    const HeaderSign sign = test(keys_of(row));
-    const bool unique_words =
-        index + 1 < sample_.size() && sign != HeaderSign::none && !recurs(sample_, index);
+    const HeaderSign sign = test(row, keys_of(row));
+    if (sign == HeaderSign::data && !said) break;
+    const bool full = row.filled == width_;
+    const bool apart = index + 1 < sample_.size() && !recurs(index);
     const bool sure = sign == HeaderSign::strong;
-    if (only_titles ? sure || unique_words || heads_an_index(std::span(sample_).subspan(index))
-                    : sure && unique_words && row.filled == width_) {
+    if (only_titles ? sure || (sign == HeaderSign::weak && apart) || heads_an_index(index) ||
+                          (said && (full || row.all(is_integer)))
+                    : sure && apart && full) {
       return take_header(index);
     }
-    if (row.filled < width_) {
-      if (is_number(row[0]) && row.filled > 1) break;
-    } else if (row.filled == width_) {
-      if (options.header == true && only_titles) return take_header(index);
-      if (is_number(row[0]) || recurs(sample_, index)) break;
-      only_titles = false;
+    const auto has_value = [&](std::size_t at) {
+      return is_number(row[at]) || (!row[at].empty() && is_missing(row[at]));
+    };
+    if (wordy == index && apart &&
+        (full ? std::ranges::none_of(numeric, has_value) : !is_number(row[0]))) {
+      ++wordy;
     }
+    if (row.filled > 1 && row.filled <= width_ && (is_number(row[0]) || (full && !apart))) break;
+    only_titles = only_titles && !full;
   }
-  if (find_marked_header(test)) return;
-
-  const std::vector<std::size_t> numeric = numeric_columns(sample_, width_);
-  if (numeric.empty()) return;
-  const auto is_wordy = [&](std::size_t index) {
-    const Row& row = sample_[index];
-    if (row.filled != width_) return !is_number(row[0]) && !recurs(sample_, index);
-    return std::ranges::none_of(numeric,
-                                [&](std::size_t column) { return is_number(row[column]); }) &&
-           !recurs(sample_, index);
-  };
-  std::size_t wordy = 0;
-  while (wordy + 1 < reach && is_wordy(wordy)) ++wordy;
-  if (wordy > 0 && sample_[wordy - 1].filled == width_) {
+  if (find_marked_header(test) || numeric.empty() || wordy == 0) return;
+  if (sample_[wordy - 1].filled == width_) {
     header_inferred_ = true;
     take_header(wordy - 1);
-  } else if (wordy > 0 && numeric[0] == 0) {
+  } else if (numeric[0] == 0) {
+    title_rows_ = wordy;
     drop_rows(wordy);
     measure(sample_);
   }
@@ -206,7 +180,7 @@ bool Table::find_marked_header(const HeaderTest& test) {
     for (const char separator : {dialect_.separator, ' ', ','}) {
       Row row;
       RowReader({separator, false}, {words, end}, end).next(row);
-      if (row.filled != width_ || test(keys_of(row)) == HeaderSign::none) continue;
+      if (row.filled != width_ || test(row, keys_of(row)) < HeaderSign::weak) continue;
       set_names(row);
       header_start_ = comment.start;
       header_.fields = comment.fields;
@@ -221,6 +195,7 @@ bool Table::find_marked_header(const HeaderTest& test) {
 void Table::take_header(std::size_t index) {
   header_ = std::move(sample_[index]);
   header_start_ = header_.start;
+  title_rows_ = index;
   drop_rows(index + 1);
   // The first row of the sample may lie below marked rows that are still to be judged.
   RowReader reader(dialect_, rest_of(*file_, header_start_),
@@ -228,12 +203,14 @@ void Table::take_header(std::size_t index) {
   Row skipped;
   reader.next(skipped);
   body_ = reader.position();
-  set_names(header_);
   measure(sample_);
+  // A line of counts names no columns.
+  if (header_.filled != width_ && header_.all(is_integer) && !is_numbered(header_, 0)) return;
+  set_names(header_);
   // R's write.table, and pandas with spaces, write no name at all above the index.
   const bool unnamed_index =
       width_ == names_.size() + 1 && !ragged() &&
-      (sample_[0].fields[0].quoted ||
+      (sample_[0].fields[0].quoted || sample_[0][0] == names_[0] ||
        (separator() != ',' && counts_rows(0) && (*header_start_ == ' ' || separator() == '\t')));
   if (unnamed_index) {
     names_.emplace(names_.begin());
@@ -275,8 +252,8 @@ bool Table::ragged() const {
 std::vector<std::size_t> Table::used_columns() const {
   std::vector<std::size_t> columns;
   for (std::size_t column = 0; column < width_; ++column) {
-    const bool named = column < keys_.size() && !keys_[column].empty();
-    if (named || !all_in(column, std::mem_fn(&std::string_view::empty))) columns.push_back(column);
+    if (!key(column).empty() || !all_in(column, std::mem_fn(&std::string_view::empty)))
+      columns.push_back(column);
   }
   return columns;
 }
@@ -310,12 +287,46 @@ bool Table::counts_rows(std::size_t column) const {
   return all_in(column, [&](std::string_view text) { return parse_count(text) == next++; });
 }
 
+std::uint64_t Table::count_rows() const {
+  return read(
+      1, [](std::size_t) { return std::uint64_t{0}; }, [](auto& count, const Row&) { ++count; })[0];
+}
+
+std::set<std::string_view> Table::values(std::size_t column) const {
+  std::set<std::string_view> found;
+  for (const Row& row : sample_) found.insert(row[column]);
+  return found;
+}
+
+bool Table::has_whole_ids(std::initializer_list<std::size_t> columns) const {
+  const auto whole = [](auto text) {
+    return is_integer(text) || is_whole_float(text) || is_missing(text);
+  };
+  return std::ranges::all_of(columns, [&](std::size_t column) { return all_in(column, whole); });
+}
+
+FloatReader Table::floats(std::span<const std::size_t> columns) const {
+  FloatReader reader(*file_, decimal_, separator());
+  for (const Row& row : sample_) {
+    for (const std::size_t column : columns) reader.learn(row[column]);
+  }
+  return reader;
+}
+
 void Table::refuse_width(const Row& row) const {
-  const bool is_short = row.filled <= width_;
-  file_->fail(row.start, fmt::format("too {} fields in {}: {} where the table has {}{}",
-                                     is_short ? "few" : "many",
-                                     excerpt({row.start, line_end(row.start)}), row.filled, width_,
-                                     is_short ? "" : "; quote a name that holds the separator"));
+  const bool first = !sample_.empty() && row.start == sample_[0].start;
+  const char* advice = row.filled > width_ ? "; quote a name that holds the separator" : "";
+  if (first && header_start_ == nullptr && row.all(is_integer)) {
+    advice =
+        "; if this line holds counts, skip it with --header, and add --unweighted if a third "
+        "column numbers relations";
+  } else if (first && header_start_ != nullptr && row.filled == width_ + 1) {
+    advice = "; give the header a name for every column, also for the rows' names";
+  }
+  file_->fail(row.start,
+              fmt::format("too {} fields in {}: {} where the table has {}{}",
+                          row.filled <= width_ ? "few" : "many",
+                          excerpt({row.start, line_end(row.start)}), row.filled, width_, advice));
 }
 
 void Table::fail(std::string_view cause) const {
@@ -323,12 +334,24 @@ void Table::fail(std::string_view cause) const {
   file_->fail(sample_[0].start, cause);
 }
 
-bool has_whole_ids(const Table& table, std::initializer_list<std::size_t> columns) {
-  return std::ranges::all_of(columns, [&](std::size_t column) {
-    return table.all_in(column, [](std::string_view text) {
-      return is_integer(text) || is_whole_float(text) || is_missing(text);
-    });
-  });
+std::size_t count_nodes(const Table& table, std::size_t column, const NameIndex& nodes) {
+  return std::ranges::count_if(table.values(column),
+                               [&](auto name) { return find_node(nodes, name) != kNoNode; });
+}
+
+bool is_total_name(std::string_view name) {
+  return name.ends_with("Total") || is_among(name, "TOTAL Sum All Average Mean");
+}
+
+void refuse_totals(const InputFile& file, const Names& names) {
+  if (names.size() < 3) return;
+  std::size_t numbers = 0;
+  while (numbers < names.size() && is_integer(names[numbers])) ++numbers;
+  const std::string_view last = names[names.size() - 1];
+  if (numbers + 1 != names.size() && !is_total_name(last)) return;
+  file.fail(
+      fmt::format("the last row, {}, may hold totals; remove it, or move it up if it is a node",
+                  excerpt(last)));
 }
 
 }  // namespace advgpu

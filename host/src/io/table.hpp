@@ -6,42 +6,32 @@
 #include <functional>
 #include <initializer_list>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "advgpu/read_graph.hpp"
-#include "host/src/io/input_file.hpp"
-#include "host/src/io/rows.hpp"
+#include "host/src/io/column_names.hpp"
+#include "host/src/io/name_index.hpp"
+#include "host/src/io/numbers.hpp"
 
 namespace advgpu {
 
-/// How much a row's words look like column names. Weak ones could also be nodes.
-enum class HeaderSign { none, weak, strong };
-
-/// A column name in lower case, with only its letters and digits.
-std::string column_key(std::string_view name);
-
-inline bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::ranges::find(words, word) != words.end();
-}
-
-/// Whether this key names a column of nodes.
-bool is_node_key(std::string_view key);
-
-/// Whether a row's keys hold one of the column names that the user gave.
-bool mentions_any(std::span<const std::string> keys, std::initializer_list<std::string_view> names);
+/// Whether the fields from `first` on are 0, 1, 2 and so on, as pandas names columns.
+bool is_numbered(const Row& row, std::size_t first);
 
 class Table {
  public:
   static constexpr std::size_t kSampleRows = 1000;
-  using HeaderTest = std::function<HeaderSign(std::span<const std::string> keys)>;
+  using HeaderTest = std::function<HeaderSign(const Row& row, ColumnKeys keys)>;
 
   /// Borrows the file, which has passed expect_text().
   Table(const InputFile& file, const TableOptions& options, const HeaderTest& test);
 
   const InputFile& file() const { return *file_; }
+  const Dialect& dialect() const { return dialect_; }
   char separator() const { return dialect_.separator; }
   std::size_t width() const { return width_; }
   /// The first rows of data.
@@ -54,6 +44,10 @@ class Table {
   /// The header's names and keys, one a column, or none.
   const std::vector<std::string>& names() const { return names_; }
   const std::vector<std::string>& keys() const { return keys_; }
+  /// Empty for a column that has no name.
+  std::string_view key(std::size_t column) const {
+    return column < keys_.size() ? keys_[column] : std::string_view();
+  }
   /// Whether the header shows only in having words above numbers.
   bool header_inferred() const { return header_inferred_; }
 
@@ -71,6 +65,16 @@ class Table {
   }
   /// Whether the column numbers the rows, from 0 or 1.
   bool counts_rows(std::size_t column) const;
+  /// Reads the whole table.
+  std::uint64_t count_rows() const;
+  /// The different values that the column has in the sample.
+  std::set<std::string_view> values(std::size_t column) const;
+  /// Whether the ids in these columns are whole numbers, so that 7.0 and 7 are one id.
+  bool has_whole_ids(std::initializer_list<std::size_t> columns) const;
+  /// A reader that has learnt the decimal mark from these columns.
+  FloatReader floats(std::span<const std::size_t> columns) const;
+  /// Whether one of the words of this row of the sample comes again below it, as nodes do.
+  bool recurs(std::size_t index) const;
 
   /// Refuses a row that is shorter or longer than the table is wide.
   void check_width(const Row& row) const {
@@ -78,6 +82,9 @@ class Table {
   }
   /// Throws an InputError at the first row of data.
   [[noreturn]] void fail(std::string_view cause) const;
+
+  /// The rows above the data that are neither comments nor the header.
+  std::size_t title_rows() const { return title_rows_; }
 
   /// As read_rows, over the rows of data.
   template <typename Make, typename Visit, typename Shortcut = NoShortcut>
@@ -93,20 +100,22 @@ class Table {
 
  private:
   void measure(std::span<const Row> rows);
-  void find_header(const TableOptions& options, const HeaderTest& test);
+  bool heads_an_index(std::size_t index) const;
+  void find_header(bool said, const HeaderTest& test);
   bool find_marked_header(const HeaderTest& test);
   void take_header(std::size_t index);
   void set_names(const Row& row);
   void drop_rows(std::size_t count);
   bool is_comment(const Row& row) const;
-  /// Files that were joined end to end repeat their header.
+  /// Files that were joined end to end repeat their header. A row of numbers is data, though.
   bool repeats_header(const Row& row) const {
-    return header_start_ != nullptr && row.fields == header_.fields;
+    return row.fields == header_.fields && !row.all(is_number);
   }
   [[noreturn]] void refuse_width(const Row& row) const;
 
   const InputFile* file_;
   Dialect dialect_;
+  std::optional<char> decimal_;
   std::vector<Row> sample_;
   Row header_;
   const char* header_start_ = nullptr;
@@ -114,12 +123,19 @@ class Table {
   std::vector<std::string> names_;
   std::vector<std::string> keys_;
   std::size_t width_ = 0;
+  std::size_t title_rows_ = 0;
   bool header_inferred_ = false;
   /// What to make of a row such as "#python alice".
   enum class Marks { comments, names, doubtful } marks_ = Marks::comments;
 };
 
-/// Whether the ids in these columns are whole numbers, so that 7.0 and 7 are one id.
-bool has_whole_ids(const Table& table, std::initializer_list<std::size_t> columns);
+/// How many different nodes the column names in the sample.
+std::size_t count_nodes(const Table& table, std::size_t column, const NameIndex& nodes);
+
+/// Whether a spreadsheet or pandas gives this name to a row of totals.
+bool is_total_name(std::string_view name);
+
+/// Refuses a last row that has such a name, or the only name that is not a number.
+void refuse_totals(const InputFile& file, const Names& names);
 
 }  // namespace advgpu

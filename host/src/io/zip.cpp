@@ -1,14 +1,10 @@
-// Offsets and signatures are those of PKWARE's APPNOTE.TXT, sections 4.3 and 4.5.3.
 #include "host/src/io/zip.hpp"
 
 #include <fmt/format.h>
-#include <zlib.h>
+#include <minizip/unzip.h>
+#include <minizip/zip.h>
 
 #include <algorithm>
-#include <bit>
-#include <cstring>
-#include <initializer_list>
-#include <memory>
 #include <new>
 #include <utility>
 
@@ -17,151 +13,116 @@
 namespace advgpu {
 namespace {
 
-static_assert(std::endian::native == std::endian::little, "zip and npy files are read in place");
+constexpr std::size_t kZipStep = 1 << 20;
+constexpr std::string_view kCorruptZip = "the zip archive is cut short or corrupt";
 
-constexpr std::uint64_t kLocalHeader = 0x04034B50;
-constexpr std::uint64_t kCentralHeader = 0x02014B50;
-constexpr std::uint64_t kDirectoryEnd = 0x06054B50;
-constexpr std::uint64_t kDirectoryEnd64 = 0x06064B50;
-constexpr std::uint64_t kEndLocator64 = 0x07064B50;
-constexpr std::uint64_t kSeeZip64 = 0xFFFFFFFF;
-constexpr std::uint64_t kZip64Version = 45;
-
-std::uint64_t zip_checksum(std::uint64_t so_far, std::string_view bytes) {
-  return bytes.empty()
-             ? so_far
-             : crc32_z(so_far, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
+/// minizip's calls for a file in memory. They receive `position`, and the path that was opened.
+zlib_filefunc64_def zip_calls(std::uint64_t* position) {
+  return {
+      .zopen64_file = [](void*, const void* path, int) { return const_cast<void*>(path); },
+      .ztell64_file = [](void* at, void*) -> ZPOS64_T { return *static_cast<std::uint64_t*>(at); },
+      .zclose_file = [](void*, void*) { return 0; },
+      .zerror_file = [](void*, void*) { return 0; },
+      .opaque = position};
 }
 
-/// Little-endian fields, each a value and its size in bytes.
-std::string zip_fields(std::initializer_list<std::pair<std::uint64_t, std::size_t>> fields) {
+/// minizip goes back to fill in a member's header, which a pipe does not allow. So it writes its
+/// headers here, and its copy of the members' bytes goes nowhere.
+struct ZipHeaders {
   std::string bytes;
-  for (const auto& [value, size] : fields) {
-    bytes.append(reinterpret_cast<const char*>(&value), size);
-  }
-  return bytes;
-}
-
-/// Grows with what the stream really holds, so a false size allocates nothing.
-std::string inflate_raw(std::string_view packed, std::uint64_t size) {
-  z_stream stream{};
-  if (inflateInit2(&stream, -MAX_WBITS) != Z_OK) throw std::bad_alloc();
-  const std::unique_ptr<z_stream, int (*)(z_stream*)> closer(&stream, inflateEnd);
-  constexpr std::size_t kStep = 1 << 20;
-  std::string bytes;
-  for (int status = Z_OK; status == Z_OK && stream.total_out <= size;) {
-    bytes.resize(stream.total_out + std::min<std::uint64_t>(kStep, size) + 1);
-    stream.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(packed.data())) + stream.total_in;
-    stream.avail_in = static_cast<uInt>(std::min(kStep, packed.size() - stream.total_in));
-    stream.next_out = reinterpret_cast<Bytef*>(bytes.data()) + stream.total_out;
-    stream.avail_out = static_cast<uInt>(bytes.size() - stream.total_out);
-    status = inflate(&stream, Z_NO_FLUSH);
-  }
-  bytes.resize(stream.total_out);
-  return bytes;
-}
+  std::uint64_t start = 0;  ///< Where in the archive they belong.
+  bool growing = true;
+};
 
 }  // namespace
 
-void ZipReader::refuse() const { file_.fail("the zip archive is cut short or corrupt"); }
-
-std::string_view ZipReader::slice(std::uint64_t offset, std::uint64_t size) const {
-  if (offset > file_.bytes().size() || size > file_.bytes().size() - offset) refuse();
-  return file_.bytes().substr(offset, size);
+NpzReader::NpzReader(const InputFile& source) : file(source), archive_(nullptr, unzClose) {
+  zlib_filefunc64_def calls = zip_calls(&position_);
+  calls.zread_file = [](void* at, void* input, void* out, uLong size) -> uLong {
+    std::uint64_t& position = *static_cast<std::uint64_t*>(at);
+    const std::string_view bytes = static_cast<const InputFile*>(input)->bytes();
+    const std::size_t got =
+        bytes.copy(static_cast<char*>(out), size, std::min(position, bytes.size()));
+    position += got;
+    return got;
+  };
+  calls.zseek64_file = [](void* at, void* input, ZPOS64_T offset, int origin) {
+    std::uint64_t& position = *static_cast<std::uint64_t*>(at);
+    if (origin == ZLIB_FILEFUNC_SEEK_END)
+      position = static_cast<const InputFile*>(input)->bytes().size();
+    position = offset + (origin == ZLIB_FILEFUNC_SEEK_SET ? 0 : position);
+    return 0L;
+  };
+  archive_.reset(unzOpen2_64(&file, &calls));
+  if (!archive_) file.fail(kCorruptZip);
 }
 
-std::uint64_t ZipReader::number(std::uint64_t offset, std::uint64_t size) const {
-  std::uint64_t value = 0;
-  std::memcpy(&value, slice(offset, size).data(), size);
-  return value;
+bool NpzReader::has(const std::string& array) const {
+  return unzLocateFile(archive_.get(), (array + ".npy").c_str(), 1) == UNZ_OK;
 }
 
-ZipReader::ZipReader(const InputFile& file) : file_(file) {
-  const std::size_t end = file.bytes().rfind(zip_fields({{kDirectoryEnd, 4}}));
-  if (end == std::string_view::npos) refuse();
-  const bool wide = end >= 20 && number(end - 20, 4) == kEndLocator64;
-  std::uint64_t at = wide ? number(number(end - 12, 8) + 48, 8) : number(end + 16, 4);
-  while (number(at, 4) == kCentralHeader) {
-    Member member{number(at + 10, 2), number(at + 16, 4), number(at + 24, 4), number(at + 20, 4),
-                  number(at + 42, 4)};
-    const std::string_view name = slice(at + 46, number(at + 28, 2));
-    const std::uint64_t extras_end = at + 46 + name.size() + number(at + 30, 2);
-    for (auto extra = at + 46 + name.size(); extra < extras_end;
-         extra += 4 + number(extra + 2, 2)) {
-      if (number(extra, 2) != 1) continue;
-      std::uint64_t next = extra + 4;
-      for (std::uint64_t* field : {&member.size, &member.packed_size, &member.offset}) {
-        if (*field == kSeeZip64) *field = number(std::exchange(next, next + 8), 8);
-      }
-    }
-    members_[std::string(name)] = member;
-    at = extras_end + number(at + 32, 2);
+NpyArray NpzReader::read(const std::string& array) const {
+  if (!has(array)) {
+    file.fail(fmt::format(
+        "this zip archive has no array '{}'; unpack it, or save a workbook as CSV", array));
   }
-}
-
-std::string ZipReader::read(const std::string& name) const {
-  const auto found = members_.find(name);
-  if (found == members_.end()) file_.fail(fmt::format("the archive has no '{}'", name));
-  const Member& member = found->second;
-  if (number(member.offset, 4) != kLocalHeader) refuse();
-  const std::string_view packed =
-      slice(member.offset + 30 + number(member.offset + 26, 2) + number(member.offset + 28, 2),
-            member.packed_size);
+  unz_file_info64 member{};
   // Deflate packs at most 1032 bytes into one.
-  if (member.size / 1032 > packed.size()) refuse();
-  require_host_memory(member.size, fmt::format("the archive's '{}'", name));
-  std::string bytes =
-      member.method == Z_DEFLATED ? inflate_raw(packed, member.size) : std::string(packed);
-  if (bytes.size() != member.size || zip_checksum(0, bytes) != member.checksum) refuse();
-  return bytes;
+  if (unzGetCurrentFileInfo64(archive_.get(), &member, nullptr, 0, nullptr, 0, nullptr, 0) !=
+          UNZ_OK ||
+      member.uncompressed_size / 1032 > file.bytes().size() ||
+      unzOpenCurrentFile(archive_.get()) != UNZ_OK) {
+    file.fail(kCorruptZip);
+  }
+  require_host_memory(member.uncompressed_size, fmt::format("the archive's '{}'", array));
+  std::string bytes(member.uncompressed_size, 0);
+  for (std::size_t at = 0; at < bytes.size(); at += kZipStep) {
+    const auto step = static_cast<int>(std::min(kZipStep, bytes.size() - at));
+    if (unzReadCurrentFile(archive_.get(), &bytes[at], step) != step) file.fail(kCorruptZip);
+  }
+  if (unzCloseCurrentFile(archive_.get()) != UNZ_OK) file.fail(kCorruptZip);
+  return {file, std::move(bytes)};
 }
 
 void write_zip(OutputFile& file, std::span<const ZipMember> members) {
-  constexpr std::uint64_t kFirstDay = 0x21;  // 1 January 1980.
-  std::string directory;
-  std::uint64_t offset = 0;
-  for (const ZipMember& member : members) {
-    std::uint64_t size = 0;
-    std::uint64_t checksum = 0;
-    for (const std::string_view piece : member.pieces) {
-      size += piece.size();
-      checksum = zip_checksum(checksum, piece);
+  std::uint64_t end = 0;
+  ZipHeaders headers;
+  zlib_filefunc64_def calls = zip_calls(&end);
+  calls.zwrite_file = [](void* at, void* sink, const void* bytes, uLong size) {
+    auto& kept = *static_cast<ZipHeaders*>(sink);
+    const std::uint64_t offset = (*static_cast<std::uint64_t*>(at) += size) - size - kept.start;
+    if (kept.growing || offset < kept.bytes.size()) {
+      kept.bytes.replace(offset, size, static_cast<const char*>(bytes), size);
     }
-    const std::string common = zip_fields({{kZip64Version, 2},
-                                           {0, 6},
-                                           {kFirstDay, 2},
-                                           {checksum, 4},
-                                           {kSeeZip64, 4},
-                                           {kSeeZip64, 4},
-                                           {member.name.size(), 2}});
-    const std::string local = zip_fields({{kLocalHeader, 4}}) + common + zip_fields({{20, 2}}) +
-                              member.name + zip_fields({{1, 2}, {16, 2}, {size, 8}, {size, 8}});
-    directory += zip_fields({{kCentralHeader, 4}, {kZip64Version, 2}}) + common +
-                 zip_fields({{28, 2}, {0, 6}, {0, 4}, {kSeeZip64, 4}}) + member.name +
-                 zip_fields({{1, 2}, {24, 2}, {size, 8}, {size, 8}, {offset, 8}});
-    file.write(local);
+    return size;
+  };
+  calls.zseek64_file = [](void* at, void*, ZPOS64_T offset, int) {
+    *static_cast<std::uint64_t*>(at) = offset;
+    return 0L;
+  };
+  const auto check = [](int status) {
+    if (status != ZIP_OK) throw std::bad_alloc();  // Nothing else can fail in memory.
+  };
+  const auto close = [](void* open) { return zipClose(open, nullptr); };
+  std::unique_ptr<void, decltype(close)> archive(
+      zipOpen2_64(&headers, APPEND_STATUS_CREATE, nullptr, &calls));
+  const zip_fileinfo undated{.tmz_date = {.tm_mday = 1, .tm_year = 1980}};
+  for (const ZipMember& member : members) {
+    check(zipOpenNewFileInZip64(archive.get(), member.name.c_str(), &undated, nullptr, 0, nullptr,
+                                0, nullptr, 0, 0, 1));
+    headers.growing = false;
+    for (const std::string_view piece : member.pieces) {
+      for (std::size_t at = 0; at < piece.size(); at += kZipStep) {
+        check(zipWriteInFileInZip(archive.get(), &piece[at],
+                                  static_cast<unsigned>(std::min(kZipStep, piece.size() - at))));
+      }
+    }
+    check(zipCloseFileInZip(archive.get()));
+    file.write(std::exchange(headers, {.start = end}).bytes);
     for (const std::string_view piece : member.pieces) file.write(piece);
-    offset += local.size() + size;
   }
-  const std::uint64_t count = members.size();
-  file.write(directory);
-  file.write(zip_fields({{kDirectoryEnd64, 4},
-                         {44, 8},
-                         {kZip64Version, 2},
-                         {kZip64Version, 2},
-                         {0, 8},
-                         {count, 8},
-                         {count, 8},
-                         {directory.size(), 8},
-                         {offset, 8}}));
-  file.write(zip_fields({{kEndLocator64, 4}, {0, 4}, {offset + directory.size(), 8}, {1, 4}}));
-  file.write(zip_fields({{kDirectoryEnd, 4},
-                         {0, 4},
-                         {count, 2},
-                         {count, 2},
-                         {directory.size(), 4},
-                         {std::min(offset, kSeeZip64), 4},
-                         {0, 2}}));
+  check(close(archive.release()));
+  file.write(headers.bytes);
 }
 
 }  // namespace advgpu

@@ -1,43 +1,36 @@
-// As much of the zip format as NumPy's archives use: stored or deflated members, and 64-bit sizes.
+// NumPy's archives, through minizip.
 #pragma once
 
 #include <cstdint>
-#include <map>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "advgpu/output_file.hpp"
-#include "host/src/io/input_file.hpp"
+#include "host/src/io/npy.hpp"
 
 namespace advgpu {
 
 inline bool is_zip(std::string_view bytes) { return bytes.starts_with("PK\x03\x04"); }
 
-class ZipReader {
+class NpzReader {
  public:
   /// Borrows the file.
-  explicit ZipReader(const InputFile& file);
+  explicit NpzReader(const InputFile& file);
+  NpzReader(const NpzReader&) = delete;
+  NpzReader& operator=(const NpzReader&) = delete;
 
-  bool has(const std::string& name) const { return members_.contains(name); }
-  /// Refuses a member that is missing or fails its checksum.
-  std::string read(const std::string& name) const;
+  bool has(const std::string& array) const;
+  /// Refuses an array that is missing or fails its checksum.
+  NpyArray read(const std::string& array) const;
+
+  const InputFile& file;
 
  private:
-  struct Member {
-    std::uint64_t method = 0;
-    std::uint64_t checksum = 0;
-    std::uint64_t size = 0;
-    std::uint64_t packed_size = 0;
-    std::uint64_t offset = 0;
-  };
-  std::string_view slice(std::uint64_t offset, std::uint64_t size) const;
-  std::uint64_t number(std::uint64_t offset, std::uint64_t size) const;
-  [[noreturn]] void refuse() const;
-
-  const InputFile& file_;
-  std::map<std::string, Member> members_;
+  std::uint64_t position_ = 0;
+  std::unique_ptr<void, int (*)(void*)> archive_;
 };
 
 struct ZipMember {

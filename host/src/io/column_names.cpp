@@ -1,0 +1,184 @@
+#include "host/src/io/column_names.hpp"
+
+#include <algorithm>
+#include <array>
+#include <ranges>
+
+#include "host/src/io/numbers.hpp"
+
+namespace advgpu {
+namespace {
+
+using Words = std::string_view;
+
+constexpr Words kNodeWords =
+    "id name node nodes vertex numeric entity person actor author character paper page word "
+    "protein gene drug disease compound interactor root friend neighbor neighbour";
+constexpr Words kUserWords =
+    "user users uid customer cust reviewer buyer shopper visitor listener viewer reader client";
+constexpr Words kItemWords =
+    "item items iid movie film product book isbn asin parentasin sku stock song track artist album "
+    "business restaurant venue poi article news anime game recipe video";
+/// A node in one of these roles is of the same kind as the node at the edge's other end.
+constexpr Words kRoleWords =
+    "node vertex source src from target dst to left right other friend contact partner neighbor "
+    "neighbour follower followee following followed manager supervisor parent child reference "
+    "cited citing ego alter winner loser sender receiver recipient";
+
+/// Words that tell an edge's two ends apart, alone or at either end of a name such as "FromNodeId"
+/// or "protein_1". The first kStrongEnds are never nodes, and the last kCountingEnds need a stem.
+// clang-format off
+constexpr auto kEndWords = std::to_array<std::pair<Words, Words>>(
+    {{"source", "target destination dest cible"}, {"src", "dst dest tgt trg"}, {"from", "to"},
+     {"origin", "destination dest"}, {"quelle", "ziel"}, {"von", "nach"}, {"origen", "destino"},
+     {"origem", "destino"}, {"起点", "终点"}, {"sender", "receiver recipient"},
+     {"follower", "followee"}, {"citing", "cited"}, {"parent", "child"}, {"subject", "object"},
+     {"head", "tail"}, {"pre", "post"}, {"row", "col"}, {"start", "end"}, {"first", "second"},
+     {"u", "v"}, {"i", "j"}, {"one", "two"}, {"1", "2"}, {"a", "b"}});
+// clang-format on
+constexpr std::size_t kStrongEnds = 3;
+constexpr std::size_t kCountingEnds = 3;
+
+/// "userid" and "username" are about a "user".
+std::string_view thing_of(std::string_view key) {
+  for (const std::string_view suffix : {"id", "idx", "index", "code", "name"}) {
+    if (key.ends_with(suffix) && key.size() > suffix.size() + 1) key.remove_suffix(suffix.size());
+  }
+  return key;
+}
+
+/// How surely two columns with this stem and the pair of kEndWords hold the nodes; 0 for not at
+/// all.
+int rank_ends(std::string_view stem, std::size_t pair) {
+  const bool strong = pair < kStrongEnds;
+  const bool counting = pair + kCountingEnds >= kEndWords.size();
+  if (stem.empty()) return strong ? 4 : counting ? 0 : 2;
+  if (is_node_key(stem) || stem.ends_with("interactor")) return 3;
+  return (strong && !is_attribute_key(stem)) || (counting && is_among(stem, "v x var col column"));
+}
+
+}  // namespace
+
+std::string column_key(std::string_view name) {
+  std::string key = lower_case(name);
+  std::erase_if(key, [](unsigned char letter) {
+    return letter < 0x80 && !is_digit(static_cast<char>(letter)) && (letter < 'a' || letter > 'z');
+  });
+  return key;
+}
+
+bool is_among(std::string_view word, std::string_view words) {
+  for (std::size_t end = 0; end != words.npos; words.remove_prefix(end + 1)) {
+    end = words.find(' ');
+    if (words.substr(0, end) == word) return true;
+  }
+  return false;
+}
+
+bool mentions_any(ColumnKeys keys, std::initializer_list<std::string_view> names) {
+  return std::ranges::any_of(names, [&](std::string_view name) {
+    return !name.empty() && !is_integer(name) && std::ranges::count(keys, column_key(name)) > 0;
+  });
+}
+
+bool is_node_key(std::string_view key) {
+  return is_among(thing_of(key), kNodeWords) || side_of_key(key);
+}
+
+bool is_label_key(std::string_view key) {
+  key = thing_of(key);
+  return key.ends_with("class") || key.ends_with("label") ||
+         is_among(key,
+                  "labels classes category group community cluster target y type topic subject "
+                  "department club genre");
+}
+
+bool is_attribute_key(std::string_view key) {
+  return key.empty() || key.starts_with("unnamed") ||
+         is_among(
+             key,
+             "id edgeid index idx key type label relation interaction time timestamp date year");
+}
+
+int weight_rank(std::string_view key) {
+  if (is_among(key, "weight weights edgeweight combinedscore")) return 2;
+  return key.starts_with("weight") || key.ends_with("weight") ||
+         is_among(key,
+                  "w wt value score strength count syncount frequency freq rating similarity "
+                  "confidence gewicht poids peso 权重");
+}
+
+std::optional<Side> side_of_key(std::string_view key) {
+  if (is_among(thing_of(key), kUserWords)) return Side::left;
+  if (is_among(thing_of(key), kItemWords)) return Side::right;
+  return std::nullopt;
+}
+
+Sides sides_of_keys(std::string_view source, std::string_view target) {
+  const auto side = side_of_key(source);
+  if (const auto other = side_of_key(target); side && other && side != other) {
+    return side == Side::left ? Sides::source_left : Sides::target_left;
+  }
+  if (find_named_ends(std::array{std::string(source), std::string(target)})) return Sides::one;
+  source = thing_of(source);
+  target = thing_of(target);
+  const auto says_nothing = [](std::string_view thing) {
+    return thing.size() < 3 || is_integer(thing) || is_among(thing, kRoleWords);
+  };
+  // The names "start_station" and "end_station" are about one thing, as are "city1" and "city2".
+  const auto holds = [](Words whole, Words part) { return whole.find(part) != whole.npos; };
+  const auto shared = [](auto a, auto b) { return std::ranges::mismatch(a, b).in1 - a.begin(); };
+  const bool one = says_nothing(source) || says_nothing(target) || holds(source, target) ||
+                   holds(target, source) || shared(source, target) + 1 >= std::ssize(source) ||
+                   shared(std::views::reverse(source), std::views::reverse(target)) > 3;
+  return one ? Sides::one : Sides::unsure;
+}
+
+std::optional<Ends> find_named_ends(ColumnKeys keys) {
+  keys = keys.first(std::min<std::size_t>(keys.size(), 64));
+  std::optional<Ends> best;
+  int best_rank = 0;
+  for (std::size_t pair = 0; pair < kEndWords.size(); ++pair) {
+    const auto [word, partners] = kEndWords[pair];
+    for (std::size_t source = 0; source < keys.size(); ++source) {
+      const std::string_view key = keys[source];
+      const bool leads = key.starts_with(word);
+      if (!leads && !key.ends_with(word)) continue;
+      const std::string_view stem = key.substr(leads ? word.size() : 0, key.size() - word.size());
+      const auto twin = std::ranges::find_if(keys, [&, &partners = partners](Words other) {
+        return (leads ? other.ends_with(stem) : other.starts_with(stem)) &&
+               is_among(other.substr(leads ? 0 : stem.size(), other.size() - stem.size()),
+                        partners);
+      });
+      const int rank = twin == keys.end() ? 0 : rank_ends(stem, pair);
+      if (rank <= best_rank) continue;
+      best_rank = rank;
+      best = {source, static_cast<std::size_t>(twin - keys.begin()),
+              pair < kStrongEnds && rank > 1 ? HeaderSign::strong : HeaderSign::weak};
+    }
+  }
+  // A user beside an item.
+  for (std::size_t target = 1; !best && target < keys.size(); ++target) {
+    const auto side = side_of_key(keys[target - 1]);
+    const auto other = side_of_key(keys[target]);
+    if (side && other && side != other) best = {target - 1, target, HeaderSign::weak};
+  }
+  return best;
+}
+
+bool is_node_column(std::string_view name) { return is_node_key(column_key(name)); }
+
+std::vector<std::size_t> class_columns(const std::vector<std::string>& header) {
+  // Inside a wider table, such a name is more likely one word of a vocabulary.
+  constexpr std::size_t kWidest = 100;
+  std::vector<std::size_t> found;
+  for (std::size_t at = 0; at < header.size(); ++at) {
+    if ((header.size() <= kWidest || at == 0 || at + 1 == header.size()) &&
+        is_among(column_key(header[at]), "label labels class classlabel target")) {
+      found.push_back(at);
+    }
+  }
+  return found;
+}
+
+}  // namespace advgpu

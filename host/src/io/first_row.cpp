@@ -1,0 +1,50 @@
+#include "host/src/io/first_row.hpp"
+
+#include <fmt/format.h>
+
+namespace advgpu {
+
+FirstRow doubt_first_row(const Table& table, const EdgeColumns& columns) {
+  if (table.header_start() != nullptr || table.sample().size() < 3) return FirstRow::edge;
+  const Row& row = table.sample()[0];
+  const auto is_word = [](std::string_view name) {
+    return !is_number(name) && std::ranges::count_if(name, is_digit) < 2;
+  };
+  const auto as_long = [&](std::string_view name) {
+    return name.size() == row[columns.source].size();
+  };
+  const bool codes = table.all_in(columns.source, as_long) && table.all_in(columns.target, as_long);
+  const bool from_pandas = table.separator() != ' ' && is_numbered(row, 0);
+  if (from_pandas || (row.all(is_word) && !codes && !is_typed(table) && !table.recurs(0))) {
+    return FirstRow::column_names;
+  }
+  return row.filled == 2 && row.all(is_integer) ? FirstRow::counts : FirstRow::edge;
+}
+
+std::string first_row_question(FirstRow doubt, const Names& names, std::span<const Edge> edges) {
+  if (doubt == FirstRow::edge || edges.empty()) return {};
+  const Edge first = edges[0];
+  const std::span<const Edge> rest = edges.subspan(1);
+  const std::string both =
+      fmt::format("{} and {}", excerpt(names[first.source]), excerpt(names[first.target]));
+  if (doubt == FirstRow::column_names) {
+    const auto is_an_end = [&](NodeId node) {
+      return node == first.source || node == first.target;
+    };
+    const bool again = std::ranges::any_of(
+        rest, [&](Edge edge) { return is_an_end(edge.source) || is_an_end(edge.target); });
+    return again ? "" : both + " are in no other row, so they may name the columns";
+  }
+  std::uint64_t nodes = parse_count(names[first.source]).value_or(0);
+  std::uint64_t rows = parse_count(names[first.target]).value_or(0);
+  if (rows != rest.size()) std::swap(nodes, rows);
+  if (rows != rest.size()) return {};
+  std::vector<bool> used(names.size());
+  for (const auto [source, target] : rest) used[source] = used[target] = true;
+  // A count includes the nodes that have no edge. In a few rows, only an exact one stands out.
+  const auto found = static_cast<std::uint64_t>(std::count(used.begin(), used.end(), true));
+  return nodes == found || (nodes > found && rows > 3) ? both + " may count the nodes and the edges"
+                                                       : "";
+}
+
+}  // namespace advgpu
