@@ -4,7 +4,6 @@
 #include "advgpu/vector_files.hpp"
 #include "commands.hpp"
 #include "device_flags.hpp"
-#include "distinct_files.hpp"
 #include "feature_flags.hpp"
 
 namespace advgpu::cli {
@@ -20,11 +19,6 @@ struct EmbedFlags {
 };
 
 void run_embed(const EmbedFlags& flags) {
-  require_distinct_files({{"CHECKPOINT", flags.checkpoint},
-                          {"GRAPH", flags.graph.path},
-                          {"--features", flags.features.path},
-                          {"--output", flags.output}});
-  require_stdout_unshared(flags.json, flags.output);
   Context context(flags.context);
   const Encoder encoder = read_encoder(flags.checkpoint);
   const FeaturedGraph input = flags.features.read(flags.graph, context.threads());

@@ -7,7 +7,6 @@
 #include "advgpu/vector_files.hpp"
 #include "commands.hpp"
 #include "device_flags.hpp"
-#include "distinct_files.hpp"
 #include "graph_flags.hpp"
 #include "train_flags.hpp"
 #include "train_progress.hpp"
@@ -31,10 +30,12 @@ Model train_with_progress(Context& context, const Graph& graph, const SkipGramOp
     if (!std::exchange(announced, true)) {
       announce(context, graph, as_flags(to_json(progress.options), false), progress.fraction);
       if (control.init != nullptr) {
-        fmt::print(stderr,
-                   "Starting from earlier vectors for {} of the nodes; dropped {} earlier nodes "
-                   "that the graph lacks\n",
-                   progress.warm_nodes, progress.dropped_nodes);
+        fmt::print(stderr, "Starting from earlier vectors for {} of the nodes\n",
+                   progress.warm_nodes);
+      }
+      if (progress.dropped_nodes != 0) {
+        fmt::print(stderr, "Dropped {} of the earlier nodes, which the graph does not have\n",
+                   progress.dropped_nodes);
       }
     }
     bar.show(progress.fraction, progress_note(progress));
@@ -76,12 +77,6 @@ void print_training(const TrainFlags& flags, const Context& context, const Graph
 
 void run_train(const TrainFlags& flags, bool dim_given) {
   validate(flags.options);
-  require_distinct_files({{"GRAPH", flags.graph.path},
-                          {"--init", flags.init},
-                          {"--output", flags.output},
-                          {"--context-out", flags.context_output},
-                          {"--checkpoint", flags.checkpoint}});
-  require_stdout_unshared(flags.json, flags.output);
   Context context(flags.context);
   const Graph graph = flags.graph.read(context.threads());
   VectorWriter writer(flags.output, graph.names());

@@ -4,7 +4,6 @@
 #include "advgpu/labels.hpp"
 #include "advgpu/vector_files.hpp"
 #include "device_flags.hpp"
-#include "distinct_files.hpp"
 #include "train_flags.hpp"
 #include "train_progress.hpp"
 
@@ -28,18 +27,6 @@ AutoencoderOptions autoencoder_options(const CLI::App& command, const TrainFlags
   options.seed = shared.seed;
   options.weights = shared.weights;
   return options;
-}
-
-void require_autoencoder_files(const TrainFlags& flags) {
-  const AutoencoderFlags& own = flags.autoencoder;
-  const bool validates = !own.validation.empty();
-  require_distinct_files({{"GRAPH", flags.graph.path},
-                          {"--features", own.features.path},
-                          {"--valid", validates ? own.validation[0] : ""},
-                          {"--valid", validates ? own.validation[1] : ""},
-                          {"--output", flags.output},
-                          {"--checkpoint", flags.checkpoint}});
-  require_stdout_unshared(flags.json, flags.output);
 }
 
 AutoencoderModel fit_with_progress(Context& context, const Graph& graph,
@@ -159,7 +146,6 @@ void refuse_flags_of_other_models(const CLI::App& command, bool autoencoder) {
 
 void run_train_autoencoder(const CLI::App& command, const TrainFlags& flags) {
   const AutoencoderFlags& own = flags.autoencoder;
-  require_autoencoder_files(flags);
   Context context(flags.context);
   const bool featured = command.count("--features") > 0;
   const FeaturedGraph input = featured ? own.features.read(flags.graph, context.threads())

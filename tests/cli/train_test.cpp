@@ -49,6 +49,10 @@ TEST_F(TrainCommand, FreezesTheRowsOfEarlierVectorsOrACheckpoint) {
       EXPECT_THAT(grown.vectors.row(node + 1), ::testing::ElementsAreArray(old.vectors.row(node)));
     }
   }
+  scratch.write("shrunk.txt", "ann bob\nbob cy\ncy dee\n");
+  const Outcome shrunk = advgpu("train shrunk.txt -o new.txt --init old.txt --json");
+  EXPECT_THAT(shrunk.err, HasSubstr("Dropped 2 of the earlier nodes"));
+  EXPECT_EQ(shrunk.json()["dropped_nodes"], 2);
   EXPECT_THAT(advgpu("train grown.txt -o new.txt --init old.txt --dim 7").err,
               HasSubstr("6 dimensions, but dim is 7"));
 }

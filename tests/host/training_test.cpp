@@ -254,6 +254,27 @@ TEST(ModelFile, OfFormatOneResumesUnderTheDefaultsThatItBeganWith) {
   EXPECT_TRUE(same_bytes(resumed.vectors, read_vectors(formats / "v1-tiles.txt").vectors));
 }
 
+TEST(ModelFile, OfFormatOneResumesWithItsWeightsAsGivenAndItsWarmStartUnaligned) {
+  const Scratch scratch;
+  const std::filesystem::path formats =
+      std::filesystem::path(ADVGPU_SOURCE_DIR) / "tests/host/formats";
+  Context context({.device = Device::cpu});
+  const Graph graph = read_graph(formats / "heavy-edges.tsv");
+  const auto written = [&](const char* name) {
+    return to_reference(read_vectors(formats / name).vectors);
+  };
+  for (const char* name : {"v1-warm.model", "v1-gae.model"})
+    std::filesystem::copy(formats / name, scratch / name);
+  const WarmStart init = read_warm_start(formats / "v1-pairs.txt");
+  const TrainControl warm{.checkpoint = scratch / "v1-warm.model", .resume = true, .init = &init};
+  EXPECT_TRUE(
+      rows_match(train(context, graph, {.dim = 3}, warm).vectors, written("v1-warm.txt"), 1e-5));
+  const AutoencoderModel model =
+      train(context, graph, AutoencoderOptions{.model = Autoencoder::gae, .dim = 4, .epochs = 3},
+            {}, {.checkpoint = scratch / "v1-gae.model", .resume = true});
+  EXPECT_TRUE(rows_match(model.vectors, written("v1-gae.txt"), 1e-5));
+}
+
 TEST(ModelFile, OfFormatOneHoldsAnEncoderThatStillEmbeds) {
   const std::filesystem::path formats =
       std::filesystem::path(ADVGPU_SOURCE_DIR) / "tests/host/formats";

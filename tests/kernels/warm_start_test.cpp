@@ -1,5 +1,9 @@
+#include <random>
+
 #include "advgpu/generate.hpp"
+#include "advgpu/read_graph.hpp"
 #include "advgpu/train.hpp"
+#include "host/src/train/rotation.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/graphs.hpp"
@@ -27,6 +31,19 @@ std::vector<SkipGramOptions> both_trainers() {
   return {{.dim = 12, .epochs = 2},
           {.adversary = Adversary::iadvt, .dim = 12, .epochs = 2, .length = 3, .batch = 16},
           {.model = Method::line1, .dim = 12, .epochs = 2, .batch = 500}};
+}
+
+double mean_cosine(const Matrix<float>& a, const Matrix<float>& b) {
+  const reference::Table first = to_reference(a);
+  const reference::Table second = to_reference(b);
+  double sum = 0;
+  double count = 0;
+  for (std::size_t row = 0; row < first.size(); ++row) {
+    if (reference::norm(first[row]) == 0) continue;
+    sum += reference::dot(reference::unit(first[row]), reference::unit(second[row]));
+    ++count;
+  }
+  return sum / count;
 }
 
 class WarmStarts : public BackendTest {
@@ -78,6 +95,91 @@ TEST_P(WarmStarts, ResumeToTheSameBytesAndRefuseAnotherStart) {
               throws<InputError>("another --init or --freeze"));
   control.freeze = true;
   EXPECT_TRUE(same_bytes(train(context(), grown_kite(), options, control).vectors, whole.vectors));
+}
+
+TEST_P(WarmStarts, ResumeToTheSameBytesAroundTheEpochThatFitsTheContexts) {
+  const SkipGramOptions options{.dim = 12, .epochs = 3};
+  const WarmStart init{Names::numbered(12), random_table(12, 12, 1)};
+  const Model whole = train(context(), grown_kite(), options, {.init = &init});
+  EXPECT_EQ(whole.warm_nodes, 9);
+  EXPECT_EQ(whole.dropped_nodes, 3);
+  TrainControl control{.checkpoint = scratch / "part", .resume = true, .init = &init};
+  for (const std::size_t epochs : {0, 1, 2}) {
+    control.progress = [&](const Progress& progress) { return progress.history.size() < epochs; };
+    EXPECT_THROW(train(context(), grown_kite(), options, control), Cancelled);
+  }
+  control.progress = nullptr;
+  for (const char* run : {"unfinished", "finished"}) {
+    EXPECT_TRUE(same_bytes(train(context(), grown_kite(), options, control).vectors, whole.vectors))
+        << run;
+  }
+}
+
+TEST_P(WarmStarts, FindTheRotationBetweenTwoSetsOfRows) {
+  for (const auto& [rows, dim] : {std::pair{60, 11}, {3, 20}, {5, 1}}) {
+    Matrix<float> from = random_table(rows, dim, 1);
+    Matrix<float> to(rows, dim);
+    for (int row = 0; row < rows; ++row) {
+      for (int i = 0; i < dim; ++i) to.row(row)[(i + 3) % dim] = -from.row(row)[i];
+    }
+    Matrix<float> axes(dim, dim);
+    for (int i = 0; i < dim; ++i) axes.row(i)[i] = 1;
+    const Matrix<float> rotation = closest_rotation(from, to);
+    for (Matrix<float>* table : {&from, &axes}) rotate_rows(backend(), rotation, table->view());
+    EXPECT_TRUE(rows_match(from, to_reference(to), 1e-4)) << dim;
+    const reference::Table turned = to_reference(axes);
+    for (int i = 0; i < dim; ++i) {
+      for (int j = 0; j < dim; ++j)
+        EXPECT_NEAR(reference::dot(turned[i], turned[j]), i == j ? 1 : 0, 1e-5) << dim;
+    }
+  }
+}
+
+TEST_P(WarmStarts, StayInTheSpaceOfAnUnchangedGraph) {
+  if (simulated()) GTEST_SKIP() << "too many tiles to simulate";
+  const auto check = [&](const Graph& graph, SkipGramOptions options) {
+    const WarmStart init{graph.names(), train(context(), graph, options).vectors};
+    options.seed = 2;
+    EXPECT_GT(mean_cosine(init.vectors, train(context(), graph, options, {.init = &init}).vectors),
+              0.95)
+        << to_json(options);
+  };
+  check(generate_rmat({.nodes = 400, .edges = 6000}), {.dim = 32});
+  check(generate_planted({.nodes = 400, .mixing = 0.3}).graph, {.dim = 32, .raw = true});
+  check(generate_rmat({.nodes = 400, .edges = 600}), {.model = Method::line2, .dim = 32});
+  if (data_folder().empty()) return;
+  check(read_graph(data_folder() / "wikipedia-pos/edges.tsv"), {});
+}
+
+TEST_P(WarmStarts, GiveNewItemsTheirShareOfFrozenUsersNearestItems) {
+  if (simulated()) GTEST_SKIP() << "too many tiles to simulate";
+  constexpr NodeId kUsers = 100;
+  constexpr NodeId kOld = 1000;
+  constexpr NodeId kNodes = 1100;
+  std::mt19937 random(1);
+  std::vector<Edge> edges;
+  for (NodeId item = kUsers; item < kNodes; ++item) {
+    for (int rating = 0; rating < 6; ++rating) {
+      edges.push_back({static_cast<NodeId>(random() % 20 * 5 + item % 5), item});
+    }
+  }
+  const Graph graph = graph_of(kNodes, edges);
+  std::erase_if(edges, [&](Edge edge) { return edge.target >= kOld; });
+  const Graph old = graph_of(kOld, edges);
+  for (const Method model : {Method::deepwalk, Method::line2}) {
+    const SkipGramOptions options{.model = model, .dim = 32};
+    const WarmStart init{old.names(), train(context(), old, options).vectors};
+    const reference::Table rows =
+        to_reference(train(context(), graph, options, {.init = &init, .freeze = true}).vectors);
+    int new_and_nearest = 0;
+    for (NodeId user = 0; user < kUsers; ++user) {
+      const auto nearest = std::ranges::max_element(
+          rows.begin() + kUsers, rows.end(), {},
+          [&](const auto& row) { return reference::dot(row, rows[user]); });
+      new_and_nearest += nearest - rows.begin() >= kOld ? 1 : 0;
+    }
+    EXPECT_LT(new_and_nearest, 20) << "a tenth of the items are new";
+  }
 }
 
 TEST_P(WarmStarts, ThatDoNotFitAreRefused) {

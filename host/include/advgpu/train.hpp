@@ -59,7 +59,7 @@ struct TrainControl {
   /// If set, nodes start from its rows of the same name, and the default epochs are fewer. A
   /// CsrView's nodes are named "0", "1" and so on.
   const WarmStart* init = nullptr;
-  /// Those nodes keep their vectors, and only the others train.
+  /// Those nodes keep their vectors, and only the others get new ones.
   bool freeze = false;
   /// Fills Model::context_vectors.
   bool return_contexts = false;

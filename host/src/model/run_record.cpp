@@ -93,7 +93,7 @@ ArchiveHeader to_header(const RunRecord& record) {
           {"directed", record.directed}, {"graph_fingerprint", record.graph_fingerprint},
           {"history", history},          {"step", record.step},
           {"radius", record.radius},     {"init_fingerprint", record.init_fingerprint},
-          {"given", record.given}};
+          {"given", record.given},       {"aligned", record.aligned}};
 }
 
 RunRecord read_run_record(const ArchiveReader& archive) {
@@ -103,7 +103,8 @@ RunRecord read_run_record(const ArchiveReader& archive) {
                      .init_fingerprint = header.value("init_fingerprint", std::uint64_t{0}),
                      .given = header.value("given", std::vector<std::string>()),
                      .step = header.at("step"),
-                     .radius = header.at("radius")};
+                     .radius = header.at("radius"),
+                     .aligned = header.value("aligned", false)};
     for_each_option(record.options, [&](const char* name, auto& value) {
       if (header.at("options").contains(name)) decode(header.at("options").at(name), value);
     });

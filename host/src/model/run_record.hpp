@@ -19,6 +19,8 @@ struct RunRecord {
   std::vector<EpochReport> history;
   std::uint64_t step = 0;  ///< The steps done of the epoch under way.
   float radius = 0;        ///< Of that epoch, once it has begun.
+  /// Whether it holds a warm start to its earlier space. Runs from before that was done do not.
+  bool aligned = false;
 };
 
 ArchiveHeader to_header(const RunRecord& record);

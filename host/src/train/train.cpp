@@ -31,7 +31,7 @@ class SkipGramRun {
         state_(graph.backend()) {
     tables.list_state(state_);
     trainer_->list_state(state_);
-    warm_rows.start(state_, settings.resolved.raw);
+    warm_rows.start(state_, settings);
     file.restore(state_);
   }
 
@@ -40,6 +40,7 @@ class SkipGramRun {
       run_epoch();
       require_healthy(settings_, run_.history);
       const std::size_t done = run_.history.size();
+      if (done == 1 && run_.aligned) warm_rows_.end_first_epoch(state_, settings_);
       if (done < settings_.epochs && file_.is_due(done)) file_.try_saving([this] { save(); });
     }
   }
@@ -128,6 +129,7 @@ Model train_skip_gram(Context& context, const CsrView& view, ResidentGraph::Trus
   const Settings settings =
       resolve(inherited, graph, 1 - static_cast<double>(warm_rows.known()) / graph.nodes());
   RunRecord run{settings.resolved, view.directed, graph_fingerprint};
+  run.aligned = control.init != nullptr;
   if (file.is_wanted()) {
     run.init_fingerprint = warm_rows.fingerprint();
     run.given = given_options(options);
@@ -157,6 +159,7 @@ Model train_skip_gram(Context& context, const CsrView& view, ResidentGraph::Trus
       control.vectors.data != nullptr ? control.vectors : model.vectors.view();
   if (const std::optional<float> smoothing = model.options.smoothing) {
     tables.write_vectors(graph, *smoothing, vectors);
+    if (run.aligned) warm_rows.align(vectors, settings);
     warm_rows.restore_frozen(vectors);
   } else {
     copy_out(backend, tables.rows().target, stride, vectors);

@@ -8,6 +8,7 @@
 #include "host/src/io/name_index.hpp"
 #include "host/src/model/archive.hpp"
 #include "host/src/ops/staged.hpp"
+#include "host/src/train/rotation.hpp"
 
 namespace advgpu {
 namespace {
@@ -16,9 +17,19 @@ namespace {
 constexpr float kSettledSquares = 20;
 /// Both optimisers divide their step by the root of this.
 constexpr float kFrozenSquares = std::numeric_limits<float>::infinity();
+/// Tiles train rows to about this length. A shorter row would have to grow, and turn as it did.
+constexpr double kTrainedTileLength = 3;
 
 double length_of(std::span<const float> row) {
   return std::sqrt(std::inner_product(row.begin(), row.end(), row.begin(), 0.0));
+}
+
+/// A row that is already of length 1 keeps its bytes, and so does a row of zeros.
+void write_unit_row(std::span<const float> row, std::span<float> unit) {
+  const double length = length_of(row);
+  const double divisor = length == 0 || std::abs(length - 1) < 1e-5 ? 1 : length;
+  std::ranges::transform(row, unit.begin(),
+                         [&](float value) { return static_cast<float>(value / divisor); });
 }
 
 void require_usable_start(const WarmStart& init, std::uint32_t dim) {
@@ -90,37 +101,96 @@ void WarmRows::edit_known_rows(MatrixView<float> table, const Edit& edit) const 
   }
 }
 
-void WarmRows::start(const StateList& state, bool raw) const {
+void WarmRows::fill_known_rows(MatrixView<float> table, float value) const {
+  edit_known_rows(table,
+                  [&](std::span<float> row, NodeId /*source*/) { std::ranges::fill(row, value); });
+}
+
+// Smoothed vectors are not the rows that they came from, and new nodes that trained against them
+// would land elsewhere than their like. So all the rows train, and restore_frozen() follows.
+bool WarmRows::freezes_tables(const Settings& settings) const {
+  return freeze_ && (has_tables() || settings.resolved.raw);
+}
+
+// Contexts that have only begun to learn would drag the targets away. On pairs the settled squares
+// are large enough to prevent that.
+bool WarmRows::fits_contexts_first(const Settings& settings) const {
+  return init_ != nullptr && !has_tables() && !freezes_tables(settings) && settings.on_tiles() &&
+         settings.epochs > 1;
+}
+
+void WarmRows::start(const StateList& state, const Settings& settings) const {
   if (init_ == nullptr) return;
+  const bool frozen = freezes_tables(settings);
   // Another program's vectors may have any scale. Only frozen raw ones must keep it.
   const double mean_length = length_of(init_->vectors.values()) / std::sqrt(init_->names.size());
-  const float scale = has_tables() || (freeze_ && raw) ? 1 : static_cast<float>(1 / mean_length);
-  const auto fill_known_rows = [&](const std::string& name, float value) {
-    edit_known_rows(state.floats(name), [&](std::span<float> row, NodeId /*source*/) {
-      std::ranges::fill(row, value);
-    });
-  };
-  const auto take = [&](const std::string& side, const Matrix<float>& earlier) {
+  const double wanted_length = settings.on_tiles() ? kTrainedTileLength : 1;
+  const float scale = has_tables() || frozen ? 1 : static_cast<float>(wanted_length / mean_length);
+  const auto take = [&](const std::string& side, const Matrix<float>& earlier, bool held) {
     edit_known_rows(state.floats(side), [&](std::span<float> row, NodeId source) {
       std::ranges::transform(earlier.row(source), row.begin(), [&](float x) { return scale * x; });
     });
-
-    fill_known_rows(side + "_squares", freeze_ ? kFrozenSquares : kSettledSquares);
+    fill_known_rows(state.floats(side + "_squares"), held ? kFrozenSquares : kSettledSquares);
   };
-  take("target", has_tables() ? init_->targets : init_->vectors);
+  take("target", has_tables() ? init_->targets : init_->vectors,
+       frozen || fits_contexts_first(settings));
   // Contexts of zero pull on no target until they have learnt from it. Any guess drags them away.
-  has_tables() ? take("context", init_->contexts) : fill_known_rows("context", 0);
+  has_tables() ? take("context", init_->contexts, frozen)
+               : fill_known_rows(state.floats("context"), 0);
+}
+
+void WarmRows::end_first_epoch(const StateList& state, const Settings& settings) const {
+  if (fits_contexts_first(settings))
+    fill_known_rows(state.floats("target_squares"), kSettledSquares);
+}
+
+Matrix<float> WarmRows::rotation_onto_earlier(MatrixView<float> vectors) const {
+  constexpr std::size_t kMostSampled = 4096;
+  const std::size_t spacing = kernels::ceil_div(known_, kMostSampled);
+  Matrix<float> trained(known_ / spacing, vectors.columns);
+  Matrix<float> earlier(trained.rows(), vectors.columns);
+  std::size_t seen = 0;
+  for (std::size_t node = 0; node < sources_.size(); ++node) {
+    if (sources_[node] == kNoNode || ++seen % spacing != 0) continue;
+    const std::size_t row = seen / spacing - 1;
+    backend_.copy(
+        {trained.row(row).data(), vectors.row(node).data(), trained.row(row).size_bytes()});
+    write_unit_row(init_->vectors.row(sources_[node]), earlier.row(row));
+  }
+  return closest_rotation(trained, earlier);
+}
+
+void WarmRows::pull_towards_earlier(MatrixView<float> vectors) const {
+  constexpr double kAllowedTangent = 0.25;  // Of the mean angle, whose cosine is then 0.97.
+  std::vector<float> earlier(vectors.columns);
+  double cosine = 0;
+  edit_known_rows(vectors, [&](std::span<float> row, NodeId source) {
+    write_unit_row(init_->vectors.row(source), earlier);
+    cosine += std::inner_product(row.begin(), row.end(), earlier.begin(), 0.0) /
+              static_cast<double>(known_);
+  });
+  const double sine = std::sqrt(std::max(0., 1 - cosine * cosine));
+  const auto weight = static_cast<float>(std::min(1., sine / kAllowedTangent - cosine));
+  if (weight <= 0) return;
+  edit_known_rows(vectors, [&](std::span<float> row, NodeId source) {
+    write_unit_row(init_->vectors.row(source), earlier);
+    for (std::size_t i = 0; i < row.size(); ++i) row[i] += weight * earlier[i];
+    write_unit_row(row, row);
+  });
+}
+
+void WarmRows::align(MatrixView<float> vectors, const Settings& settings) const {
+  if (init_ == nullptr) return;
+  const kernels::NamedPhase phase(backend_, "align the vectors");
+  rotate_rows(backend_, rotation_onto_earlier(vectors), vectors);
+  // On pairs the known rows hardly move, so they come out as their vectors smoothed a second time.
+  if (!settings.on_tiles() && !has_tables() && !freeze_) pull_towards_earlier(vectors);
 }
 
 void WarmRows::restore_frozen(MatrixView<float> vectors) const {
   if (!freeze_) return;
   edit_known_rows(vectors, [&](std::span<float> row, NodeId source) {
-    const std::span<const float> earlier = init_->vectors.row(source);
-    const double length = length_of(earlier);
-    // A row that is already of length 1 keeps its bytes.
-    const double divisor = std::abs(length - 1) < 1e-5 ? 1 : length;
-    std::ranges::transform(earlier, row.begin(),
-                           [&](float value) { return static_cast<float>(value / divisor); });
+    write_unit_row(init_->vectors.row(source), row);
   });
 }
 

@@ -7,6 +7,7 @@
 
 #include "advgpu/train.hpp"
 #include "host/src/model/state.hpp"
+#include "host/src/train/settings.hpp"
 
 namespace advgpu {
 
@@ -25,7 +26,11 @@ class WarmRows {
   std::uint64_t fingerprint() const;
 
   /// Sets the known nodes' rows, and their optimiser's state.
-  void start(const StateList& state, bool raw) const;
+  void start(const StateList& state, const Settings& settings) const;
+  /// Lets the known targets move, if they were held for the first epoch.
+  void end_first_epoch(const StateList& state, const Settings& settings) const;
+  /// Rotates smoothed unit vectors onto the earlier ones.
+  void align(MatrixView<float> vectors, const Settings& settings) const;
   /// Gives frozen nodes their earlier vectors, of length 1, whoever their neighbours now are.
   void restore_frozen(MatrixView<float> vectors) const;
 
@@ -33,6 +38,13 @@ class WarmRows {
   using Edit = std::function<void(std::span<float> row, NodeId source)>;
 
   void edit_known_rows(MatrixView<float> table, const Edit& edit) const;
+  void fill_known_rows(MatrixView<float> table, float value) const;
+  /// Of a sample of the known nodes.
+  Matrix<float> rotation_onto_earlier(MatrixView<float> vectors) const;
+  /// Moves the known nodes' vectors up to half way back, if on average they have turned far.
+  void pull_towards_earlier(MatrixView<float> vectors) const;
+  bool freezes_tables(const Settings& settings) const;
+  bool fits_contexts_first(const Settings& settings) const;
   bool has_tables() const { return init_->targets.rows() != 0; }
 
   kernels::Backend& backend_;
