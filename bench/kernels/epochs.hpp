@@ -1,16 +1,28 @@
 #pragma once
 
+#include <algorithm>
+
 #include "advgpu/options.hpp"
 #include "bench/kernels/inputs.hpp"
 
 namespace advgpu::bench {
 
+/// The window of the kernels' own rows, and of the peers that run the same loss.
+inline constexpr std::uint32_t kPeerWindow = 5;
+
+/// The positive pairs of a walk of this length.
+inline double walk_pairs(std::size_t length, std::size_t window) {
+  const std::size_t reach = std::min(window, length > 0 ? length - 1 : 0);
+  return static_cast<double>(reach * (2 * length - reach - 1));
+}
+
 /// How many tiles without a dead end would have as many pairs as these.
-double whole_tiles(std::span<const NodeId> tiles);
+double whole_tiles(std::span<const NodeId> tiles, std::uint32_t window = kPeerWindow);
 
 /// Of so many whole tiles: each row read and written once, and three full products.
-inline Cost tile_cost(double tiles, std::uint32_t dim) {
-  return {tiles * kWalkPairs, "pairs", tiles * 8 * kernels::kTileRows * dim,
+inline Cost tile_cost(double tiles, std::uint32_t dim, std::uint32_t window = kPeerWindow) {
+  return {tiles * walk_pairs(kernels::kTileWalk, window), "pairs",
+          tiles * 8 * kernels::kTileRows * dim,
           tiles * 6 * kernels::kTileWalk * kernels::kTileSlots * dim};
 }
 
@@ -19,8 +31,8 @@ inline Cost pair_cost(double pairs, std::uint32_t dim) {
   return {pairs, "pairs", pairs * 3 * 3 * 8 * dim};
 }
 
-/// Reports the last epoch of a short train(), at W = 5 and K = 1. Returns the vectors' hash if it
-/// is asked to.
+/// Reports the last epoch of a short train() with K = 1. Returns the vectors' hash if it is asked
+/// to.
 std::size_t time_epoch(Run& run, const Graph& graph, SkipGramOptions options, bool hashed = false);
 
 /// The size of the graphs that a sweep varies.

@@ -14,10 +14,10 @@ namespace advgpu::bench {
 namespace {
 
 /// Of an epoch's pairs, those that dead ends leave, from a sample of its walks.
-double share_of_pairs(Run& run, const Graph& graph) {
+double share_of_pairs(Run& run, const Graph& graph, std::uint32_t window) {
   Matrix<NodeId> tiles(std::min<std::size_t>(graph.node_count(), 4096), kTileColumns);
   sample_tiles(run.context(), {}, PreparedGraph(run.context(), graph), tiles.view());
-  return whole_tiles(tiles.values()) / static_cast<double>(tiles.rows());
+  return whole_tiles(tiles.values(), window) / static_cast<double>(tiles.rows());
 }
 
 void add_sweeps(const Suite& suite) {
@@ -54,6 +54,8 @@ const Benchmarks kEpochs([](const Suite& suite) {
         "default_epoch", std::string(kAdversaryNames[static_cast<int>(adversary)]),
         [=](Run& run) { time_epoch(run, large_graph(run.device()), {.adversary = adversary}); });
   }
+  suite.add("default_epoch", "peer_window",
+            [](Run& run) { time_epoch(run, large_graph(run.device()), {.window = kPeerWindow}); });
   for (std::size_t i = 0; i < kAdversaryNames.size(); ++i) {
     suite.add("paper_epoch", std::string(kAdversaryNames[i]), [=](Run& run) {
       time_epoch(run, cora_sized_graph().graph,
@@ -65,21 +67,19 @@ const Benchmarks kEpochs([](const Suite& suite) {
 
 }  // namespace
 
-double whole_tiles(std::span<const NodeId> tiles) {
+double whole_tiles(std::span<const NodeId> tiles, std::uint32_t window) {
   double pairs = 0;
   for (std::size_t first = 0; first < tiles.size(); first += kTileColumns) {
-    for (std::size_t i = 0; i < kTileWalk && tiles[first + i] != kNoNode; ++i) {
-      pairs += 2 * static_cast<double>(std::min<std::size_t>(i, 5));
-    }
+    const std::span walk = tiles.subspan(first, kTileWalk);
+    pairs += walk_pairs(std::ranges::find(walk, kNoNode) - walk.begin(), window);
   }
-  return pairs / kWalkPairs;
+  return pairs / walk_pairs(kTileWalk, window);
 }
 
 std::size_t time_epoch(Run& run, const Graph& graph, SkipGramOptions options, bool hashed) {
   // The first adversarial epoch on pairs also builds what the adversary needs.
   options.epochs = trains_on_tiles(options) ? 2 : 3;
   if (options.adversary != Adversary::none) options.clean_epochs = 1;
-  options.window = 5;
   options.negatives = 1;
   std::vector<double> ends;
   const auto note_ends = [&](const Progress& progress) {
@@ -91,10 +91,16 @@ std::size_t time_epoch(Run& run, const Graph& graph, SkipGramOptions options, bo
   check_result(model.history.back().loss < 2 * std::numbers::ln2, "the loss did not fall");
 
   const auto nodes = static_cast<double>(graph.node_count());
-  const double walks = nodes * share_of_pairs(run, graph);
-  run.report(trains_on_tiles(options) ? tile_cost(walks, options.dim)
-                                      : pair_cost(walks * kWalkPairs, options.dim),
-             ends.back() - ends[ends.size() - 2]);
+  const std::uint32_t window = model.options.window.value_or(0);
+  const double walks = nodes * share_of_pairs(run, graph, window);
+  const double seconds = ends.back() - ends[ends.size() - 2];
+  if (trains_on_tiles(options)) {
+    run.report(tile_cost(walks, options.dim, window), seconds);
+    run.note("tiles_per_second", walks / seconds);
+  } else {
+    run.report(pair_cost(walks * walk_pairs(kTileWalk, window), options.dim), seconds);
+  }
+  run.note("window", window);
   run.note("nodes", nodes);
   run.note("edges", static_cast<double>(graph.edge_count()));
   run.note("dim", options.dim);

@@ -40,9 +40,6 @@ const Graph& large_undirected_graph(Device device);
 /// With seven communities.
 PlantedGraph cora_sized_graph();
 
-/// The ordered pairs within 5 positions in a walk of 40.
-inline constexpr double kWalkPairs = 370;
-
 /// A matrix in a context's memory, which starts as zeros.
 template <typename T>
 struct Resident {
