@@ -14,6 +14,7 @@ from bench.suite.tables import table
 HOT = (
     r"tile_gradients_kernel<false|(sum_chunks|apply_runs|pair_pass)_kernel<1|walk_kernel"
     r"|pair_lists_kernel|all_pairs_kernel<(16|64)|scan_neighbors_kernel<128, false"
+    r"|find_runs|FindRuns"
 )
 COUNTED = {
     "Instructions": r"",
@@ -33,6 +34,23 @@ def functions(library: Path, arch: str, view: str) -> dict[str, str]:
     return dict(zip(short, pieces[1::2], strict=True))
 
 
+def memory_trips(instructions: list[tuple[str, str]]) -> int:
+    """The trips to global memory that wait for one another, if each instruction ran once.
+
+    A warp issues in order, and stops at the first use of a load. So a load that is issued after
+    that stop begins a new trip, and loads that are issued before it share one.
+    """
+    trip_of: dict[int, int] = {}
+    waited = 0
+    for opcode, operands in instructions:
+        registers = [int(number) for number in re.findall(r"\bR(\d+)", operands)]
+        waited = max([waited, *(trip_of.get(register, 0) for register in registers)])
+        if re.match(r"LDG|ATOMG", opcode):
+            words = 4 if ".128" in opcode else 2 if ".64" in opcode else 1
+            trip_of.update({registers[0] + word: waited + 1 for word in range(words)})
+    return max(trip_of.values(), default=0)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pattern", nargs="?", default=HOT, help="of the kernels' names")
@@ -43,11 +61,12 @@ def main() -> None:
     rows = []
     for name, code in sorted(functions(args.library, args.arch, "-sass").items()):
         if re.search(args.pattern, name):
-            opcodes = re.findall(r"/\*[0-9a-f]{4,}\*/\s+(?:@\S+ )?([A-Z]\S*)", code)
-            counts = [sum(bool(re.match(p, op)) for op in opcodes) for p in COUNTED.values()]
+            lines = re.findall(r"/\*[0-9a-f]{4,}\*/\s+(?:@\S+ )?([A-Z][^\s;]*)([^;]*)", code)
+            counts = [sum(bool(re.match(p, op)) for op, _ in lines) for p in COUNTED.values()]
+            counts.append(memory_trips(lines))
             registers = re.findall(r"REG:(\d+)", resources[name])[0]
             rows.append([f"`{name}`", registers, *map(str, counts)])
-    print(table(["Kernel", "Registers", *COUNTED], rows))
+    print(table(["Kernel", "Registers", *COUNTED, "Trips"], rows))
 
 
 if __name__ == "__main__":
