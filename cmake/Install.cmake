@@ -3,8 +3,15 @@ include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME advgpu)
 
+# To change a run path when it installs, CMake pads the build's with empty entries, which the loader
+# takes for the current folder. So the build has the final paths, which suit its own layout too.
+function(advgpu_set_run_path target)
+  set_target_properties(${target} PROPERTIES INSTALL_RPATH "${ARGN}" BUILD_WITH_INSTALL_RPATH ON
+                        INSTALL_RPATH_USE_LINK_PATH ON)
+endfunction()
+
 # In a folder of their own, the carried libraries hide none of the system's from other programs.
-set_target_properties(advgpu PROPERTIES INSTALL_RPATH $ORIGIN/advgpu)
+advgpu_set_run_path(advgpu $ORIGIN/advgpu)
 advgpu_carry_libraries(${CMAKE_INSTALL_LIBDIR}/advgpu ${CMAKE_INSTALL_DATADIR}/doc/advgpu/licences)
 install(TARGETS advgpu EXPORT advgpu INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY host/include/advgpu TYPE INCLUDE)
@@ -13,7 +20,7 @@ install(DIRECTORY docs examples DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/advgpu)
 
 if(TARGET advgpu_cli)
   file(RELATIVE_PATH to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-  set_target_properties(advgpu_cli PROPERTIES INSTALL_RPATH "$ORIGIN/${to_lib};$ORIGIN/${to_lib}/advgpu")
+  advgpu_set_run_path(advgpu_cli $ORIGIN/${to_lib} $ORIGIN/${to_lib}/advgpu $ORIGIN/../lib)
   install(TARGETS advgpu_cli)
 endif()
 
