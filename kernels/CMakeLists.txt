@@ -14,17 +14,30 @@ target_compile_definitions(advgpu_cpu PUBLIC "HWY_DISABLED_TARGETS=(HWY_SSSE3|HW
 # Highway includes a source once for each instruction set, so no two can share a unit.
 set_target_properties(advgpu_cpu PROPERTIES UNITY_BUILD OFF)
 
-# The tests compile the portable sources as host C++ too, against a simulation of the native ones.
-set(native_sources ${CMAKE_CURRENT_SOURCE_DIR}/cuda/runtime.cpp
-                   ${CMAKE_CURRENT_SOURCE_DIR}/cuda/sort.cu
-                   ${CMAKE_CURRENT_SOURCE_DIR}/cuda/vendor.cpp)
-file(GLOB portable_sources CONFIGURE_DEPENDS cuda/*.cu cuda/*.cpp)
-list(REMOVE_ITEM portable_sources ${native_sources} ${CMAKE_CURRENT_SOURCE_DIR}/cuda/absent.cpp)
-set(ADVGPU_PORTABLE_CUDA_SOURCES ${portable_sources} PARENT_SCOPE)
+# The tests compile these as host C++ too, for the simulator.
+file(GLOB cuda_sources CONFIGURE_DEPENDS cuda/*.cu cuda/*.cpp)
+list(FILTER cuda_sources EXCLUDE REGEX "/absent\\.cpp$")
+set(ADVGPU_CUDA_SOURCES ${cuda_sources} PARENT_SCOPE)
+
+# Walks compare sums with random numbers, so the back ends agree only if no product is fused.
+set_source_files_properties(cpu/walk.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
+set_source_files_properties(cuda/walks.cu PROPERTIES COMPILE_OPTIONS --fmad=false)
 
 if(ADVGPU_HAS_CUDA)
-  add_library(advgpu_cuda OBJECT ${portable_sources} ${native_sources})
+  # A spill or any other use of local memory fails the build under ADVGPU_WERROR. CUB's kernels are
+  # not ours to mend, and some versions do spill.
+  set(own_kernels ${cuda_sources})
+  list(FILTER own_kernels INCLUDE REGEX "\\.cu$")
+  list(FILTER own_kernels EXCLUDE REGEX "/sort\\.cu$")
+  set_property(SOURCE ${own_kernels} APPEND PROPERTY COMPILE_OPTIONS
+               -Xptxas=-warn-spills,-warn-lmem-usage)
+  add_library(advgpu_cuda OBJECT ${cuda_sources})
   target_link_libraries(advgpu_cuda PUBLIC CUDA::cudart_static ${CMAKE_DL_LIBS})
+  if(ADVGPU_TESTS)
+    add_library(advgpu_walks_ptx OBJECT cuda/walks.cu)
+    target_link_libraries(advgpu_walks_ptx PRIVATE advgpu_kernel_options)
+    set_target_properties(advgpu_walks_ptx PROPERTIES CUDA_PTX_COMPILATION ON CUDA_ARCHITECTURES 80-virtual)
+  endif()
 else()
   add_library(advgpu_cuda OBJECT cuda/absent.cpp)
 endif()

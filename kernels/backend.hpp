@@ -84,7 +84,7 @@ class Backend {
 
   virtual bool is_device() const = 0;
   virtual std::string name() const = 0;
-  /// Of the host, that work at once.
+  /// The number of CPU threads; 1 on a GPU.
   virtual std::uint64_t threads() const { return 1; }
   /// About how many walks a round should have to keep this processor busy. No result depends on it.
   virtual std::uint64_t round_walks() const = 0;
@@ -97,6 +97,10 @@ class Backend {
   virtual void copy(const CopyJob& job) = 0;
   virtual void fill(void* pointer, unsigned char byte, std::size_t bytes) = 0;
   virtual void wait() = 0;
+  /// A CPU that has taken work over from a GPU copies through that GPU, if it still answers. It can
+  /// then take views of device memory.
+  void copy_through(Backend* gpu) { copier_ = gpu; }
+  Backend* copier() const { return copier_; }
   /// The operations of kernels/layers.hpp.
   virtual LayerKernels& layers() = 0;
 
@@ -108,6 +112,14 @@ class Backend {
   /// allocate, copy or wait, and must make the same calls each time.
   virtual std::function<void()> record(std::function<void()> work) = 0;
 
+  /// Whether a round's samples should be drawn during the round before, at twice their memory.
+  virtual bool overlaps_rounds() const { return false; }
+  /// Queues both, and lets them run at once. Neither may write what the other uses.
+  virtual void overlap(const std::function<void()>& first, const std::function<void()>& second) {
+    first();
+    second();
+  }
+
   virtual void for_each(std::uint64_t count, const ElementOp& op) = 0;
   virtual std::size_t sort_scratch_bytes(std::uint64_t count, int key_bits) const = 0;
   virtual void sort(const SortJob& job) = 0;
@@ -118,6 +130,9 @@ class Backend {
   /// Takes all the steps of the plan, setting `step.index` for each.
   virtual void pair_steps(const PairStep& step) = 0;
   virtual std::unique_ptr<TileEngine> tile_engine(const TileRound& round) = 0;
+
+ private:
+  Backend* copier_ = nullptr;
 };
 
 class NamedPhase {
@@ -134,10 +149,11 @@ class NamedPhase {
 std::unique_ptr<Backend> make_cpu_backend(int threads, MemoryHook hook);
 
 struct CudaSupport {
-  std::string build;    ///< The toolkit that this build used; empty if it has no CUDA.
-  std::string driver;   ///< Empty if there is none.
-  int devices = 0;      ///< That the driver shows.
-  std::string problem;  ///< Why the device asked about cannot be used; empty if it can.
+  std::string build;     ///< The toolkit that this build used; empty if it has no CUDA.
+  std::string driver;    ///< Empty if there is none.
+  int devices = 0;       ///< That the driver shows.
+  std::string problem;   ///< Why the device asked about cannot be used; empty if it can.
+  bool has_gpu = false;  ///< False if the build has no CUDA, or the machine no driver or card.
 };
 
 CudaSupport cuda_support(int device);
@@ -145,5 +161,10 @@ CudaSupport cuda_support(int device);
 /// Without a `stream`, it makes its own. Null is the legacy default stream.
 std::unique_ptr<Backend> make_cuda_backend(int device, std::optional<void*> stream,
                                            MemoryHook hook);
+
+/// Device memory that belongs to no stream. Releasing it waits for the whole device.
+std::shared_ptr<void> allocate_unowned(int device, std::size_t bytes);
+/// Copies on the legacy default stream, and waits.
+void copy_unowned(int device, const CopyJob& job);
 
 }  // namespace advgpu::kernels

@@ -13,6 +13,9 @@
 
 namespace advgpu::kernels {
 
+/// The workspace that NVIDIA recommends for cuBLAS on Hopper. A GPU's sparse products share it.
+inline constexpr std::uint64_t kVendorWorkspaceBytes = std::uint64_t{32} << 20;
+
 /// A prepared operation, which owns its workspace. Calls may be recorded; preparing may not.
 using Work = std::function<void()>;
 

@@ -53,4 +53,5 @@ if(ADVGPU_HAS_CUDA)
 endif()
 
 add_subdirectory(simt)
+add_subdirectory(toolchain)
 add_subdirectory(report)

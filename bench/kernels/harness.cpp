@@ -43,7 +43,7 @@ double seconds_now() {
 Run::Run(benchmark::State& state, Device device)
     : state_(state),
       device_(device),
-      context_({.device = device, .allocator = counting_allocator()}) {}
+      context_({.device = device, .allocator = counting_allocator(), .self_check = false}) {}
 
 Allocator Run::counting_allocator() {
   return {[this](std::size_t bytes, void* stream) {

@@ -16,8 +16,9 @@ inline void add_device_flags(CLI::App& command, ContextOptions& options) {
     throw CLI::ValidationError("--device", word + " is not " + kDeviceChoices);
   };
   command.add_option_function<std::string>("--device", parse,
-                                           "auto (the GPU if there is one), cpu, cuda or cuda:N");
+                                           "auto (the GPU if one works), cpu, cuda or cuda:N");
   add_threads_flag(command, options.threads);
+  options.on_fallback = [](const std::string& line) { fmt::print(stderr, "{}\n", line); };
 }
 
 }  // namespace advgpu::cli

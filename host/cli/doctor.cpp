@@ -1,15 +1,11 @@
-// Reports the device, driver and build, and holds the GPU's kernels to the CPU's on a small graph.
-#include <algorithm>
-#include <cmath>
+// Reports the device, driver and build, and holds each family of kernels to one CPU thread's.
+#include <cstdio>
 #include <memory>
 
-#include "advgpu/autoencoder.hpp"
 #include "advgpu/errors.hpp"
-#include "advgpu/generate.hpp"
-#include "advgpu/tiles.hpp"
-#include "advgpu/train.hpp"
 #include "commands.hpp"
 #include "device_flags.hpp"
+#include "progress_bar.hpp"
 
 namespace advgpu::cli {
 namespace {
@@ -19,83 +15,52 @@ struct DoctorFlags {
   bool json = false;
 };
 
-/// The distance between two matrices, relative to the second's size.
-double relative_difference(const Matrix<float>& found, const Matrix<float>& expected) {
-  double difference = 0;
-  double size = 0;
-  for (std::size_t i = 0; i < expected.values().size(); ++i) {
-    difference += std::pow(found.values()[i] - expected.values()[i], 2);
-    size += std::pow(expected.values()[i], 2);
-  }
-  return std::sqrt(difference / size);
-}
-
-Matrix<NodeId> doctor_tiles(Context& context, const Graph& graph) {
-  Matrix<NodeId> tiles(graph.node_count(), kTileColumns);
-  sample_tiles(context, {}, PreparedGraph(context, graph), tiles.view());
-  return tiles;
-}
-
-Json check_against_one_cpu_thread(Context& context) {
-  // Tensor cores take bf16, whose rounding is 2^-9.
-  constexpr double kTolerance = 0.02;
-  Context cpu({.device = Device::cpu, .threads = 1});
-  const Graph graph = generate_rmat({.nodes = 200, .weighted = true});
-  Json checks{{"samples", std::ranges::equal(doctor_tiles(context, graph).values(),
-                                             doctor_tiles(cpu, graph).values())}};
-  const auto check_training = [&](const char* name, const SkipGramOptions& options) {
-    const Matrix<float> vectors = train(context, graph, options).vectors;
-    checks[name] =
-        relative_difference(vectors, train(cpu, graph, options).vectors) < kTolerance &&
-        std::ranges::equal(vectors.values(), train(context, graph, options).vectors.values());
-  };
-  check_training("tiles", {.epochs = 2, .raw = true});
-  // This takes node2vec walks and the neighbour search too.
-  check_training("pairs",
-                 {.adversary = Adversary::iadvt, .epochs = 2, .length = 3, .q = 2, .raw = true});
-  // This takes cuSPARSE and cuBLAS too. Adam's first steps are the gradients' signs, which rounding
-  // can flip, so the losses are compared and not the vectors.
-  const auto autoencode = [&](Context& where) {
-    return train(
-        where, graph,
-        AutoencoderOptions{.model = Autoencoder::rwr_vgae, .preset = Preset::paper, .epochs = 3});
-  };
-  const AutoencoderModel model = autoencode(context);
-  checks["autoencoders"] =
-      std::abs(model.history.back().reconstruction / autoencode(cpu).history.back().reconstruction -
-               1) < kTolerance &&
-      std::ranges::equal(model.vectors.values(), autoencode(context).vectors.values());
-  return checks;
-}
-
-void run_doctor(const DoctorFlags& flags) {
-  const CudaInfo cuda = cuda_info(flags.context.device_index);
-  Context context(flags.context);
-  const Json checks = check_against_one_cpu_thread(context);
-  const bool sound = std::ranges::all_of(checks, [](bool passed) { return passed; });
+Json describe_machine(const CudaInfo& cuda) {
   const auto text_or_null = [](const std::string& text) {
     return text.empty() ? Json() : Json(text);
   };
-  if (flags.json) {
-    print_json({{"version", ADVGPU_VERSION},
-                {"cuda_build", text_or_null(cuda.build)},
-                {"cuda_driver", text_or_null(cuda.driver)},
-                {"gpus", cuda.devices},
-                {"gpu_problem", text_or_null(cuda.problem)},
-                {"device", context.name()},
-                {"checks", checks},
-                {"ok", sound}});
-  } else {
-    fmt::print("advgpu {}, {}\n", ADVGPU_VERSION,
-               cuda.build.empty() ? "a CPU-only build" : "built with CUDA " + cuda.build);
-    fmt::print("Driver: {}\n", cuda.driver.empty() ? "none" : "supports CUDA " + cuda.driver);
-    if (!cuda.problem.empty()) fmt::print("No GPU: {}\n", cuda.problem);
-    fmt::print("Checking {} against one CPU thread:\n", context.name());
-    for (const auto& [name, passed] : checks.items()) {
-      fmt::print("  {:<16}{}\n", name, passed.get<bool>() ? "ok" : "FAILED");
-    }
+  return {{"version", ADVGPU_VERSION},
+          {"cuda_build", text_or_null(cuda.build)},
+          {"cuda_driver", text_or_null(cuda.driver)},
+          {"gpus", cuda.devices},
+          {"gpu_problem", text_or_null(cuda.problem)}};
+}
+
+void run_doctor(const DoctorFlags& flags) {
+  // Each line is flushed, so that a check that hangs or crashes leaves the earlier ones to read.
+  const auto say = [&](const std::string& line) {
+    if (flags.json) return;
+    fmt::print("{}\n", line);
+    std::fflush(stdout);
+  };
+  const CudaInfo cuda = cuda_info(flags.context.device_index);
+  say(fmt::format("advgpu {}, {}", ADVGPU_VERSION,
+                  cuda.build.empty() ? "a CPU-only build" : "built with CUDA " + cuda.build));
+  say("Driver: " + (cuda.driver.empty() ? "none" : "supports CUDA " + cuda.driver));
+  if (!cuda.problem.empty()) say("No GPU: " + cuda.problem);
+
+  Context context(flags.context);
+  Json report = describe_machine(cuda);
+  if (cuda.problem.empty() && !context.fallback().empty())
+    report["gpu_problem"] = context.fallback();
+  report["device"] = context.name();
+  say("Checking " + context.name() + " against one CPU thread:");
+  Json problems = Json::object();
+  for (std::size_t family = 0; family < kKernelFamilyNames.size(); ++family) {
+    const std::string name(kKernelFamilyNames[family]);
+    const Stopwatch watch;
+    const std::string problem = context.check(static_cast<KernelFamily>(family));
+    report["checks"][name] = problem.empty();
+    report["seconds"][name] = watch.seconds();
+    if (!problem.empty()) problems[name] = problem;
+    say(fmt::format("  {:<16}{}", name,
+                    problem.empty() ? fmt::format("ok, in {:.0f} ms", 1000 * watch.seconds())
+                                    : "FAILED: " + problem));
   }
-  if (!sound) throw Error(context.name() + " does not give the expected results");
+  report["problems"] = problems;
+  report["ok"] = problems.empty();
+  if (flags.json) print_json(report);
+  if (!problems.empty()) throw Error(context.name() + " does not give the expected results");
 }
 
 }  // namespace

@@ -14,6 +14,14 @@ std::unique_ptr<Backend> make_cuda_backend(int device, std::optional<void*> /*st
 }
 // NOLINTEND(performance-unnecessary-value-param)
 
+std::shared_ptr<void> allocate_unowned(int device, std::size_t /*bytes*/) {
+  raise_device_error(cuda_support(device).problem);
+}
+
+void copy_unowned(int device, const CopyJob& /*job*/) {
+  raise_device_error(cuda_support(device).problem);
+}
+
 cuda::LaunchPolicy& cuda::launch_policy(Backend& /*backend*/) {
   raise_device_error(cuda_support(0).problem);
 }

@@ -16,10 +16,12 @@ using runtime::DeviceScope;
 class CudaBackend final : public Backend {
  public:
   CudaBackend(int device, std::optional<void*> stream, MemoryHook hook) : hook_(std::move(hook)) {
+    runtime::open_device(device);
     const DeviceScope scope(device);
-    const runtime::DeviceFacts facts = runtime::device_facts(device);
+    const runtime::DeviceFacts facts = runtime::device_facts();
     name_ = fmt::format("cuda:{} ({})", device, facts.name);
-    own_stream_ = runtime::make_stream();
+    if (!stream) own_stream_ = runtime::make_stream();
+    side_stream_ = runtime::make_stream();
     queue_ = {device, facts.multiprocessors, {stream.value_or(own_stream_.get())}};
   }
 
@@ -48,7 +50,7 @@ class CudaBackend final : public Backend {
 
   bool has_memory_hook() const override { return static_cast<bool>(hook_.allocate); }
 
-  // The pool gives what was released back to the device only once the stream is waited for.
+  // Released memory counts as used until the stream has reached its release.
   std::uint64_t free_device_bytes() override {
     const DeviceScope scope(queue_.device);
     runtime::wait(queue_.stream);
@@ -77,23 +79,33 @@ class CudaBackend final : public Backend {
   void begin_phase(const char* name) override { runtime::begin_range(name); }
   void end_phase() override { runtime::end_range(); }
 
-  // It records on its own stream, since the caller's may be one that cannot be captured.
+  // It records on the side stream, since the caller's may be one that cannot be captured.
   std::function<void()> record(std::function<void()> work) override {
     const DeviceScope scope(queue_.device);
     const NamedPhase phase(*this, "record");
-    const Stream live = std::exchange(queue_.stream, Stream{own_stream_.get()});
     std::shared_ptr<void> graph;
-    try {
-      graph = runtime::capture(queue_.stream, work);
-    } catch (...) {
-      queue_.stream = live;
-      throw;
-    }
-    queue_.stream = live;
+    on_side_stream([&] { graph = runtime::capture(queue_.stream, work); });
+    if (!graph) return work;
     return [this, graph] {
       const DeviceScope replay_scope(queue_.device);
       runtime::launch_graph(graph, queue_.stream);
     };
+  }
+
+  bool overlaps_rounds() const override { return queue_.policy.overlap_rounds != 0; }
+
+  void overlap(const std::function<void()>& first, const std::function<void()>& second) override {
+    const DeviceScope scope(queue_.device);
+    const Stream side{side_stream_.get()};
+    runtime::order_after(side, queue_.stream);
+    try {
+      first();
+      on_side_stream(second);
+      runtime::order_after(queue_.stream, side);
+    } catch (...) {
+      runtime::wait(side);  // The caller is about to release what that stream may still use.
+      throw;
+    }
   }
 
   void for_each(std::uint64_t count, const ElementOp& op) override {
@@ -141,9 +153,21 @@ class CudaBackend final : public Backend {
   }
 
  private:
+  void on_side_stream(const std::function<void()>& work) {
+    const Stream main = std::exchange(queue_.stream, Stream{side_stream_.get()});
+    try {
+      work();
+    } catch (...) {
+      queue_.stream = main;
+      throw;
+    }
+    queue_.stream = main;
+  }
+
   MemoryHook hook_;
   std::string name_;
   std::shared_ptr<void> own_stream_;
+  std::shared_ptr<void> side_stream_;
   Queue queue_;
   std::unique_ptr<LayerKernels> layers_ = make_layer_kernels(*this, queue_);
 };
@@ -160,9 +184,6 @@ namespace advgpu::kernels {
 
 std::unique_ptr<Backend> make_cuda_backend(int device, std::optional<void*> stream,
                                            MemoryHook hook) {
-  if (const CudaSupport support = cuda_support(device); !support.problem.empty()) {
-    raise_device_error(support.problem);
-  }
   return std::make_unique<cuda::CudaBackend>(device, stream, std::move(hook));
 }
 

@@ -13,35 +13,24 @@ class CudaLayers final : public LayerKernels {
  public:
   CudaLayers(Backend& backend, const Queue& queue) : backend_(backend), queue_(queue) {}
 
-  ~CudaLayers() override {
-    const runtime::DeviceScope scope(queue_.device);
-    sparse_.reset();
-    blas_.reset();
-  }
-
   Work prepare(const SparseProduct& job) override {
     if (job.matrix.entries > std::numeric_limits<std::int32_t>::max()) {
       raise_device_error("on a GPU, a graph or its features must have under 2^31 entries");
     }
     const runtime::DeviceScope scope(queue_.device);
-    if (!sparse_) sparse_ = vendor::make_sparse_handle();
+    if (!sparse_) sparse_ = vendor::borrow_sparse_handle();
     // cuSPARSE does not promise to leave the old output unread, and zero times NaN is NaN.
     backend_.fill(job.out, 0, TableShape{job.matrix.rows, job.dim}.elements() * sizeof(float));
-    const vendor::SparsePlan plan = vendor::plan_sparse_product(sparse_, job);
-    const auto workspace = std::make_shared<Workspace>(backend_, plan.workspace_bytes);
-    return [this, plan, workspace] {
+    const vendor::SparsePlan plan = vendor::plan_sparse_product(sparse_, job, queue_.stream);
+    return [this, plan, workspace = reserve(plan.workspace_bytes)] {
       const runtime::DeviceScope run_scope(queue_.device);
-      vendor::sparse_product(sparse_, plan, workspace->data(), queue_.stream);
+      vendor::sparse_product(plan, workspace->use(), queue_.stream);
     };
   }
 
   Work prepare(const DenseProduct& job) override {
     const runtime::DeviceScope scope(queue_.device);
-    if (!blas_) blas_ = vendor::make_blas_handle();
-    std::shared_ptr<Workspace> workspace = blas_workspace_.lock();
-    if (!workspace)
-      workspace = std::make_shared<Workspace>(backend_, vendor::blas_workspace_bytes());
-    blas_workspace_ = workspace;
+    if (!blas_) blas_ = vendor::borrow_blas_handle();
     // To BLAS a row-major matrix is its own transpose, so the two sides change places.
     const vendor::Gemm gemm{.transpose_a = job.transposed == Transposed::right,
                             .transpose_b = job.transposed == Transposed::left,
@@ -55,9 +44,9 @@ class CudaLayers final : public LayerKernels {
                             .beta = job.accumulate ? 1.0F : 0.0F,
                             .c = job.out,
                             .ldc = static_cast<int>(job.shape.stride())};
-    return [this, gemm, workspace] {
+    return [this, gemm, workspace = reserve(kVendorWorkspaceBytes)] {
       const runtime::DeviceScope run_scope(queue_.device);
-      vendor::gemm(blas_, gemm, workspace->data(), queue_.stream);
+      vendor::gemm(blas_, gemm, workspace->use(), queue_.stream);
     };
   }
 
@@ -74,13 +63,32 @@ class CudaLayers final : public LayerKernels {
   }
 
  private:
-  using Workspace = Buffer<std::byte>;
+  /// The products run in turn, so they share one workspace, and the last of them frees it.
+  struct Workspace {
+    Buffer<std::byte> bytes;
+    bool used = false;
+
+    void* use() {
+      used = true;
+      return bytes.data();
+    }
+  };
+
+  /// A workspace grows only until its first use, since a recording may then hold its address.
+  std::shared_ptr<Workspace> reserve(std::size_t bytes) {
+    std::shared_ptr<Workspace> workspace = workspace_.lock();
+    if (!workspace || (workspace->used && workspace->bytes.size() < bytes)) {
+      workspace_ = workspace = std::make_shared<Workspace>();
+    }
+    if (workspace->bytes.size() < bytes) workspace->bytes = {backend_, bytes};
+    return workspace;
+  }
 
   Backend& backend_;
   const Queue& queue_;
   vendor::Handle sparse_;
   vendor::Handle blas_;
-  std::weak_ptr<Workspace> blas_workspace_;  // The products share it, and the last one frees it.
+  std::weak_ptr<Workspace> workspace_;
 };
 
 }  // namespace

@@ -9,8 +9,7 @@ namespace advgpu::kernels::cuda {
 inline constexpr int kWarpQueries = 64;
 
 /// Adding zero keeps the product out of the next sum's FMA, so equal rows give equal points.
-ADVGPU_DEVICE Float4 load_point(const float* values, float scale) {
-  auto point = simt::load<Float4>(values);
+ADVGPU_DEVICE Float4 scale_point(Float4 point, float scale) {
   ADVGPU_UNROLL
   for (int i = 0; i < 4; ++i) point[i] = fmaf(point[i], scale, 0);
   return point;
@@ -52,7 +51,7 @@ class NeighborQueue {
   ADVGPU_DEVICE bool push(bool has_one, int query, Node row) {
     const std::uint32_t lanes = simt::ballot(has_one);
     if (has_one) {
-      const int place = size_ + count_bits(lanes & ((1U << lane_index()) - 1));
+      const int place = size_ + count_lower_lanes(lanes);
       shared_.queries[place] = query;
       shared_.rows[place] = row;
     }
@@ -101,11 +100,26 @@ class NeighborQueue {
     const float* own_values = search_.rows + search_.shape.offset(own);
     const float* values = search_.rows + search_.shape.offset(row);
     float squares = 0;
-    for (std::uint32_t column = lane_index() % kPairLanes * 4; column < search_.shape.stride();
-         column += 4 * kPairLanes) {
-      Float4 difference = load_point(own_values + column, own_scale);
-      add_scaled(difference, -1, load_point(values + column, scale));
-      squares += dot(difference, difference);
+    const std::uint32_t stride = search_.shape.stride();
+    // A batch's loads are issued before the first is used.
+    constexpr int kBatch = 3;
+    constexpr std::uint32_t kStep = 4 * kPairLanes;
+    ADVGPU_NO_UNROLL
+    for (std::uint32_t column = lane_index() % kPairLanes * 4; column < stride;
+         column += kBatch * kStep) {
+      Float4 own_parts[kBatch];
+      Float4 parts[kBatch];
+      ADVGPU_UNROLL
+      for (std::uint32_t i = 0, at = column; i < kBatch; ++i, at += kStep) {
+        own_parts[i] = at < stride ? simt::load<Float4>(own_values + at) : Float4{};
+        parts[i] = at < stride ? simt::load<Float4>(values + at) : Float4{};
+      }
+      ADVGPU_UNROLL
+      for (int i = 0; i < kBatch; ++i) {
+        Float4 difference = scale_point(own_parts[i], own_scale);
+        add_scaled(difference, -1, scale_point(parts[i], scale));
+        squares += dot(difference, difference);
+      }
     }
     const float distance = search_.distance(lane_sum<kPairLanes>(squares), own_scale, scale);
     if (lane_index() == (index - first) * kPairLanes) {

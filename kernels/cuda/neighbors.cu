@@ -32,7 +32,7 @@ ADVGPU_KERNEL(kScanThreads, 1) void round_points_kernel(ADVGPU_ARGUMENT ScanJob 
   for (std::uint32_t column = 4 * part; column < job.width; column += 4 * kPointLanes) {
     Float4 point{};
     if (column < stride) {
-      point = load_point(search.rows + row * stride + column, scale);
+      point = scale_point(simt::load<Float4>(search.rows + row * stride + column), scale);
       add_scaled(point, -1, simt::load<Float4>(search.center + column));
     }
     const Bf16x4 rounded = narrow(point);

@@ -15,7 +15,11 @@ struct LaunchPolicy {
   /// A tile's block takes at least this much shared memory. With more, fewer tiles are in flight,
   /// and a row is likelier to be still in the L2 when it is updated.
   std::uint32_t tile_shared_kib = 0;
-  std::uint32_t tile_prefetch = 1;   ///< Whether a tile asks the L2 for all of its rows at once.
+  std::uint32_t tile_prefetch = 1;  ///< Whether a tile asks the L2 for all of its rows at once.
+  /// Whether the L2 adds a lone row's update, so that the tile does not read the row again.
+  std::uint32_t update_in_l2 = 0;
+  /// Whether the next round's walks and sort run during this round's steps.
+  std::uint32_t overlap_rounds = 0;
   std::uint32_t update_blocks = 16;  ///< For each multiprocessor, to apply the repeated rows.
   /// For each multiprocessor, when a search has few queries. Each block fills lists of its own.
   std::uint32_t neighbor_blocks = 2;
@@ -40,6 +44,8 @@ inline constexpr PolicyChoice kPolicyChoices[] = {
     {"tile_shared_kib", &LaunchPolicy::tile_shared_kib, 64},
     {"tile_shared_kib", &LaunchPolicy::tile_shared_kib, 96},
     {"tile_prefetch", &LaunchPolicy::tile_prefetch, 0},
+    {"update_in_l2", &LaunchPolicy::update_in_l2, 1},
+    {"overlap_rounds", &LaunchPolicy::overlap_rounds, 1},
     {"update_blocks", &LaunchPolicy::update_blocks, 8},
     {"update_blocks", &LaunchPolicy::update_blocks, 64},
     {"neighbor_blocks", &LaunchPolicy::neighbor_blocks, 1},

@@ -1,9 +1,13 @@
 #include "kernels/cuda/runtime.hpp"
 
+#include <cuda.h>
 #include <fmt/format.h>
 #include <nvtx3/nvToolsExt.h>
 
+#include <exception>
+
 #include "kernels/cuda/check.cuh"
+#include "kernels/cuda/shared_library.hpp"
 
 namespace advgpu::kernels {
 namespace {
@@ -12,10 +16,51 @@ std::string version_text(int version) {
   return version == 0 ? "" : fmt::format("{}.{}", version / 1000, version % 1000 / 10);
 }
 
-int attribute(cudaDeviceAttr name, int device) {
-  int value = 0;
-  cuda::check(cudaDeviceGetAttribute(&value, name, device), "to describe the device");
-  return value;
+/// The runtime cannot say that a thread has no context, so these calls go to the driver.
+struct Driver {
+  cuda::SharedLibrary library{"cuda", 1};
+  ADVGPU_IMPORT(cuCtxGetCurrent);
+  ADVGPU_IMPORT(cuCtxGetId);
+  ADVGPU_IMPORT(cuCtxSetCurrent);
+};
+
+const Driver& driver() {
+  static const Driver loaded;
+  return loaded;
+}
+
+/// Empty if the device can be used.
+std::string device_problem(int device) {
+  cudaError_t status = cudaSuccess;
+  const auto attribute = [&](cudaDeviceAttr name) {
+    int value = 0;
+    if (status == cudaSuccess) status = cudaDeviceGetAttribute(&value, name, device);
+    return value;
+  };
+  const int major = attribute(cudaDevAttrComputeCapabilityMajor);
+  const int has_pools = attribute(cudaDevAttrMemoryPoolsSupported);
+  const int mode = attribute(cudaDevAttrComputeMode);
+  const char* problem = status != cudaSuccess               ? "does not answer"
+                        : major < 8                         ? "is older than compute capability 8.0"
+                        : has_pools == 0                    ? "has no stream-ordered allocator"
+                        : mode == cudaComputeModeProhibited ? "is in the prohibited compute mode"
+                                                            : nullptr;
+  return problem != nullptr ? fmt::format("device {} {}", device, problem) : "";
+}
+
+int current_device() {
+  int device = 0;
+  cuda::check(cudaGetDevice(&device), "to name the device");
+  return device;
+}
+
+/// The handle is destroyed with its device current, since a call with none would open device 0.
+template <typename Handle>
+std::shared_ptr<void> owned(Handle handle, cudaError_t (*destroy)(Handle)) {
+  return {handle, [destroy, device = current_device()](Handle doomed) {
+            const cuda::runtime::DeviceScope scope(device);
+            destroy(doomed);
+          }};
 }
 
 /// Keeps the library's ranges apart from the program's own.
@@ -27,50 +72,82 @@ nvtxDomainHandle_t range_domain() {
 }  // namespace
 
 CudaSupport cuda_support(int device) {
-  int driver = 0;
-  cudaDriverGetVersion(&driver);
-  CudaSupport support{.build = version_text(CUDART_VERSION), .driver = version_text(driver)};
-  if (driver == 0) {
+  int newest = 0;
+  cudaDriverGetVersion(&newest);
+  CudaSupport support{.build = version_text(CUDART_VERSION), .driver = version_text(newest)};
+  if (newest == 0) {
     support.problem = "there is no NVIDIA driver";
-  } else if (const cudaError_t status = cudaGetDeviceCount(&support.devices);
-             status != cudaSuccess) {
-    cudaGetLastError();
+    return support;
+  }
+  const cudaError_t status = cudaGetDeviceCount(&support.devices);
+  support.has_gpu = status != cudaErrorNoDevice;
+  if (status != cudaSuccess) {
     support.devices = 0;
     support.problem = cudaGetErrorString(status);
   } else if (device < 0 || device >= support.devices) {
     support.problem = fmt::format("there is no device {}; there are {}", device, support.devices);
-  } else if (attribute(cudaDevAttrComputeCapabilityMajor, device) < 8) {
-    support.problem = fmt::format("device {} is older than compute capability 8.0", device);
-  } else if (attribute(cudaDevAttrMemoryPoolsSupported, device) == 0) {
-    support.problem = fmt::format("device {} has no stream-ordered allocator", device);
+  } else {
+    support.problem = device_problem(device);
   }
+  cudaGetLastError();
   return support;
+}
+
+std::shared_ptr<void> allocate_unowned(int device, std::size_t bytes) {
+  cuda::runtime::open_device(device);
+  const cuda::runtime::DeviceScope scope(device);
+  void* pointer = nullptr;
+  cuda::check(cudaMalloc(&pointer, bytes), "to allocate");
+  return owned(pointer, cudaFree);
+}
+
+void copy_unowned(int device, const CopyJob& job) {
+  cuda::runtime::open_device(device);
+  const cuda::runtime::DeviceScope scope(device);
+  cuda::runtime::copy(job, {});
+  cuda::runtime::wait({});
 }
 
 namespace cuda::runtime {
 
-DeviceFacts device_facts(int device) {
+void open_device(int device) {
+  if (const std::string problem = cuda_support(device).problem; !problem.empty()) {
+    raise_device_error(problem);
+  }
+  driver();  // A scope cannot report that the driver's library is missing.
+  const DeviceScope scope(device);
   check(cudaSetDevice(device), "to open the device");
+}
+
+DeviceFacts device_facts() {
   cudaDeviceProp properties{};
-  check(cudaGetDeviceProperties(&properties, device), "to describe the device");
+  check(cudaGetDeviceProperties(&properties, current_device()), "to describe the device");
   return {properties.name, static_cast<std::uint32_t>(properties.multiProcessorCount)};
 }
 
-// device_facts() has reported a device that cannot be opened.
+// NOLINTBEGIN(bugprone-exception-escape): open_device() has loaded the driver.
 DeviceScope::DeviceScope(int device) noexcept {
-  int current = device;
-  cudaGetDevice(&current);
-  if (current != device && cudaSetDevice(device) == cudaSuccess) previous_ = current;
+  CUcontext earlier = nullptr;
+  driver().cuCtxGetCurrent(&earlier);
+  earlier_context_ = earlier;
+  cudaSetDevice(device);
 }
 
-DeviceScope::~DeviceScope() {
-  if (previous_ >= 0) cudaSetDevice(previous_);
+DeviceScope::~DeviceScope() { driver().cuCtxSetCurrent(static_cast<CUcontext>(earlier_context_)); }
+// NOLINTEND(bugprone-exception-escape)
+
+std::uint64_t context_id() {
+  unsigned long long id = 0;
+  if (driver().cuCtxGetId(nullptr, &id) != CUDA_SUCCESS) {
+    raise_device_error("CUDA failed to name its context");
+  }
+  return id;
 }
 
 std::shared_ptr<void> make_stream() {
   cudaStream_t stream = nullptr;
   check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "to make a stream");
-  return {stream, cudaStreamDestroy};
+  return owned(stream, cudaStreamDestroy);
 }
 
 void* allocate(std::size_t bytes, Stream stream) {
@@ -90,7 +167,16 @@ std::size_t free_bytes() {
   std::size_t free = 0;
   std::size_t total = 0;
   check(cudaMemGetInfo(&free, &total), "to report free memory");
-  return free;
+  // The pool is the whole program's, which may have told it to keep what is released.
+  cudaMemPool_t pool = nullptr;
+  check(cudaDeviceGetMemPool(&pool, current_device()), "to report free memory");
+  const auto pool_bytes = [pool](cudaMemPoolAttr name) {
+    std::uint64_t bytes = 0;
+    check(cudaMemPoolGetAttribute(pool, name, &bytes), "to report free memory");
+    return bytes;
+  };
+  const std::uint64_t reserved = pool_bytes(cudaMemPoolAttrReservedMemCurrent);
+  return free + reserved - lesser(pool_bytes(cudaMemPoolAttrUsedMemCurrent), reserved);
 }
 
 void copy(const CopyJob& job, Stream stream) {
@@ -110,25 +196,50 @@ void fill(void* pointer, unsigned char byte, std::size_t bytes, Stream stream) {
   check(cudaMemsetAsync(pointer, byte, bytes, native(stream)), "to fill memory");
 }
 
+void launch(const void* kernel, LaunchShape shape, void* argument, Stream stream) {
+  if (shape.blocks == 0) return;
+  if (shape.blocks > 0x7FFFFFFF) raise_device_error("a launch has too many blocks");
+  if (shape.shared_bytes > 48 * 1024) {
+    check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                               static_cast<int>(shape.shared_bytes)),
+          "to reserve shared memory");
+  }
+  check(cudaLaunchKernel(kernel, dim3{static_cast<unsigned>(shape.blocks)}, dim3{shape.threads},
+                         &argument, shape.shared_bytes, native(stream)),
+        "to launch a kernel");
+}
+
 void wait(Stream stream) { check(cudaStreamSynchronize(native(stream)), "while running"); }
+
+void order_after(Stream later, Stream earlier) {
+  cudaEvent_t event = nullptr;
+  check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "to make an event");
+  const std::shared_ptr<void> owner = owned(event, cudaEventDestroy);
+  check(cudaEventRecord(event, native(earlier)), "to order two streams");
+  check(cudaStreamWaitEvent(native(later), event, 0), "to order two streams");
+}
 
 std::shared_ptr<void> capture(Stream stream, const std::function<void()>& work) {
   // Relaxed mode leaves the program's other threads free to call CUDA meanwhile, and lets cuBLAS
   // and cuSPARSE set themselves up in their first product, which is a recorded one.
   check(cudaStreamBeginCapture(native(stream), cudaStreamCaptureModeRelaxed), "to record");
-  cudaGraph_t graph = nullptr;
+  std::exception_ptr fault;
   try {
     work();
   } catch (...) {
-    if (cudaStreamEndCapture(native(stream), &graph) == cudaSuccess) cudaGraphDestroy(graph);
-    cudaGetLastError();
-    throw;
+    fault = std::current_exception();
   }
-  check(cudaStreamEndCapture(native(stream), &graph), "to record");
-  const std::shared_ptr<void> owner(graph, cudaGraphDestroy);
+  cudaGraph_t graph = nullptr;
+  const cudaError_t status = cudaStreamEndCapture(native(stream), &graph);
+  cudaGetLastError();
+  // Each call fails once a recording is spoiled, so that outranks the work's own fault.
+  if (status == cudaErrorStreamCaptureInvalidated) return nullptr;
+  const std::shared_ptr<void> owner = graph != nullptr ? owned(graph, cudaGraphDestroy) : nullptr;
+  if (fault) std::rethrow_exception(fault);
+  check(status, "to record");
   cudaGraphExec_t executable = nullptr;
   check(cudaGraphInstantiateWithFlags(&executable, graph, 0), "to prepare a graph");
-  return {executable, cudaGraphExecDestroy};
+  return owned(executable, cudaGraphExecDestroy);
 }
 
 void launch_graph(const std::shared_ptr<void>& graph, Stream stream) {

@@ -1,13 +1,15 @@
-// The only way to the CUDA runtime and to the vendor libraries. The tests supply a second
-// implementation, which simulates them.
+// The only way to the CUDA runtime and to CUB. Apart from open_device(), each call needs a
+// DeviceScope around it.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 
 #include "kernels/backend.hpp"
+#include "kernels/cuda/packed.hpp"
 
 namespace advgpu::kernels::cuda {
 
@@ -17,15 +19,11 @@ struct Stream {
 
 namespace runtime {
 
-struct DeviceFacts {
-  std::string name;
-  std::uint32_t multiprocessors = 0;
-};
+/// Throws if the device is missing, busy or forbidden.
+void open_device(int device);
 
-/// Also opens the device, and so throws if it is busy or forbidden. Call it within its scope.
-DeviceFacts device_facts(int device);
-
-/// Makes a device current, and puts the caller's back at the end of the scope.
+/// Makes an open device current, and gives the thread its earlier driver context back at the end.
+/// That is often none, and choosing device 0 in its place would open device 0.
 class DeviceScope {
  public:
   explicit DeviceScope(int device) noexcept;
@@ -34,8 +32,18 @@ class DeviceScope {
   ~DeviceScope();
 
  private:
-  int previous_ = -1;
+  void* earlier_context_ = nullptr;
 };
+
+struct DeviceFacts {
+  std::string name;
+  std::uint32_t multiprocessors = 0;
+};
+
+DeviceFacts device_facts();
+
+/// Names the current driver context. The number is never used again, even after a device's reset.
+std::uint64_t context_id();
 
 /// A stream that does not synchronise with the default one.
 std::shared_ptr<void> make_stream();
@@ -43,13 +51,19 @@ std::shared_ptr<void> make_stream();
 /// Null if the device has too little memory.
 void* allocate(std::size_t bytes, Stream stream);
 void release(void* pointer, Stream stream) noexcept;
+/// What allocate() can still have: the device's free memory, and what its pool holds unused.
 std::size_t free_bytes();
 
 void copy(const CopyJob& job, Stream stream);
 void fill(void* pointer, unsigned char byte, std::size_t bytes, Stream stream);
+/// `argument` points to the kernel's one argument.
+void launch(const void* kernel, LaunchShape shape, void* argument, Stream stream);
 void wait(Stream stream);
+/// What is queued on `later` from now on waits for what is already queued on `earlier`.
+void order_after(Stream later, Stream earlier);
 
-/// Records what `work` puts on `stream` as an executable graph.
+/// Records what `work` puts on `stream` as an executable graph. Returns null if another thread
+/// spoiled the recording, which a wait for the whole device does.
 std::shared_ptr<void> capture(Stream stream, const std::function<void()>& work);
 void launch_graph(const std::shared_ptr<void>& graph, Stream stream);
 

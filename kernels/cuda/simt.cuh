@@ -9,8 +9,8 @@
 #include <cstring>
 #include <type_traits>
 
-#include "kernels/cuda/check.cuh"
 #include "kernels/cuda/packed.hpp"
+#include "kernels/cuda/runtime.hpp"
 
 #define ADVGPU_KERNEL(threads, min_blocks) __global__ __launch_bounds__(threads, min_blocks)
 #define ADVGPU_ARGUMENT const __grid_constant__
@@ -42,7 +42,9 @@ ADVGPU_DEVICE T shuffle_xor(T value, int mask) {
 ADVGPU_DEVICE std::uint32_t ballot(bool vote) { return __ballot_sync(kAllLanes, vote); }
 
 /// Returns the counter's earlier value.
-ADVGPU_DEVICE std::uint32_t increment(std::uint32_t* counter) { return atomicAdd(counter, 1U); }
+ADVGPU_DEVICE std::uint32_t increment(std::uint32_t* counter, std::uint32_t amount = 1) {
+  return atomicAdd(counter, amount);
+}
 
 /// The block's shared memory, of the launch's shared_bytes.
 template <typename T>
@@ -72,6 +74,29 @@ ADVGPU_DEVICE void store(void* address, T value) {
   static_assert(sizeof(words) == sizeof(T));
   memcpy(&words, &value, sizeof(T));
   *static_cast<Words<sizeof(T)>*>(address) = words;
+}
+
+/// Adds as add_in_l2() does: rounded by itself, with subnormal numbers flushed to zero.
+ADVGPU_DEVICE float flushed_sum(float a, float b) {
+  float sum;
+  asm("add.rn.ftz.f32 %0, %1, %2;" : "=f"(sum) : "f"(a), "f"(b));
+  return sum;
+}
+
+/// Has the L2 add to four floats of device memory, aligned to 16 bytes, and does not wait.
+ADVGPU_DEVICE void add_in_l2(float* address, const Float4& values) {
+  const std::size_t global = __cvta_generic_to_global(address);
+#if __CUDA_ARCH__ >= 900 && __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1201
+  asm volatile("red.global.add.v4.f32 [%0], {%1, %2, %3, %4};" ::"l"(global), "f"(values[0]),
+               "f"(values[1]), "f"(values[2]), "f"(values[3])
+               : "memory");
+#else
+  ADVGPU_UNROLL
+  for (int i = 0; i < 4; ++i) {
+    asm volatile("red.global.add.f32 [%0], %1;" ::"l"(global + i * sizeof(float)), "f"(values[i])
+                 : "memory");
+  }
+#endif
 }
 
 /// Asks the L2 for the line of device memory that holds `address`, and does not wait.
@@ -124,18 +149,7 @@ ADVGPU_DEVICE void multiply_add(Accumulator& sums, const Fragment& a, Bf16x2 b_t
 
 template <typename Job>
 void launch(void (*kernel)(Job), LaunchShape shape, Stream stream, Job job) {
-  if (shape.blocks == 0) return;
-  if (shape.blocks > 0x7FFFFFFF) raise_device_error("a launch has too many blocks");
-  const auto* function = reinterpret_cast<const void*>(kernel);
-  if (shape.shared_bytes > 48 * 1024) {
-    check(cudaFuncSetAttribute(function, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                               static_cast<int>(shape.shared_bytes)),
-          "to reserve shared memory");
-  }
-  void* arguments[] = {&job};
-  check(cudaLaunchKernel(function, dim3(static_cast<unsigned>(shape.blocks)), dim3(shape.threads),
-                         arguments, shape.shared_bytes, native(stream)),
-        "to launch a kernel");
+  runtime::launch(reinterpret_cast<const void*>(kernel), shape, &job, stream);
 }
 
 }  // namespace advgpu::kernels::cuda::simt

@@ -47,7 +47,8 @@ class CudaTileEngine final : public TileEngine {
                         plan_.of_step(step.index),
                         gradients_.data(),
                         chunk_sums_.data(),
-                        queue_.policy.tile_prefetch != 0};
+                        queue_.policy.tile_prefetch != 0,
+                        queue_.policy.update_in_l2 != 0};
       launch_tile_gradients(job, queue_);
       launch_tile_update(job, queue_);
     }

@@ -36,7 +36,10 @@ struct TileShared {
   float own_factors[kTileRows];
   float target_parts[kTileWarps][kTileWalk];
   float negative_weights[kTileWalk];
+  AdagradState adagrad[kTileRows];
   float step_sizes[kTileRows];
+  float radius;
+  float lambda;
   LossSum losses[kTileWarps];
   bool is_alone[kTileRows];
 };
@@ -58,10 +61,16 @@ class TileBlock {
     const int columns = kSliced ? stride_ : 1;
     simt::sync_block();
 
+    // These loads share their trip to memory with the first rows.
+    const int row = simt::thread_index();
+    const bool is_alone = row < kTileRows && shared_.is_alone[row];
+    const AdagradState adagrad =
+        is_alone ? step_.read_adagrad(side_of(row), shared_.nodes[row]) : AdagradState{};
     Accumulator scores[kTileWalk / 8];
     for (int slice = 0; slice < columns; slice += kSlice) {
       if (slice > 0) simt::sync_block();
       load_slice<true>(slice);
+      if (is_alone) shared_.adagrad[row] = adagrad;
       simt::sync_block();
       add_scores(slice, scores);
     }
@@ -109,28 +118,37 @@ class TileBlock {
   ADVGPU_DEVICE bool read_nodes() {
     const std::uint32_t first = simt::block_index() * kTileSlots;
     const Node* tile = job_.tiles + first;
+    // All these loads are issued before any is used. The threads past the last row repeat it.
+    const int row = lesser(simt::thread_index(), kTileRows - 1);
+    const int slot = row < kTileWalk ? row : row - kTileWalk;
+    const Node low = tile[lane_index()];
+    const Node high = tile[kWarpSize + lane_index()];
+    const Node node = tile[slot];
+    const std::uint8_t is_alone = job_.plan.is_alone[first + slot];
+    const float radius = step_.cursor->radius;
+    const float lambda = step_.cursor->lambda;
     const std::uint64_t present =
-        simt::ballot(tile[lane_index()] != kMasked) |
-        std::uint64_t{simt::ballot(tile[kWarpSize + lane_index()] != kMasked)} << kWarpSize;
-    if (const int row = simt::thread_index(); row < kTileRows) {
-      const int slot = row < kTileWalk ? row : row - kTileWalk;
-      const Node node = tile[slot];
+        simt::ballot(low != kMasked) | std::uint64_t{simt::ballot(high != kMasked)} << kWarpSize;
+    if (simt::thread_index() == 0) {
+      shared_.radius = radius;
+      shared_.lambda = lambda;
+    }
+    if (simt::thread_index() < kTileRows) {
       if (job_.prefetch && node != kMasked) prefetch_row(side_of(row), node);
       shared_.nodes[row] = node;
-      shared_.is_alone[row] = job_.plan.is_alone[first + slot] != 0;
+      shared_.is_alone[row] = is_alone != 0;
       if (row < kTileWalk) shared_.negative_weights[row] = step_.weights.negative(row, present);
     }
     return present != 0;
   }
 
-  /// The registers hold under half of the rows at once, and the row's sum of squares is read last.
+  /// The registers hold under half of the rows at once.
   ADVGPU_DEVICE void prefetch_row(Side side, Node node) const {
     const float* row = step_.tables[side] + step_.shape.offset(node);
     ADVGPU_UNROLL
     for (int column = 0; column < kSlice; column += 4 * kRowLanes) {
       if (column < stride_) simt::prefetch(row + column);
     }
-    if (step_.squares.target != nullptr) simt::prefetch(step_.squares[side] + node);
   }
 
   /// Zeros for a masked row, and past the row's end.
@@ -224,14 +242,13 @@ class TileBlock {
   }
 
   ADVGPU_DEVICE void sum_loss(const Accumulator (&scores)[kTileWalk / 8]) {
-    const Cursor cursor = *step_.cursor;
     LossSum sum;
     ADVGPU_UNROLL
     for (int k = 0; k < kTileWalk / 2; ++k) {
       const int target = target_of(k / 4, k % 4);
       const int context = context_of(k % 4);
       const float norms = shared_.norms[target] * shared_.norms[kTileWalk + context];
-      sum += TileAdversary(cursor.radius, cursor.lambda, context < kTileWalk)
+      sum += TileAdversary(shared_.radius, shared_.lambda, context < kTileWalk)
                  .loss(scores[k / 4].values[k % 4], norms, weight(target, context));
     }
     sum = {lane_sum(sum.clean), lane_sum(sum.adversarial), lane_sum(sum.pairs)};
@@ -243,8 +260,8 @@ class TileBlock {
   }
 
   ADVGPU_DEVICE void write_slopes(const Accumulator (&scores)[kTileWalk / 8]) {
-    const float radius = step_.cursor->radius;
-    const float lambda = step_.cursor->lambda;
+    const float radius = shared_.radius;
+    const float lambda = shared_.lambda;
     float context_sums[2] = {};
     ADVGPU_UNROLL
     for (int eight = 0; eight < kTileWalk / 8; ++eight) {
@@ -377,7 +394,8 @@ class TileBlock {
   ADVGPU_DEVICE void take_step_sizes(float squares) {
     const int row = simt::thread_index();
     if (row >= kTileRows || !shared_.is_alone[row]) return;
-    shared_.step_sizes[row] = step_.take_step_size(side_of(row), shared_.nodes[row], squares);
+    shared_.step_sizes[row] =
+        step_.take_step_size(side_of(row), shared_.nodes[row], squares, shared_.adagrad[row]);
   }
 
   ADVGPU_DEVICE void update_in_place(int slice) const {
@@ -390,7 +408,8 @@ class TileBlock {
       for (int i = 0; i < kBatch && first + i < kPasses; ++i) {
         const int row = row_of_pass(first + i);
         nodes[i] = row < kTileRows && shared_.is_alone[row] ? shared_.nodes[row] : kMasked;
-        read_parts(step_.outputs[side_of(row)], nodes[i], slice, parts[i]);
+        read_parts(step_.outputs[side_of(row)], job_.update_in_l2 ? kMasked : nodes[i], slice,
+                   parts[i]);
       }
       ADVGPU_UNROLL
       for (int i = 0; i < kBatch && first + i < kPasses; ++i) {
@@ -407,8 +426,14 @@ class TileBlock {
       const int column = column_of_part(part);
       if (column >= width(slice)) break;
       const auto four = simt::load<Bf16x4>(gradient + column);
-      add_scaled(parts[part], shared_.step_sizes[row], widen(four[0], four[1]));
-      simt::store(out + column, parts[part]);
+      // Both policies round alike. For the L2 the parts are zeros, so these are the changes alone.
+      const Float4 slopes = widen(four[0], four[1]);
+      ADVGPU_UNROLL
+      for (int i = 0; i < 4; ++i) {
+        parts[part][i] = simt::flushed_sum(parts[part][i], shared_.step_sizes[row] * slopes[i]);
+      }
+      job_.update_in_l2 ? simt::add_in_l2(out + column, parts[part])
+                        : simt::store(out + column, parts[part]);
     }
   }
 

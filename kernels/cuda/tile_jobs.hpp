@@ -42,6 +42,7 @@ struct TileJob {
   Bf16* gradients;    ///< kTileRows rows for each tile.
   float* chunk_sums;  ///< Two rows for each chunk.
   bool prefetch;
+  bool update_in_l2;
 };
 
 /// Writes the keys and slots that the sort takes.

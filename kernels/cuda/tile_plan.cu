@@ -19,6 +19,7 @@ struct WriteKeys {
   }
 };
 
+/// A step's places fill whole warps, so a warp's lanes are all here, and all in one step.
 struct FindRuns {
   TilePlan round;
   std::uint32_t nodes;
@@ -28,13 +29,23 @@ struct FindRuns {
     const std::uint32_t step = static_cast<std::uint32_t>(index) / slots;
     const std::uint32_t place = static_cast<std::uint32_t>(index) % slots;
     const TilePlan plan = round.of_step(step);
+    // All four loads are issued before any is used.
     const std::uint32_t key = plan.keys[place];
+    const std::uint32_t before = plan.keys[greater(place, 1U) - 1];
+    const std::uint32_t after = plan.keys[lesser(place + 1, slots - 1)];
+    const std::uint32_t slot = plan.order[place];
     const Node node = key - step * (nodes + 1);
-    const bool begins = node != nodes && (place == 0 || plan.keys[place - 1] != key);
-    const bool ends = place + 1 == slots || plan.keys[place + 1] != key;
-    plan.is_alone[plan.order[place]] = begins && ends ? 1 : 0;
-    if (!begins || ends) return;
-    plan.runs[simt::increment(plan.run_count)] = {node, place, run_end(plan.keys, place, slots)};
+    const bool begins = node != nodes && (place == 0 || before != key);
+    const bool ends = place + 1 == slots || after != key;
+    plan.is_alone[slot] = begins && ends ? 1 : 0;
+    // One atomic claims room for all of the warp's runs.
+    const std::uint32_t finders = simt::ballot(begins && !ends);
+    if (finders == 0) return;
+    std::uint32_t first =
+        lane_index() == 0 ? simt::increment(plan.run_count, count_bits(finders)) : 0;
+    const std::uint32_t end = begins && !ends ? run_end(plan.keys, place, slots) : 0;
+    first = simt::shuffle(first, 0);
+    if (end != 0) plan.runs[first + count_lower_lanes(finders)] = {node, place, end};
   }
 };
 

@@ -19,29 +19,41 @@ class RowSum {
   ADVGPU_DEVICE explicit RowSum(const TileJob& job)
       : job_(job), side_(lane_index() < kHalfWarp ? Side::target : Side::context) {}
 
+  /// Asks for what apply() needs, so that it arrives while the gradients do.
+  ADVGPU_DEVICE void read_row(Node node) {
+    const float* row = job_.step.outputs[side_] + job_.step.shape.offset(node);
+    ADVGPU_UNROLL
+    for (int part = 0; part < kParts; ++part) {
+      row_[part] = has(part) ? simt::load<Float4>(row + column(part)) : Float4{};
+    }
+    adagrad_ = job_.step.read_adagrad(side_, node);
+  }
+
   // One load fetches 32 places' slots, so that a batch of rows waits for memory once, not twice.
   ADVGPU_DEVICE void add_places(std::uint32_t begin, std::uint32_t end) {
     for (std::uint32_t first = begin; first < end; first += kWarpSize) {
       const auto count = static_cast<int>(lesser<std::uint32_t>(end - first, kWarpSize));
-      add_slots(lane_index() < count ? job_.plan.order[first + lane_index()] : 0, count);
+      add_slots(job_.plan.order[first + lesser(lane_index(), count - 1)], count);
     }
   }
 
   /// Those of the first `count` lanes.
   ADVGPU_DEVICE void add_slots(std::uint32_t own_slot, int count) {
-    // A batch's loads are issued before the first is used.
+    // A batch's slots are all shuffled first, so no branch comes between its loads.
     constexpr int kBatch = kSlices < 4 ? 4 / kSlices : 1;
     ADVGPU_NO_UNROLL
     for (int first = 0; first < count; first += kBatch) {
+      std::uint32_t slots[kBatch];
+      ADVGPU_UNROLL
+      for (int i = 0; i < kBatch; ++i) slots[i] = simt::shuffle(own_slot, first + i);
       Bf16x4 loaded[kBatch][kParts];
       ADVGPU_UNROLL
       for (int i = 0; i < kBatch; ++i) {
-        const std::uint32_t slot = simt::shuffle(own_slot, first + i);
-        const Bf16* row = first + i < count ? gradient_at(slot) : nullptr;
+        const Bf16* row = gradient_at(slots[i]);
+        const bool present = (first + i < count) & has_gradient(slots[i]);
         ADVGPU_UNROLL
         for (int part = 0; part < kParts; ++part) {
-          loaded[i][part] =
-              row != nullptr && has(part) ? simt::load<Bf16x4>(row + column(part)) : Bf16x4{};
+          loaded[i][part] = present & has(part) ? simt::load<Bf16x4>(row + column(part)) : Bf16x4{};
         }
       }
       ADVGPU_UNROLL
@@ -71,16 +83,15 @@ class RowSum {
     const bool moves = squares != 0;
     float size = 0;
     if (moves && lane_index() % kHalfWarp == 0)
-      size = job_.step.take_step_size(side_, node, squares);
+      size = job_.step.take_step_size(side_, node, squares, adagrad_);
     size = simt::shuffle(size, lane_index() & kHalfWarp);
     if (!moves) return;
     float* const row = job_.step.outputs[side_] + job_.step.shape.offset(node);
-    for_each_part([&](Float4& sum, std::uint32_t at) {
-      auto values = simt::load<Float4>(row + at);
-      add_scaled(values, size, sum);
-      sum = values;
-    });
-    for_each_part([&](Float4& values, std::uint32_t at) { simt::store(row + at, values); });
+    ADVGPU_UNROLL
+    for (int part = 0; part < kParts; ++part) {
+      add_scaled(row_[part], size, sums_[part]);
+      if (has(part)) simt::store(row + column(part), row_[part]);
+    }
   }
 
  private:
@@ -101,11 +112,13 @@ class RowSum {
     }
   }
 
-  /// Null for a negative's target row.
+  /// A negative has no target row.
+  ADVGPU_DEVICE bool has_gradient(std::uint32_t slot) const {
+    return static_cast<int>(slot % kTileSlots) < (side_ == Side::target ? kTileWalk : kTileSlots);
+  }
+
   ADVGPU_DEVICE const Bf16* gradient_at(std::uint32_t slot) const {
-    const std::uint32_t position = slot % kTileSlots;
-    if (side_ == Side::target && position >= kTileWalk) return nullptr;
-    const std::uint32_t row = position + (side_ == Side::target ? 0 : kTileWalk);
+    const std::uint32_t row = slot % kTileSlots + (side_ == Side::target ? 0 : kTileWalk);
     return job_.gradients + job_.step.shape.offset(slot / kTileSlots * kTileRows + row);
   }
 
@@ -116,6 +129,8 @@ class RowSum {
   const TileJob& job_;
   Side side_;
   Float4 sums_[kParts] = {};
+  Float4 row_[kParts] = {};
+  AdagradState adagrad_{};
 };
 
 ADVGPU_DEVICE std::uint32_t grid_warp_index() {
@@ -145,6 +160,7 @@ void apply_runs_kernel(ADVGPU_ARGUMENT TileJob job) {
     const std::uint32_t end_chunk = run.end / kChunkPlaces;
     const bool has_chunks = first_chunk < end_chunk;
     RowSum<kSlices> sum(job);
+    sum.read_row(run.node);
     sum.add_places(run.begin, has_chunks ? first_chunk * kChunkPlaces : run.end);
     if (has_chunks) {
       for (std::uint32_t chunk = first_chunk; chunk < end_chunk; ++chunk) sum.add_chunk(chunk);

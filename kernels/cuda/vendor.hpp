@@ -1,5 +1,5 @@
-// The only way to cuSPARSE and cuBLAS. Each is loaded when its first handle is made, so a program
-// starts without them. The tests supply a second implementation, which simulates them.
+// The only way to cuSPARSE and cuBLAS. Each is loaded when a handle is first borrowed, so a program
+// starts without them.
 #pragma once
 
 #include <cstddef>
@@ -12,9 +12,10 @@ namespace advgpu::kernels::cuda::vendor {
 
 using Handle = std::shared_ptr<void>;
 
-/// These two are for the current device, and must not be called while recording.
-Handle make_sparse_handle();
-Handle make_blas_handle();
+/// These two are for the current device, and must not be called while recording. A handle goes back
+/// to a list of spares and is never destroyed, since destroying one waits for the whole device.
+Handle borrow_sparse_handle();
+Handle borrow_blas_handle();
 
 struct SparsePlan {
   std::shared_ptr<void> descriptors;
@@ -22,8 +23,8 @@ struct SparsePlan {
 };
 
 /// The matrix has from 1 to 2^31 - 1 entries.
-SparsePlan plan_sparse_product(const Handle& handle, const SparseProduct& job);
-void sparse_product(const Handle& handle, const SparsePlan& plan, void* workspace, Stream stream);
+SparsePlan plan_sparse_product(const Handle& handle, const SparseProduct& job, Stream stream);
+void sparse_product(const SparsePlan& plan, void* workspace, Stream stream);
 
 /// As in BLAS, so column-major: c = op(a) * op(b) + beta * c, which is m by n.
 struct Gemm {
@@ -41,8 +42,7 @@ struct Gemm {
   int ldc;
 };
 
-std::size_t blas_workspace_bytes();
-/// The workspace is aligned to 256 bytes.
+/// The workspace has kVendorWorkspaceBytes, and is aligned to 256 bytes.
 void gemm(const Handle& handle, const Gemm& job, void* workspace, Stream stream);
 
 }  // namespace advgpu::kernels::cuda::vendor

@@ -10,6 +10,11 @@ ADVGPU_DEVICE int warp_index() { return simt::thread_index() / kWarpSize; }
 
 ADVGPU_DEVICE int lowest_bit(std::uint64_t bits) { return count_bits(~bits & (bits - 1)); }
 
+/// How many of a ballot's votes come from the lanes below this one.
+ADVGPU_DEVICE int count_lower_lanes(std::uint32_t votes) {
+  return count_bits(votes & ((1U << lane_index()) - 1));
+}
+
 template <int kThreads>
 ADVGPU_DEVICE std::uint64_t grid_thread_index() {
   return std::uint64_t{simt::block_index()} * kThreads + simt::thread_index();

@@ -78,6 +78,11 @@ class TileAdversary {
   float lambda_;
 };
 
+struct AdagradState {
+  float sum;   ///< Of the row's earlier mean squared gradients.
+  float rate;  ///< After its decay.
+};
+
 /// A step over tiles: what it reads, and what becomes of each row's summed gradient.
 struct TileStep {
   TableShape shape;
@@ -97,13 +102,25 @@ struct TileStep {
 
   std::uint32_t index = 0;  ///< Of this step in its round.
 
-  /// The factor on a gradient of the given squared norm. Call it once a step for a row.
-  ADVGPU_INLINE float take_step_size(Side side, Node node, float squared_norm) const {
-    if (squares.target == nullptr) return 1;
-    float& sum = squares[side][node];
-    sum += squared_norm / static_cast<float>(shape.dim);
+  /// What a row's step size depends on besides its gradient. A GPU reads it early, so that the
+  /// update does not wait for memory.
+  ADVGPU_INLINE AdagradState read_adagrad(Side side, Node node) const {
+    if (squares.target == nullptr) return {};
     const float left = 1 - static_cast<float>(cursor->first_step + index) * decay_per_step;
-    return -rate * left / sqrtf(sum + 1e-10F);
+    return {squares[side][node], rate * left};
+  }
+
+  /// The factor on a gradient of the given squared norm. Call it once a step for a row.
+  ADVGPU_INLINE float take_step_size(Side side, Node node, float squared_norm,
+                                     AdagradState state) const {
+    if (squares.target == nullptr) return 1;
+    const float sum = state.sum + squared_norm / static_cast<float>(shape.dim);
+    squares[side][node] = sum;
+    return -state.rate / sqrtf(sum + 1e-10F);
+  }
+
+  ADVGPU_INLINE float take_step_size(Side side, Node node, float squared_norm) const {
+    return take_step_size(side, node, squared_norm, read_adagrad(side, node));
   }
 };
 

@@ -27,7 +27,8 @@ class MemoryNeeds : public BackendTest {
                                       backend().wait();
                                       return memory.back().data();
                                     },
-                                    [&](void*, std::size_t bytes, void*) { held -= bytes; }}});
+                                    [&](void*, std::size_t bytes, void*) { held -= bytes; }},
+                      .self_check = false});
     try {
       run(counting);
     } catch (const Cancelled&) {

@@ -1,17 +1,30 @@
-# The real kernel sources as host C++, with the executor in place of the hardware. Never shipped.
+# The whole CUDA back end as host C++, over the executor and stand-ins for NVIDIA's calls. It is
+# never shipped.
 find_package(Boost REQUIRED CONFIG COMPONENTS context)
 
-set_source_files_properties(${ADVGPU_PORTABLE_CUDA_SOURCES} ${test_kernels} PROPERTIES LANGUAGE CXX)
-add_library(advgpu_simt OBJECT ${ADVGPU_PORTABLE_CUDA_SOURCES} ${test_kernels} device_memory.cpp
-            executor.cpp runtime.cpp traffic.cpp vendor.cpp)
+set_source_files_properties(${ADVGPU_CUDA_SOURCES} ${test_kernels} PROPERTIES LANGUAGE CXX)
+file(GLOB stand_ins CONFIGURE_DEPENDS api/*.cpp)
+add_library(advgpu_simt OBJECT ${ADVGPU_CUDA_SOURCES} ${test_kernels} ${stand_ins} device_memory.cpp
+            executor.cpp machine.cpp traffic.cpp)
 target_include_directories(advgpu_simt BEFORE PUBLIC shadow)
 target_compile_options(advgpu_simt PRIVATE -O2)
 target_link_libraries(advgpu_simt PUBLIC advgpu_kernel_options Boost::context)
+target_link_options(advgpu_simt INTERFACE LINKER:--wrap=dlopen,--wrap=dlsym,--wrap=dlerror)
 
-add_executable(simt_tests executor_test.cpp faults_test.cpp traffic_test.cpp)
+# With this folder on LD_LIBRARY_PATH, the command and any other program run on the simulator.
+add_library(advgpu_simulated SHARED)
+target_link_libraries(advgpu_simulated PRIVATE advgpu_simt advgpu_host advgpu_cpu)
+set_target_properties(advgpu_simulated PROPERTIES OUTPUT_NAME advgpu
+                      LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/simulated
+                      SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+add_dependencies(cli_tests advgpu_simulated)
+
+file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
+add_executable(simt_tests ${sources})
+set_target_properties(simt_tests PROPERTIES UNITY_BUILD ON)
 target_link_libraries(simt_tests PRIVATE advgpu_simt backend_suite cuda_only_suite advgpu_host
                       advgpu_cpu advgpu_test_options)
-advgpu_add_tests(simt_tests simt TEST_FILTER cuda/*:Executor.*)
+advgpu_add_tests(simt_tests simt TEST_FILTER cuda/*:Executor.*:Runtime.*:FirstContact*)
 add_test(NAME simt.reverse_order COMMAND simt_tests --gtest_filter=cuda/*)
 set_tests_properties(simt.reverse_order PROPERTIES LABELS simt COST 100
                      ENVIRONMENT "ADVGPU_SIMT_REVERSE=1;RC_PARAMS=seed=2")

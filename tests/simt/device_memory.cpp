@@ -13,7 +13,6 @@
 namespace advgpu::simulated {
 namespace {
 
-constexpr std::size_t kCapacity = std::size_t{40} << 30;
 constexpr std::size_t kPage = 4096;
 constexpr std::size_t kDeviceAlignment = 256;
 // Pages are mapped when touched, so a huge table costs nothing if only its start is poisoned.
@@ -39,16 +38,17 @@ struct Heap {
   }
 };
 
+/// It is never destroyed, since a static object's destructor may still release memory.
 Heap& heap() {
-  static Heap instance;
-  return instance;
+  static auto* const instance = new Heap;
+  return *instance;
 }
 
 }  // namespace
 
 void* allocate_device(std::size_t bytes) {
   const std::scoped_lock lock(heap().mutex);
-  if (bytes > kCapacity - heap().used) return nullptr;
+  if (bytes > kDeviceBytes - heap().used) return nullptr;
   const std::size_t open_bytes = kernels::round_up(bytes, kPage);
   void* mapped = mmap(nullptr, open_bytes + kPage, PROT_NONE,
                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
@@ -65,7 +65,7 @@ void* allocate_device(std::size_t bytes) {
   return start;
 }
 
-void release_device(void* pointer) {
+std::size_t release_device(void* pointer) {
   const std::scoped_lock lock(heap().mutex);
   const auto* start = static_cast<const char*>(pointer);
   const Mapping mapping = heap().mappings.at(start);
@@ -74,6 +74,7 @@ void release_device(void* pointer) {
   munmap(mapping.base, mapping.open_bytes + kPage);
   heap().used -= mapping.used_bytes;
   heap().mappings.erase(start);
+  return mapping.used_bytes;
 }
 
 bool is_device_memory(const void* address, std::size_t bytes) {
@@ -87,7 +88,7 @@ bool is_device_memory(const void* address, std::size_t bytes) {
 
 std::size_t free_device_bytes() {
   const std::scoped_lock lock(heap().mutex);
-  return kCapacity - heap().used;
+  return kDeviceBytes - heap().used;
 }
 
 DeviceAccess::DeviceAccess() {

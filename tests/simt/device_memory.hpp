@@ -5,9 +5,12 @@
 
 namespace advgpu::simulated {
 
+inline constexpr std::size_t kDeviceBytes = std::size_t{40} << 30;
+
 /// Null if the device is full. It starts as 0xFF bytes, which are NaN and no node.
 void* allocate_device(std::size_t bytes);
-void release_device(void* pointer);
+/// Returns its size.
+std::size_t release_device(void* pointer);
 bool is_device_memory(const void* address, std::size_t bytes);
 std::size_t free_device_bytes();
 

@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-#include "kernels/faults.hpp"
+#include "tests/simt/api/calls.hpp"
 #include "tests/simt/device_memory.hpp"
 #include "tests/simt/traffic.hpp"
 
@@ -20,8 +20,6 @@ namespace {
 // Plain contexts never unwind a suspended fiber, which AddressSanitizer would misreport.
 namespace fibers = boost::context::detail;
 
-constexpr std::uint32_t kMaxBlockThreads = 1024;
-constexpr std::uint32_t kMaxSharedBytes = 99 * 1024;    // The least of the cards from sm_80 on.
 constexpr std::size_t kStackBytes = (128 << 10) + 320;  // Not a multiple of the cache's way.
 
 enum class State { ready, at_warp_operation, at_barrier, done };
@@ -74,7 +72,8 @@ __attribute__((no_sanitize_address)) void fiber_main(fibers::transfer_t from) {
 [[noreturn]] void abandon(std::string_view cause) {
   Machine& m = machine();
   ASAN_UNPOISON_MEMORY_REGION(m.stacks.get(), m.fibers.size() * kStackBytes);
-  kernels::raise_device_error(fmt::format("simulated block {}: {}", m.position.block, cause));
+  throw Refusal{cudaErrorLaunchFailure,
+                fmt::format("simulated block {}: {}", m.position.block, cause)};
 }
 
 int in_order(std::size_t index, std::size_t count) {
@@ -134,15 +133,6 @@ Order& order() {
   // NOLINTNEXTLINE(concurrency-mt-unsafe)
   static Order current = std::getenv("ADVGPU_SIMT_REVERSE") ? Order::reverse : Order::forward;
   return current;
-}
-
-void check_launch(kernels::cuda::LaunchShape shape) {
-  if (shape.blocks > 0x7FFFFFFF || shape.threads == 0 || shape.threads > kMaxBlockThreads ||
-      shape.threads % kWarpSize != 0 || shape.shared_bytes > kMaxSharedBytes) {
-    kernels::raise_device_error(
-        fmt::format("launch limits: {} blocks of {} threads with {} bytes of shared memory",
-                    shape.blocks, shape.threads, shape.shared_bytes));
-  }
 }
 
 void run_grid(kernels::cuda::LaunchShape shape, const std::function<void()>& kernel) {

@@ -10,27 +10,24 @@
 #include <source_location>
 
 #include "kernels/cuda/packed.hpp"
-#include "kernels/cuda/runtime.hpp"
 #include "tests/simt/warp_ops.hpp"
 
 namespace advgpu::simulated {
 
-/// So many of this thread's runtime calls and launches succeed, and the next one fails. While it is
-/// negative, none does.
-long& calls_before_fault();
+inline constexpr std::uint32_t kMaxBlockThreads = 1024;
 
 /// Of blocks, warps and lanes alike. It starts as reverse if ADVGPU_SIMT_REVERSE is set.
 enum class Order { forward, reverse };
 Order& order();
 
-/// Throws DeviceError for a launch that a card would refuse.
-void check_launch(kernels::cuda::LaunchShape shape);
+/// Copies a launch's argument, and returns what each thread then runs.
+using BindArgument = std::function<void()> (*)(const void* kernel, const void* argument);
 
-/// Throws DeviceError at a kernel's first fault.
+/// Tells cudaLaunchKernel how to call a kernel, as nvcc's own stubs do.
+void register_kernel(const void* kernel, BindArgument bind, std::source_location site);
+
+/// Throws a Refusal at a kernel's first fault.
 void run_grid(kernels::cuda::LaunchShape shape, const std::function<void()>& kernel);
-
-/// Work waits on its stream until the host waits for it, as late as a card could run it.
-void enqueue(kernels::cuda::Stream stream, std::function<void()> work);
 
 // The rest is for the running thread.
 

@@ -111,7 +111,7 @@ TEST(Executor, EnforcesLaunchLimits) {
   };
   EXPECT_THAT(launch({1, 2048, 256}), throws<DeviceError>("launch limits"));
   EXPECT_THAT(launch({1, 64, 100 << 10}), throws<DeviceError>("launch limits"));
-  EXPECT_THAT(launch({std::uint64_t{1} << 31, 64, 256}), throws<DeviceError>("launch limits"));
+  EXPECT_THAT(launch({std::uint64_t{1} << 31, 64, 256}), throws<DeviceError>("too many blocks"));
   EXPECT_THAT(launch({1, 64, 16}), throws<DeviceError>("more shared memory"));
 }
 

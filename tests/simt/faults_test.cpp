@@ -1,7 +1,7 @@
 // Only the simulator can fail at each call in turn.
 #include "advgpu/autoencoder.hpp"
 #include "tests/simt/device_memory.hpp"
-#include "tests/simt/executor.hpp"
+#include "tests/simt/machine.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/graphs.hpp"
 #include "tests/support/tables.hpp"
@@ -12,7 +12,7 @@ namespace {
 template <typename Options>
 void fail_at_each_call(const Options& options) {
   const Graph graph = graph_of(3, {{0, 1}, {1, 2}}, {1, 2});
-  Context context({.device = Device::cuda});
+  Context context({.device = Device::cuda, .self_check = false});
   const Matrix<float> expected = train(context, graph, options).vectors;
   context.wait();
   const std::size_t free_bytes = simulated::free_device_bytes();
@@ -25,7 +25,7 @@ void fail_at_each_call(const Options& options) {
       EXPECT_TRUE(same_bytes(vectors, expected));
       done = true;
     } catch (const DeviceError& error) {
-      ASSERT_STREQ(error.what(), "an injected fault");
+      ASSERT_THAT(error.what(), ::testing::EndsWith(": an injected fault"));
     }
     simulated::calls_before_fault() = -1;
     context.wait();

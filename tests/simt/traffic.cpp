@@ -67,6 +67,10 @@ void note_launch(std::source_location site, kernels::cuda::LaunchShape shape) {
   counter().kernel = &traffic;
 }
 
+void note_atomic() {
+  if (counter().kernel != nullptr) ++counter().kernel->atomics;
+}
+
 void note_access(const Access& access) {
   if (counter().kernel == nullptr) return;
   const std::pair site{access.site.file_name(), access.site.line() << 10 | access.site.column()};

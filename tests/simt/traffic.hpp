@@ -19,6 +19,7 @@ struct Traffic {
   std::uint64_t sector_bytes = 0;   ///< Of the 32-byte sectors that those lie in.
   std::uint64_t shared_passes = 0;  ///< Over the 32 banks, if there were no conflicts.
   std::uint64_t conflicts = 0;      ///< Further passes.
+  std::uint64_t atomics = 0;        ///< That return a value, counted for each lane.
 };
 
 /// Counts for as long as it lives, by the file that launched each kernel.
@@ -42,6 +43,7 @@ struct Access {
 
 void note_launch(std::source_location site, kernels::cuda::LaunchShape shape);
 void note_access(const Access& access);
+void note_atomic();
 /// Once a warp's lanes have all run. Their n-th accesses at one site are one instruction.
 void count_warp_accesses(const void* shared, std::size_t shared_bytes);
 

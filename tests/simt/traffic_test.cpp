@@ -8,6 +8,7 @@
 #include "advgpu/neighbors.hpp"
 #include "advgpu/pairs.hpp"
 #include "advgpu/tiles.hpp"
+#include "kernels/cuda/policy.hpp"
 #include "kernels/cuda/simt.cuh"
 #include "tests/support/backends.hpp"
 #include "tests/support/tables.hpp"
@@ -85,6 +86,19 @@ TEST_P(Traffic, ATileOfLoneRowsReadsThemTwiceAndWritesThemOnce) {
   const simulated::Traffic traffic = expect_no_waste("tile_gradients", 1, "tile of lone rows");
   EXPECT_EQ(traffic.bytes_read, 2 * kTileBytes);
   EXPECT_EQ(traffic.bytes_written, kTileBytes);
+}
+
+TEST_P(Traffic, WithUpdatesInTheL2ItReadsThemOnce) {
+  kernels::cuda::launch_policy(backend()).update_in_l2 = 1;
+  step_on(numbered(1, kTileColumns, kTileColumns));
+  const simulated::Traffic traffic = expect_no_waste("tile_gradients", 1, "tile updated in the L2");
+  EXPECT_EQ(traffic.bytes_read, kTileBytes);
+  EXPECT_EQ(traffic.bytes_written, kTileBytes);
+}
+
+TEST_P(Traffic, FindingRunsTakesOneAtomicForEachWarp) {
+  step_on(numbered(2, kTileColumns, kTileColumns));
+  EXPECT_EQ(so_far("for_each").atomics, 2 * kTileColumns / 32);
 }
 
 TEST_P(Traffic, ATileOfRepeatedRowsWritesHalfAsMuch) {

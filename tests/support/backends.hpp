@@ -13,18 +13,23 @@
 
 namespace advgpu::test {
 
+/// The version in the simulator's stand-in for CUDA's header.
+inline constexpr std::string_view kSimulatedBuild = "0.1";
+
 class BackendTest : public ::testing::TestWithParam<Device> {
  protected:
   void SetUp() override {
     const std::string problem = on_cuda() ? cuda_info().problem : "";
     if (!problem.empty()) GTEST_SKIP() << "no GPU: " << problem;
-    context_ = std::make_unique<Context>(ContextOptions{.device = GetParam(), .threads = 2});
+    // A test says more of a faulty kernel than the self-check would.
+    context_ = std::make_unique<Context>(
+        ContextOptions{.device = GetParam(), .threads = 2, .self_check = false});
   }
 
   Context& context() { return *context_; }
   kernels::Backend& backend() { return context().backend(); }
   static bool on_cuda() { return GetParam() == Device::cuda; }
-  static bool simulated() { return on_cuda() && cuda_info().build == "simulated"; }
+  static bool simulated() { return on_cuda() && cuda_info().build == kSimulatedBuild; }
 
   /// Relative, for fp32 kernels.
   static constexpr double kFloatTolerance = 5e-5;

@@ -18,7 +18,8 @@ enum class Adversary {
 
 /// A row for each node, as a target and as a context. A kernel uses a table where it lies if that
 /// is the context's memory, dense, aligned to 32 bytes and a multiple of 8 columns wide. Otherwise
-/// it works on a padded copy.
+/// it works on a padded copy. Tables that a kernel writes must not overlap each other, and it
+/// throws InputError if they do.
 template <typename T>
 struct Tables {
   MatrixView<T> target;

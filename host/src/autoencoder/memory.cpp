@@ -3,12 +3,13 @@
 
 #include "host/src/autoencoder/settings.hpp"
 #include "host/src/ops/memory_check.hpp"
-#include "kernels/math/decoder.hpp"
+#include "host/src/ops/weight_balance.hpp"
+#include "kernels/layers.hpp"
 
 namespace advgpu {
 namespace {
 
-/// A row, a column and a value, and as much again for a weight and cuSPARSE's workspaces.
+/// A row, a column and a value, and as much again for a weight and cuSPARSE's workspace.
 constexpr std::uint64_t kSparseEntryBytes = 24;
 /// Two ends, before and after their sort, and its scratch.
 constexpr std::uint64_t kDrawnPairBytes = 25;
@@ -58,7 +59,7 @@ MemoryNeed autoencoder_need(const kernels::Backend& backend, const GraphSize& gr
   return {kSparseEntryBytes * (2 * graph.edges + graph.nodes) + feature_bytes +
               network_bytes(graph.nodes, inputs, options) +
               loss_bytes(backend, graph.nodes, options) + kAutoencoderNodeBytes * graph.nodes +
-              kSmallArrayBytes,
+              (backend.is_device() ? kernels::kVendorWorkspaceBytes : 0) + kSmallArrayBytes,
           std::max(kSparseEntryBytes / 2 * entries,
                    table_bytes(graph.nodes, dim) +
                        table_bytes(features.columns, options.hidden.value_or(dim))) +
@@ -75,7 +76,8 @@ MemoryNeed memory_needed(const Context& context, const GraphSize& graph,
   if (features.columns != 0) inputs.features = features.columns;
   const AutoencoderOptions resolved = resolve(options, inputs);
   MemoryNeed need = autoencoder_need(backend, graph, resolved, features);
-  need.working += resident_graph_bytes(graph, backend.is_device()).peak;
+  need.working += resident_graph_bytes(graph, backend.is_device()).peak +
+                  balanced_graph_bytes(graph, weights_of(resolved));
   return need;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "advgpu/neighbors.hpp"
+#include "host/src/ops/distinct_views.hpp"
 #include "host/src/ops/losses.hpp"
 #include "host/src/ops/pair_engine.hpp"
 #include "host/src/ops/pair_sampler.hpp"
@@ -91,10 +92,12 @@ Loss write_for_pairs(Context& context, const PairLossOptions& options,
                      MatrixView<const NodeId> pairs, Tables<const float> tables,
                      kernels::PairOutput output, Tables<float> outputs) {
   const kernels::TableShape shape = table_shape("tables", tables.target);
-  const StagedTables in(context.backend(), "tables", tables, shape, options.one_table);
-  const StagedTables out(context.backend(), "the output", outputs, shape, options.one_table);
+  kernels::Backend& backend = context.backend_for(KernelFamily::pairs, shape.dim);
+  const StagedTables in(backend, "tables", tables, shape, options.one_table);
+  const StagedTables out(backend, "the output", outputs, shape, options.one_table);
+  DistinctViews().add("the output", outputs, options.one_table);
   const Loss loss =
-      run_pairs(context.backend(), options, pairs,
+      run_pairs(backend, options, pairs,
                 {.shape = shape, .tables = in.sides(), .output = output, .outputs = out.sides()});
   out.write_back();
   return loss;
@@ -104,7 +107,7 @@ Loss write_for_pairs(Context& context, const PairLossOptions& options,
 
 std::uint64_t sample_pairs(Context& context, const PairSampleOptions& options,
                            const PreparedGraph& graph, MatrixView<NodeId> pairs) {
-  kernels::Backend& backend = context.backend();
+  kernels::Backend& backend = context.backend_for(KernelFamily::samples);
   DeviceCursor cursor(backend);
   PairSampler sampler(graph.resident(context), options, count_negatives(pairs), cursor);
   const Staged<NodeId> out(backend, pairs, Contents::discard);
@@ -129,7 +132,7 @@ std::uint64_t sample_pairs(Context& context, const PairSampleOptions& options,
 
 void adaptive_scales(Context& context, const PreparedGraph& graph, MatrixView<const NodeId> pairs,
                      MatrixView<float> scales) {
-  kernels::Backend& backend = context.backend();
+  kernels::Backend& backend = context.backend_for(KernelFamily::pairs);
   ResidentGraph& resident = graph.resident(context);
   const std::uint32_t columns = 2 + count_negatives(pairs);
   require_shape("scales", scales, pairs.rows, 1);
@@ -165,11 +168,15 @@ Loss pair_step(Context& context, const PairLossOptions& options, float rate,
                MatrixView<const NodeId> pairs, Tables<float> tables, Tables<float> means,
                Tables<float> squares) {
   require_range("rate", rate, 0, kMaxRate);
-  kernels::Backend& backend = context.backend();
   const kernels::TableShape shape = table_shape("tables", tables.target);
+  kernels::Backend& backend = context.backend_for(KernelFamily::pairs, shape.dim);
   const StagedTables rows(backend, "tables", tables, shape, options.one_table);
   const StagedTables first(backend, "means", means, shape, options.one_table);
   const StagedTables second(backend, "squares", squares, shape, options.one_table);
+  DistinctViews()
+      .add("tables", tables, options.one_table)
+      .add("means", means, options.one_table)
+      .add("squares", squares, options.one_table);
   const Loss loss = run_pairs(backend, options, pairs,
                               {.shape = shape,
                                .tables = rows.const_sides(),

@@ -13,7 +13,7 @@
 namespace advgpu {
 
 inline void require_reachable(const kernels::Backend& backend, Memory memory) {
-  if (memory == Memory::device && !backend.is_device()) {
+  if (memory == Memory::device && !backend.is_device() && backend.copier() == nullptr) {
     throw InputError("a view of device memory needs a GPU context");
   }
 }

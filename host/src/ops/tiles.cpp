@@ -1,6 +1,7 @@
 #include "advgpu/tiles.hpp"
 
 #include "host/src/ops/device_cursor.hpp"
+#include "host/src/ops/distinct_views.hpp"
 #include "host/src/ops/losses.hpp"
 #include "host/src/ops/tile_sampler.hpp"
 #include "host/src/ops/validate.hpp"
@@ -40,8 +41,9 @@ Loss run_tiles(kernels::Backend& backend, const TileLossOptions& options,
 void sample_tiles(Context& context, const WalkOptions& options, const PreparedGraph& graph,
                   MatrixView<NodeId> tiles) {
   require_shape("tiles", tiles, tiles.rows, kTileColumns);
-  const DeviceCursor cursor(context.backend(), options);
-  const Staged<NodeId> out(context.backend(), tiles, Contents::discard);
+  kernels::Backend& backend = context.backend_for(KernelFamily::samples);
+  const DeviceCursor cursor(backend, options);
+  const Staged<NodeId> out(backend, tiles, Contents::discard);
   TileSampler(graph.resident(context), options.law, kTileWalk, options.seed, cursor.get(),
               out.data(), tiles.rows)
       .sample();
@@ -52,9 +54,11 @@ Loss tile_gradients(Context& context, const TileLossOptions& options,
                     MatrixView<const NodeId> tiles, Tables<const float> tables,
                     Tables<float> gradients) {
   const kernels::TableShape shape = table_shape("tables", tables.target);
-  const StagedTables in(context.backend(), "tables", tables, shape);
-  const StagedTables out(context.backend(), "gradients", gradients, shape);
-  const Loss loss = run_tiles(context.backend(), options, tiles,
+  kernels::Backend& backend = context.backend_for(KernelFamily::tiles, shape.dim);
+  const StagedTables in(backend, "tables", tables, shape);
+  const StagedTables out(backend, "gradients", gradients, shape);
+  DistinctViews().add("tables", tables).add("gradients", gradients);
+  const Loss loss = run_tiles(backend, options, tiles,
                               {.shape = shape, .tables = in.sides(), .outputs = out.sides()});
   out.write_back();
   return loss;
@@ -64,9 +68,11 @@ Loss tile_step(Context& context, const TileLossOptions& options, float rate,
                MatrixView<const NodeId> tiles, Tables<float> tables, Tables<float> squares) {
   require_range("rate", rate, 0, kMaxRate);
   const kernels::TableShape shape = table_shape("tables", tables.target);
-  const StagedTables rows(context.backend(), "tables", tables, shape);
-  const StagedTables sums(context.backend(), "squares", squares, {shape.nodes, 1}, false, 1);
-  const Loss loss = run_tiles(context.backend(), options, tiles,
+  kernels::Backend& backend = context.backend_for(KernelFamily::tiles, shape.dim);
+  const StagedTables rows(backend, "tables", tables, shape);
+  const StagedTables sums(backend, "squares", squares, {shape.nodes, 1}, false, 1);
+  DistinctViews().add("tables", tables).add("squares", squares);
+  const Loss loss = run_tiles(backend, options, tiles,
                               {.shape = shape,
                                .tables = rows.const_sides(),
                                .outputs = rows.sides(),

@@ -7,7 +7,7 @@ namespace advgpu {
 
 void random_walks(Context& context, const WalkOptions& options, const PreparedGraph& graph,
                   MatrixView<NodeId> walks, MatrixView<const NodeId> starts) {
-  kernels::Backend& backend = context.backend();
+  kernels::Backend& backend = context.backend_for(KernelFamily::samples);
   const ResidentGraph& resident = graph.resident(context);
   require_range("length", walks.columns, 1, kMaxWalkLength);
   require_shape("walks", walks, walks.rows, walks.columns);

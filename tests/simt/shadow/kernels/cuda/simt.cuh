@@ -5,10 +5,12 @@
 #include <cmath>
 #include <cstring>
 #include <source_location>
+#include <utility>
 
 #include "kernels/cuda/packed.hpp"
 #include "kernels/cuda/runtime.hpp"
 #include "tests/simt/executor.hpp"
+#include "tests/simt/machine.hpp"
 #include "tests/simt/traffic.hpp"
 
 #define ADVGPU_KERNEL(threads, min_blocks)
@@ -80,9 +82,10 @@ inline std::uint32_t ballot(bool vote, Site site = Site::current()) {
   return exchange<ballot_lanes>(vote, site);
 }
 
-inline std::uint32_t increment(std::uint32_t* counter) {
+inline std::uint32_t increment(std::uint32_t* counter, std::uint32_t amount = 1) {
   simulated::check_access(counter, sizeof(*counter), simulated::Space::shared_or_device);
-  return (*counter)++;
+  simulated::note_atomic();
+  return std::exchange(*counter, *counter + amount);
 }
 
 template <typename T>
@@ -104,6 +107,19 @@ void store(void* address, T value, Site site = Site::current()) {
   simulated::note_access({address, sizeof(T), true, site});
   simulated::check_access(address, sizeof(T), simulated::Space::shared_or_device);
   std::memcpy(address, &value, sizeof(T));
+}
+
+inline float flushed_sum(float a, float b) {
+  const auto flushed = [](float x) {
+    return std::fpclassify(x) == FP_SUBNORMAL ? std::copysign(0.0F, x) : x;
+  };
+  return flushed(flushed(a) + flushed(b));
+}
+
+inline void add_in_l2(float* address, const Float4& values, Site site = Site::current()) {
+  simulated::note_access({address, sizeof(Float4), true, site});
+  simulated::check_access(address, sizeof(Float4), simulated::Space::shared_or_device);
+  for (int i = 0; i < 4; ++i) address[i] = flushed_sum(address[i], values[i]);
 }
 
 inline void prefetch(const void* address) {
@@ -134,10 +150,15 @@ inline Fragment load_quarters_transposed(const Bf16* row, Site site = Site::curr
   return exchange<load_lanes<true>>(row, site);
 }
 
+inline Lanes<Accumulator> multiply_lanes(const Lanes<simulated::MmaOperands>& lanes) {
+  Lanes<Accumulator> sums = simulated::multiply_add(lanes);
+  if (simulated::has_fault("wrong-mma")) std::swap(sums[0], sums[1]);
+  return sums;
+}
+
 inline void multiply_add(Accumulator& sums, const Fragment& a, Bf16x2 b_top, Bf16x2 b_bottom,
                          Site site = Site::current()) {
-  sums =
-      exchange<simulated::multiply_add>(simulated::MmaOperands{a, {b_top, b_bottom}, sums}, site);
+  sums = exchange<multiply_lanes>(simulated::MmaOperands{a, {b_top, b_bottom}, sums}, site);
 }
 
 template <typename Job>
@@ -145,11 +166,12 @@ void launch(void (*kernel)(Job), LaunchShape shape, Stream stream, Job job,
             Site site = Site::current()) {
   // NOLINTNEXTLINE(bugprone-sizeof-expression): a kernel may take a pointer.
   static_assert(sizeof(Job) <= 4096 && std::is_trivially_copyable_v<Job>);
-  simulated::check_launch(shape);
-  simulated::enqueue(stream, [=] {
-    simulated::note_launch(site, shape);
-    simulated::run_grid(shape, [&] { kernel(job); });
-  });
+  const auto bind = [](const void* address, const void* argument) -> std::function<void()> {
+    return [function = reinterpret_cast<void (*)(Job)>(const_cast<void*>(address)),
+            copy = *static_cast<const Job*>(argument)] { function(copy); };
+  };
+  simulated::register_kernel(reinterpret_cast<const void*>(kernel), bind, site);
+  runtime::launch(reinterpret_cast<const void*>(kernel), shape, static_cast<void*>(&job), stream);
 }
 
 }  // namespace advgpu::kernels::cuda::simt
