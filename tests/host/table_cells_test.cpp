@@ -38,6 +38,7 @@ TEST(TableCells, WhatAReaderCouldMistakeIsQuoted) {
   EXPECT_EQ(cell_of(""), R"("")");
   EXPECT_EQ(cell_of("#1"), R"("#1")");
   EXPECT_EQ(cell_of("a,b"), "a,b");
+  EXPECT_EQ(cell_of("a;=1+1"), R"("a;=1+1")");
   EXPECT_EQ(cell_of("a,b", ','), R"("a,b")");
   EXPECT_EQ(cell_of(R"(="x")"), R"("'=""x""")");
 }
