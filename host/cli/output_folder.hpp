@@ -14,6 +14,7 @@
 #include "advgpu/graph.hpp"
 #include "advgpu/labels.hpp"
 #include "advgpu/output_file.hpp"
+#include "advgpu/sides.hpp"
 #include "formula_note.hpp"
 
 namespace advgpu::cli {
@@ -37,16 +38,19 @@ class OutputFolder {
     write_edges(files_.emplace_back(path_ / name), names, pairs, weights);
   }
 
-  /// A node without edges is written as a self-loop, so that reading the file keeps it.
+  /// A node without edges is written as a self-loop, so that reading the file keeps it. In a graph
+  /// with two sides, the left node comes first.
   void add_graph(std::string_view name, const Graph& graph) {
     std::vector<Edge> edges;
     edges.reserve(graph.edge_count());
     std::vector<float> weights;
     std::vector<bool> is_target(graph.node_count());
+    const std::vector<Side> sides = node_sides(graph);
     for (NodeId node = 0; node < graph.node_count(); ++node) {
       for (auto at = graph.offsets()[node]; at < graph.offsets()[node + 1]; ++at) {
         const NodeId target = graph.neighbors()[at];
-        if (target < node && !graph.directed()) continue;
+        const bool mirrored = sides.empty() ? target < node : sides[node] == Side::right;
+        if (mirrored && !graph.directed()) continue;
         is_target[target] = true;
         edges.push_back({node, target});
         if (graph.weighted()) weights.push_back(graph.weights()[at]);

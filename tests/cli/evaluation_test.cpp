@@ -83,6 +83,19 @@ TEST_F(EvaluationCommands, TheTrainingFileKeepsEveryNodeAndWeight) {
   }
 }
 
+TEST_F(EvaluationCommands, TheTrainingFileOfTwoSidesHasTheLeftNodeFirst) {
+  std::string ratings = "user,item\n";
+  for (int user = 0; user < 10; ++user) {
+    for (const int step : {0, 1, 2}) ratings += fmt::format("{},{}\n", user, (user + step) % 10);
+  }
+  scratch.write("ratings.csv", ratings);
+  ASSERT_EQ(advgpu("split ratings.csv -o s --bipartite --keep-degree").exit_code, 0);
+  const Graph train = read_graph(scratch / "s/train.tsv");
+  const std::vector<Edge> edges = read_pairs(scratch / "s/train.tsv", train.names());
+  EXPECT_EQ(edges.size(), 27);
+  for (const Edge edge : edges) EXPECT_TRUE(train.names()[edge.source].starts_with("left:"));
+}
+
 TEST_F(EvaluationCommands, ASplitReplacesAnEarlierOneButNeverItsInput) {
   ASSERT_EQ(advgpu("generate rmat -o g --nodes 300 --directed --json").json()["edges"], 3000);
   ASSERT_EQ(advgpu("split g/edges.tsv -o s --valid 0.05").exit_code, 0);

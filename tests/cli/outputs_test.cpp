@@ -141,5 +141,38 @@ TEST_F(SafeOutputs, AResultThatStdoutCannotTakeIsAnError) {
   EXPECT_EQ(read_vectors(scratch / "kept.txt").names.size(), 60);
 }
 
+using WrittenTables = CommandTest;
+
+TEST_F(WrittenTables, NoTableHoldsAFormulaAndEachReadsBack) {
+  const std::vector<std::string> names{"=1+1", "'=1+1", "+1+1",   "-2+3", "@SUM(A1)", "+A1",
+                                       "=a b", "-5",    "@alice", "'tis", "bob",      "cy"};
+  std::string graph = "source\ttarget\n";
+  for (std::size_t node = 0; node < names.size(); ++node) {
+    for (const std::size_t step : {1, 2}) {
+      graph += fmt::format("{}\t{}\n", names[node], names[(node + step) % names.size()]);
+    }
+  }
+  scratch.write("g.tsv", graph);
+  ASSERT_EQ(advgpu("train g.tsv -o v.npz --dim 4 --checkpoint model").exit_code, 0);
+  for (const char* line : {"split g.tsv -o . --test 0.2", "score model g.tsv -o scores.tsv",
+                           "neighbors v.npz -o near.tsv", "walk g.tsv -o walks.tsv"}) {
+    const Outcome outcome = advgpu(line);
+    ASSERT_EQ(outcome.exit_code, 0) << outcome.err;
+    EXPECT_THAT(outcome.err, HasSubstr("would run 6 of the names")) << line;
+  }
+  for (const char* table : {"train.tsv", "train-neg.tsv", "test-pos.tsv", "test-neg.tsv",
+                            "scores.tsv", "near.tsv", "walks.tsv"}) {
+    EXPECT_THAT("\n" + read_file(scratch / table),
+                ::testing::Not(::testing::ContainsRegex("[\t\n]\"?(=|\\+|-2\\+|@SUM)")))
+        << table;
+  }
+  const Names known = read_graph(scratch / "g.tsv").names();
+  EXPECT_EQ(read_pairs(scratch / "scores.tsv", known), read_pairs(scratch / "g.tsv", known));
+  const Names kept = read_graph(scratch / "train.tsv").names();
+  EXPECT_EQ(kept.size(), names.size());
+  for (const std::string& name : names) EXPECT_TRUE(kept.find(name)) << name;
+  EXPECT_EQ(advgpu("eval link v.npz test-pos.tsv test-neg.tsv").exit_code, 0);
+}
+
 }  // namespace
 }  // namespace advgpu::test
