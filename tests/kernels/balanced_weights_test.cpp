@@ -12,7 +12,7 @@
 namespace advgpu::test {
 namespace {
 
-/// Three communities with light edges, and one more node that may be joined to them all.
+/// Three communities with light edges, to which a heavy edge or hubs can be added.
 class WeightedCommunities {
  public:
   static constexpr NodeId kNodes = 300;
@@ -32,12 +32,14 @@ class WeightedCommunities {
     return graph_of(kNodes, edges_, weights, directed);
   }
 
-  Graph with_hub(float weight, bool directed = false) const {
+  Graph with_hub(float weight, bool directed = false, NodeId hubs = 1) const {
     std::vector<Edge> edges = edges_;
     std::vector<float> weights(edges.size(), 1);
-    for (NodeId node = 0; node < kNodes; ++node) edges.push_back({node, kNodes});
+    for (NodeId hub = kNodes; hub < kNodes + hubs; ++hub) {
+      for (NodeId node = 0; node < kNodes; ++node) edges.push_back({node, hub});
+    }
     weights.resize(edges.size(), weight);
-    return graph_of(kNodes + 1, edges, weights, directed);
+    return graph_of(kNodes + hubs, edges, weights, directed);
   }
 
   /// The share of nodes that are nearest to their own community's mean direction.
@@ -87,7 +89,7 @@ TEST_P(BalancedWeights, TameAnyEdgeOrHubAndAreTheCpusToTheByte) {
   for (const bool directed : {false, true}) {
     for (const Graph& graph :
          {communities.with_heavy_edge(3e38F, directed), communities.with_hub(30, directed),
-          communities.with_hub(1e9F, directed)}) {
+          communities.with_hub(1e9F, directed), communities.with_hub(100, directed, 3)}) {
       const std::vector<float> given(graph.weights().begin(), graph.weights().end());
       ResidentGraph resident = balanced(context(), graph);
       std::vector<float> weights = weights_in(resident, resident.forward());
@@ -133,7 +135,10 @@ TEST_P(BalancedWeights, KeepCommunitiesThatAHeavyEdgeOrHubWouldDrown) {
   EXPECT_LT(accuracy(communities.with_hub(1e4F),
                      SkipGramOptions{.dim = 16, .weights = Weights::as_given}),
             0.8);
-  EXPECT_GT(accuracy(communities.with_hub(1e4F, true), SkipGramOptions{.dim = 16}), 0.97);
+  for (const Graph& graph :
+       {communities.with_hub(1e4F, true), communities.with_hub(100, false, 5)}) {
+    EXPECT_GT(accuracy(graph, SkipGramOptions{.dim = 16}), 0.97);
+  }
 }
 
 TEST_P(BalancedWeights, GoWithAnEncoderAndLeaveThePublicKernelsAlone) {

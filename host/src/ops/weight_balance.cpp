@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 
 namespace advgpu {
 namespace {
@@ -38,15 +39,50 @@ MeanWeightSpread spread_of(const std::vector<double>& means) {
   return {nodes, quantile(5), quantile(9)};
 }
 
+/// For each node: its mean weight if each edge counts for 1 over its other end's degree, so that
+/// edges to hubs hardly count.
+std::vector<double> means_without_hubs(ResidentGraph& graph) {
+  kernels::Backend& backend = graph.backend();
+  const kernels::Buffer<double> sums(backend, graph.nodes());
+  const auto unweighted = [](kernels::GraphRef edges) {
+    edges.weights = edges.mean_weights = nullptr;
+    return edges;
+  };
+  backend.for_each(graph.nodes(), kernels::SumDegrees{unweighted(graph.forward()),
+                                                      unweighted(graph.reverse()), sums.data()});
+  std::vector<double> means = sums.to_host();
+  // As floats, their products with the weights are exact on every back end.
+  for (double& degree : means) degree = kernels::inverse_or_zero(static_cast<float>(degree));
+  const auto inverse_degrees = kernels::Buffer<double>::copy_of(backend, means);
+  const auto sum_over = [&](const kernels::GraphRef& edges) {
+    const kernels::ProximityRef rows{.reverse = edges, .inverse_strengths = inverse_degrees.data()};
+    backend.for_each(graph.nodes(), kernels::SumColumns{rows, nullptr, sums.data()});
+    return sums.to_host();
+  };
+  const auto sum_both_ways = [&](const kernels::GraphRef& out, const kernels::GraphRef& in) {
+    std::vector<double> total = sum_over(out);
+    if (out.directed) std::ranges::transform(total, sum_over(in), total.begin(), std::plus());
+    return total;
+  };
+  means = sum_both_ways(graph.forward(), graph.reverse());
+  std::ranges::transform(
+      means, sum_both_ways(unweighted(graph.forward()), unweighted(graph.reverse())), means.begin(),
+      [](double sum, double count) { return count > 0 ? sum / count : 0; });
+  return means;
+}
+
 /// How many times a node's mean weight may differ from the median, and be left as it is.
-double tolerated_ratio(const ResidentGraph& graph, const MeanWeightSpread& spread) {
+double tolerated_ratio(ResidentGraph& graph, const MeanWeightSpread& spread) {
   const double neighbors = static_cast<double>(graph.arcs()) * (graph.forward().directed ? 2 : 1) /
                            static_cast<double>(spread.nodes);
   // A hub that is joined to every node then holds about a fifth of each one's weight.
   const double by_density = std::clamp(neighbors / 5, 2., 8.);
   // Where many nodes are far from the median, as with heavy-tailed counts, that distance is noise.
   const double by_tail = 10 * spread.median / spread.upper_decile;
-  return std::max(1., std::min(by_density, by_tail));
+  // Several heavy hubs raise every node's mean, and then do not stand out from the median.
+  const double raised_by_hubs = spread.median / spread_of(means_without_hubs(graph)).median;
+  const double by_hubs = 10 / (raised_by_hubs * raised_by_hubs);
+  return std::max(1., std::min({by_density, by_tail, by_hubs}));
 }
 
 }  // namespace

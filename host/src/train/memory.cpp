@@ -9,8 +9,7 @@ namespace {
 
 /// Degrees, the negatives' alias table, norms and Adagrad's sums.
 constexpr std::uint64_t kWorkingNodeBytes = 32;
-/// The same degrees and alias table, or the factors that balance weights, while the host finds
-/// them.
+/// The same degrees and alias table, while the host builds them.
 constexpr std::uint64_t kHostNodeBytes = 16;
 
 MemoryNeed skip_gram_need(const kernels::Backend& backend, const GraphSize& graph, bool copied,
