@@ -168,7 +168,7 @@ TEST_F(TrainCommand, DoctorChecksTheDeviceThatTrainingWouldUse) {
   const auto report = advgpu("doctor --json").json();
   EXPECT_EQ(report["ok"], true);
   EXPECT_EQ(report["device"], Context().name());
-  EXPECT_EQ(report["checks"].size(), 4);
+  EXPECT_EQ(report["checks"].size(), kKernelFamilyNames.size());
 }
 
 }  // namespace

@@ -248,7 +248,6 @@ TEST_P(Training, RunsOnTheDefaultStreamIfGivenIt) {
   on_default.wait();
 }
 
-// These are the doctor command's runs, at half its tolerance.
 TEST_P(Training, StaysCloseToTheCpuOverHundredsOfTiles) {
   Context cpu({.device = Device::cpu, .threads = 1});
   const Graph graph = generate_rmat({.nodes = 200, .weighted = true});

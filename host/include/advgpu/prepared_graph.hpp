@@ -13,6 +13,7 @@ class ResidentGraph;
 
 /// A graph in a context's memory with the tables that sampling needs, for the public kernels.
 /// It borrows arrays that already lie in that memory, and copies the others. Construction waits.
+/// Under Device::automatic all the arrays must outlive it, since the CPU may take work over.
 class ADVGPU_API PreparedGraph {
  public:
   /// Checks the view where it lies, and throws InputError naming the first node at fault.
@@ -27,7 +28,9 @@ class ADVGPU_API PreparedGraph {
   ResidentGraph& resident(const Context& context) const;
 
  private:
-  std::unique_ptr<ResidentGraph> resident_;
+  struct Copies;
+
+  std::unique_ptr<Copies> copies_;
 };
 
 }  // namespace advgpu

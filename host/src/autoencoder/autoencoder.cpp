@@ -10,6 +10,7 @@
 #include "host/src/autoencoder/settings.hpp"
 #include "host/src/autoencoder/trainer.hpp"
 #include "host/src/io/input_file.hpp"
+#include "host/src/ops/distinct_views.hpp"
 #include "host/src/ops/validate.hpp"
 #include "host/src/ops/weight_balance.hpp"
 
@@ -82,9 +83,10 @@ void require_same_columns(const Encoder& encoder, const ResidentFeatures& featur
 AutoencoderModel train_autoencoder(Context& context, const PreparedGraph& graph,
                                    const AutoencoderOptions& options, const AutoencoderData& data,
                                    const AutoencoderControl& control) {
-  kernels::Backend& backend = context.backend();
+  AutoencoderModel model{.options = resolve(options, data, graph.resident(context))};
+  kernels::Backend& backend =
+      context.backend_for(KernelFamily::autoencoders, model.options.dim.value_or(0));
   ResidentGraph& given = graph.resident(context);
-  AutoencoderModel model{.options = resolve(options, data, given)};
   if (control.vectors.data != nullptr) {
     require_shape("the output", control.vectors, given.nodes(), model.options.dim.value_or(0));
     require_reachable(backend, control.vectors.memory);
@@ -127,8 +129,8 @@ AutoencoderModel train_autoencoder(Context& context, const PreparedGraph& graph,
 
 Matrix<float> embed(Context& context, const Encoder& encoder, const PreparedGraph& graph,
                     const FeatureView& features) {
-  kernels::Backend& backend = context.backend();
   const Architecture architecture = architecture_of(encoder);
+  kernels::Backend& backend = context.backend_for(KernelFamily::autoencoders, architecture.dim);
   const Adjacency& adjacency =
       graph.resident(context).with_weights(encoder.edge_weights).adjacency();
   const ResidentFeatures resident(backend, features, adjacency.nodes(), encoder.unit_features);
@@ -147,11 +149,12 @@ Matrix<float> embed(Context& context, const Encoder& encoder, const PreparedGrap
 
 void propagate(Context& context, const PreparedGraph& graph, MatrixView<const float> rows,
                MatrixView<float> out) {
-  kernels::Backend& backend = context.backend();
+  kernels::Backend& backend = context.backend_for(KernelFamily::autoencoders, rows.columns);
   const Adjacency& adjacency = graph.resident(context).adjacency();
   const kernels::TableShape shape = table_shape("rows", rows);
   require_shape("rows", rows, adjacency.nodes(), shape.dim);
   require_shape("out", out, shape.nodes, shape.dim);
+  DistinctViews().add("rows", rows).add("out", out);
   const Staged<const float> in = stage_table(backend, rows);
   const Staged<float> result = stage_table(backend, out, Contents::discard);
   const kernels::Work multiply = backend.layers().prepare(
@@ -162,11 +165,12 @@ void propagate(Context& context, const PreparedGraph& graph, MatrixView<const fl
 
 double decoder_loss(Context& context, const DecoderOptions& options, const PreparedGraph& graph,
                     MatrixView<const float> vectors, MatrixView<float> gradient) {
-  kernels::Backend& backend = context.backend();
+  kernels::Backend& backend = context.backend_for(KernelFamily::autoencoders, vectors.columns);
   const Adjacency& adjacency = graph.resident(context).adjacency();
   const kernels::TableShape shape = table_shape("vectors", vectors);
   require_shape("vectors", vectors, adjacency.nodes(), shape.dim);
   require_shape("gradient", gradient, shape.nodes, shape.dim);
+  DistinctViews().add("vectors", vectors).add("gradient", gradient);
   const Staged<const float> in = stage_table(backend, vectors);
   const Staged<float> out = stage_table(backend, gradient);
   const DeviceCursor cursor(backend, kernels::Cursor{.epoch = options.epoch});

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <list>
 #include <numeric>
 
 #include "advgpu/prepared_graph.hpp"
@@ -274,23 +275,38 @@ void require_valid(const WalkLaw& law) {
   require_range("restart", law.restart, 0, 0.99F);
 }
 
+/// The graph is prepared again for the CPU, if that takes a family of kernels over from the GPU.
+struct PreparedGraph::Copies {
+  CsrView view;
+  ResidentGraph::Trust trust;
+  const void* owner;
+  std::list<ResidentGraph> graphs;
+};
+
 PreparedGraph::PreparedGraph(Context& context, const CsrView& graph)
-    : resident_(
-          std::make_unique<ResidentGraph>(context.backend(), graph, ResidentGraph::Trust::check)) {}
+    : copies_(new Copies{graph, ResidentGraph::Trust::check, context.identity()}) {
+  context.backend_for(KernelFamily::samples);
+  resident(context);
+}
 
 PreparedGraph::PreparedGraph(Context& context, const Graph& graph)
-    : resident_(std::make_unique<ResidentGraph>(context.backend(), graph.view(),
-                                                ResidentGraph::Trust::already_checked)) {}
+    : copies_(new Copies{graph.view(), ResidentGraph::Trust::already_checked, context.identity()}) {
+  context.backend_for(KernelFamily::samples);
+  resident(context);
+}
 
 PreparedGraph::PreparedGraph(PreparedGraph&&) noexcept = default;
 PreparedGraph& PreparedGraph::operator=(PreparedGraph&&) noexcept = default;
 PreparedGraph::~PreparedGraph() = default;
 
 ResidentGraph& PreparedGraph::resident(const Context& context) const {
-  if (&resident_->backend() != &context.backend()) {
+  if (copies_->owner != context.identity()) {
     throw InputError("the graph was prepared with another context");
   }
-  return *resident_;
+  for (ResidentGraph& graph : copies_->graphs) {
+    if (&graph.backend() == &context.backend()) return graph;
+  }
+  return copies_->graphs.emplace_back(context.backend(), copies_->view, copies_->trust);
 }
 
 }  // namespace advgpu

@@ -1,5 +1,8 @@
 // Skip-gram on tiles: the default, and the fast path.
+#include <deque>
 #include <functional>
+#include <optional>
+#include <utility>
 
 #include "host/src/ops/device_cursor.hpp"
 #include "host/src/ops/losses.hpp"
@@ -10,31 +13,65 @@
 namespace advgpu {
 namespace {
 
+/// One round's tiles, and the recordings that draw them and then take their steps.
+class TileRoundBuffer {
+ public:
+  /// `walks` fill the round's tiles. `step` lacks only its cursor.
+  TileRoundBuffer(ResidentGraph& graph, const Settings& settings, const kernels::TileRound& round,
+                  std::uint64_t walks, kernels::TileStep step)
+      : cursor_(graph.backend()),
+        tiles_(graph.backend(), round.slots()),
+        sampler_(graph, settings.law, settings.length, settings.resolved.seed, cursor_.get(),
+                 tiles_.data(), walks),
+        engine_(graph.backend().tile_engine(round)),
+        draw_(graph.backend().record([this] {
+          sampler_.sample();
+          engine_->plan(tiles_.data());
+        })) {
+    step.cursor = cursor_.get();
+    take_steps_ = graph.backend().record([this, step] { engine_->run(step); });
+  }
+
+  /// Points to a round, and draws its tiles unless they are here already.
+  void seek(const kernels::Cursor& cursor) {
+    cursor_.set(cursor);
+    const std::pair position{cursor.epoch, cursor.first_walk};
+    if (std::exchange(drawn_, position) != position) draw_();
+  }
+
+  void take_steps() const { take_steps_(); }
+
+ private:
+  DeviceCursor cursor_;
+  kernels::Buffer<NodeId> tiles_;
+  TileSampler sampler_;
+  std::unique_ptr<kernels::TileEngine> engine_;
+  std::function<void()> draw_;
+  std::function<void()> take_steps_;
+  std::optional<std::pair<std::uint32_t, std::uint64_t>> drawn_;
+};
+
 class TileTrainer final : public Trainer {
  public:
   TileTrainer(ResidentGraph& graph, const Settings& settings, SkipGramTables& tables)
-      : settings_(settings),
+      : backend_(graph.backend()),
+        settings_(settings),
         tables_(tables),
         walk_tiles_(TileSampler::tiles_per_walk(settings.length)),
         step_walks_(std::min(kernels::ceil_div(settings.batch, walk_tiles_), graph.nodes())),
         epoch_steps_(kernels::ceil_div(graph.nodes(), step_walks_)),
         round_(plan_round(graph)),
-        cursor_(graph.backend()),
         target_squares_(kernels::Buffer<float>::filled(graph.backend(), graph.nodes())),
         context_squares_(kernels::Buffer<float>::filled(graph.backend(), graph.nodes())),
         // The walks are shuffled, so a step's first tiles are a fair sample.
         losses_(kernels::Buffer<kernels::LossSum>::filled(
             graph.backend(),
-            std::min(round_.step_tiles, kernels::ceil_div(kMeasuredTiles, epoch_steps_)))),
-        tiles_(graph.backend(), round_.slots()),
-        sampler_(graph, settings.law, settings.length, settings.resolved.seed, cursor_.get(),
-                 tiles_.data(), std::uint64_t{step_walks_} * round_.steps),
-        engine_(graph.backend().tile_engine(round_)),
-        replay_(graph.backend().record([this] {
-          sampler_.sample();
-          engine_->plan(tiles_.data());
-          engine_->run(describe_step());
-        })) {}
+            std::min(round_.step_tiles, kernels::ceil_div(kMeasuredTiles, epoch_steps_)))) {
+    while (buffers_.size() < (backend_.overlaps_rounds() ? 2U : 1U)) {
+      buffers_.emplace_back(graph, settings, round_, std::uint64_t{step_walks_} * round_.steps,
+                            describe_step());
+    }
+  }
 
   std::uint64_t epoch_steps() const override { return epoch_steps_; }
 
@@ -49,9 +86,18 @@ class TileTrainer final : public Trainer {
 
   std::uint64_t run_round(kernels::Cursor cursor, std::uint64_t step) override {
     cursor.first_walk = step * step_walks_;
-    cursor_.set(cursor);
-    replay_();
-    return std::min<std::uint64_t>(step + round_.steps, epoch_steps_);
+    const std::uint64_t end = std::min<std::uint64_t>(step + round_.steps, epoch_steps_);
+    const kernels::Cursor next{.epoch = cursor.epoch + (end == epoch_steps_ ? 1 : 0),
+                               .first_walk = end % epoch_steps_ * step_walks_};
+    TileRoundBuffer& own = buffers_[rounds_ % buffers_.size()];
+    TileRoundBuffer& other = buffers_[++rounds_ % buffers_.size()];
+    own.seek(cursor);
+    if (&other == &own || next.epoch == settings_.epochs) {
+      own.take_steps();
+    } else {
+      backend_.overlap([&] { own.take_steps(); }, [&] { other.seek(next); });
+    }
+    return end;
   }
 
   Loss epoch_loss() override { return total_loss(losses_); }
@@ -78,7 +124,6 @@ class TileTrainer final : public Trainer {
         .shape = tables_.shape(),
         .tables = {tables_.rows().target, tables_.rows().context},
         .weights = {static_cast<int>(settings_.window), static_cast<float>(settings_.negatives)},
-        .cursor = cursor_.get(),
         .outputs = tables_.rows(),
         .squares = {target_squares_.data(), context_squares_.data()},
         .rate = settings_.rate,
@@ -88,20 +133,18 @@ class TileTrainer final : public Trainer {
         .measured_tiles = static_cast<std::uint32_t>(losses_.size())};
   }
 
+  kernels::Backend& backend_;
   const Settings& settings_;
   SkipGramTables& tables_;
   std::uint32_t walk_tiles_;
   std::uint32_t step_walks_;
   std::uint32_t epoch_steps_;
   kernels::TileRound round_;
-  DeviceCursor cursor_;
   kernels::Buffer<float> target_squares_;
   kernels::Buffer<float> context_squares_;
   kernels::Buffer<kernels::LossSum> losses_;
-  kernels::Buffer<NodeId> tiles_;
-  TileSampler sampler_;
-  std::unique_ptr<kernels::TileEngine> engine_;
-  std::function<void()> replay_;
+  std::deque<TileRoundBuffer> buffers_;  ///< Two take turns, if the back end overlaps rounds.
+  std::uint64_t rounds_ = 0;
 };
 
 }  // namespace
@@ -117,8 +160,9 @@ std::uint64_t tile_trainer_bytes(const kernels::Backend& backend, const Settings
   // A CPU thread has one more tile of rows; a GPU's rows are half the size.
   const std::uint64_t row_tiles = backend.is_device() ? kernels::ceil_div(step_tiles * 3, 5)
                                                       : step_tiles + 2 * backend.threads();
-  return round_tiles * kernels::kTileSlots * kSlotBytes +
-         table_bytes(row_tiles * kernels::kTileRows, settings.resolved.dim);
+  return (backend.overlaps_rounds() ? 2 : 1) *
+         (round_tiles * kernels::kTileSlots * kSlotBytes +
+          table_bytes(row_tiles * kernels::kTileRows, settings.resolved.dim));
 }
 
 std::unique_ptr<Trainer> make_tile_trainer(ResidentGraph& graph, const Settings& settings,

@@ -110,8 +110,9 @@ class SkipGramRun {
 Model train_skip_gram(Context& context, const CsrView& view, ResidentGraph::Trust trust,
                       const Names& names, const SkipGramOptions& options,
                       const TrainControl& control) {
-  kernels::Backend& backend = context.backend();
   validate(options);
+  kernels::Backend& backend = context.backend_for(
+      trains_on_tiles(options) ? KernelFamily::tiles : KernelFamily::pairs, options.dim);
   for (const MatrixView<float>& output : {control.vectors, control.context_vectors}) {
     if (output.data == nullptr) continue;
     require_shape("the output", output, view.nodes, options.dim);
