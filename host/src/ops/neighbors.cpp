@@ -15,11 +15,11 @@ static_assert(kMaxNeighbors == kernels::kMaxNeighbors);
 namespace {
 
 /// Each piece of the queries prepares the whole table again, so it is about a second's work.
-std::size_t queries_between_reports(const Context& context, kernels::TableShape shape) {
+std::size_t queries_between_reports(const kernels::Backend& backend, kernels::TableShape shape) {
   constexpr std::size_t kProductsOnACore = std::size_t{1} << 35;
   constexpr std::size_t kLeastOnACore = 1024;
   constexpr std::size_t kCoresOfAGpu = 1024;
-  const std::size_t cores = context.memory() == Memory::device ? kCoresOfAGpu : context.threads();
+  const std::size_t cores = backend.is_device() ? kCoresOfAGpu : backend.threads();
   const std::size_t affordable = kProductsOnACore / (std::size_t{shape.nodes} * shape.stride()) + 1;
   return cores * kernels::round_up(affordable, kLeastOnACore);
 }
@@ -28,15 +28,15 @@ std::size_t queries_between_reports(const Context& context, kernels::TableShape 
 
 void find_neighbors(Context& context, const NeighborInput& input, MatrixView<NodeId> nodes,
                     MatrixView<float> distances) {
-  kernels::Backend& backend = context.backend();
   const kernels::TableShape shape = table_shape("vectors", input.vectors);
+  kernels::Backend& backend = context.backend_for(KernelFamily::neighbors, shape.dim);
   const std::size_t count = input.queries ? input.queries->rows : shape.nodes;
   require_range("k", nodes.columns, 1, kMaxNeighbors);
   require_range("the number of queries", count, 0, kMaxNodes);
   require_shape("nodes", nodes, count, nodes.columns);
   require_shape("distances", distances, count, nodes.columns);
 
-  const std::size_t piece = input.progress ? queries_between_reports(context, shape) : count;
+  const std::size_t piece = input.progress ? queries_between_reports(backend, shape) : count;
   std::vector<NodeId> all_rows;
   Staged<const NodeId> queries;
   if (input.queries) {
