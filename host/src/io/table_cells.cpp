@@ -48,14 +48,15 @@ bool is_formula(std::string_view text) {
 
 void append_cell(std::string& row, std::string_view text, char separator) {
   const auto needs_quotes = [&](const char& letter) {
+    if (letter == separator) return true;
+    if (letter > ',' && letter != ';') return false;
     // A spreadsheet may split at other marks than the separator, and run what follows one.
     if (letter == ',' || letter == ';') {
       const std::string_view rest(&letter + 1, text.end());
       if (is_formula(rest.substr(0, rest.find_first_of(",;")))) return true;
     }
     const bool rival = separator == ',' && (letter == ';' || letter == ' ');
-    return rival || letter == separator || letter == '"' || letter == '\t' || letter == '\n' ||
-           letter == '\r';
+    return rival || letter == '"' || letter == '\t' || letter == '\n' || letter == '\r';
   };
   const bool plain = !text.empty() && text[0] != '#' && text[0] != '%' && text[0] != '{' &&
                      text[0] != ' ' && text.back() != ' ' &&
