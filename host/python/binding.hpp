@@ -28,6 +28,7 @@ namespace nb = nanobind;
 using Path = std::filesystem::path;
 
 void bind_graphs(nb::module_& module);
+void bind_columns(nb::module_& module);
 void bind_training(nb::module_& module);
 void bind_queries(nb::module_& module);
 void bind_checkpoint(nb::module_& module);
@@ -102,6 +103,12 @@ inline nb::str to_text(std::string_view bytes, const char* errors = "surrogatees
       PyUnicode_DecodeUTF8(bytes.data(), static_cast<Py_ssize_t>(bytes.size()), errors);
   if (text == nullptr) throw nb::python_error();
   return nb::steal<nb::str>(text);
+}
+
+/// A Python warning. It may be called without the GIL, and throws if warnings are errors.
+inline void warn(std::string_view message) {
+  const nb::gil_scoped_acquire acquire;
+  nb::module_::import_("advgpu._warn").attr("warn")(to_text(message, "backslashreplace"));
 }
 
 inline nb::list to_list(const Names& names) {

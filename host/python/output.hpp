@@ -35,15 +35,16 @@ inline std::shared_ptr<void> allocate_on_gpu([[maybe_unused]] std::size_t bytes,
 }
 
 /// From either kind of memory. It waits for the default stream.
-inline void copy_to_host(std::span<float> to, const float* from, [[maybe_unused]] Memory memory) {
+inline void copy_to_host(void* to, std::span<const std::byte> from, [[maybe_unused]] Memory memory,
+                         int) {
 #ifdef ADVGPU_HAS_CUDA
   if (memory == Memory::device) {
-    const cudaError_t status = cudaMemcpy(to.data(), from, to.size_bytes(), cudaMemcpyDefault);
+    const cudaError_t status = cudaMemcpy(to, from.data(), from.size(), cudaMemcpyDefault);
     if (status != cudaSuccess) throw DeviceError(cudaGetErrorString(status));
     return;
   }
 #endif
-  std::copy_n(from, to.size(), to.data());
+  std::ranges::copy(from, static_cast<std::byte*>(to));
 }
 
 /// Memory for the library to fill, which then goes to Python without a copy.

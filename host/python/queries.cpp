@@ -1,6 +1,7 @@
-// Walks and nearest neighbours. Both go in pieces, between which Ctrl-C can act.
+// Walks and nearest neighbours, and the arrays on a GPU that they give and take.
 #include "advgpu/neighbors.hpp"
 #include "advgpu/walks.hpp"
+#include "context_lease.hpp"
 #include "keywords.hpp"
 #include "monitor.hpp"
 #include "output.hpp"
@@ -37,12 +38,12 @@ nb::object take_walks(const Graph& graph, const std::optional<List<NodeId>>& sta
   }
   if (walks_per_node < 1) throw OptionError("walks_per_node must be 1 or more");
 
-  Context context(place);
+  const ContextLease context(place);
   const std::size_t total = (starts ? starts->size() : graph.node_count()) * walks_per_node;
-  const Output<NodeId> walks(total, length, result_gpu(context, place, keep_on_device));
+  const Output<NodeId> walks(total, length, result_gpu(*context, place, keep_on_device));
   Monitor monitor;
   monitor.run([&] {
-    const PreparedGraph prepared(context, graph);
+    const PreparedGraph prepared(*context, graph);
     std::vector<NodeId> from;
     monitor.in_pieces(total, kPieceVisits / length, [&](std::size_t first, std::size_t count) {
       from.resize(starts ? count : 0);
@@ -50,24 +51,62 @@ nb::object take_walks(const Graph& graph, const std::optional<List<NodeId>>& sta
         from[i] = (*starts)((first + i) % starts->size());
       options.first_walk = first;
       random_walks(
-          context, options, prepared, some_rows(walks.view(), first, count),
+          *context, options, prepared, some_rows(walks.view(), first, count),
           starts ? MatrixView<const NodeId>{from.data(), count, 1} : MatrixView<const NodeId>{});
     });
   });
   return walks.to_python();
 }
 
-using AnyRows = nb::ndarray<const float, nb::ndim<2>, nb::c_contig>;
+/// Holds an array, since DLPack gives Python no way to its shape, and a capsule opens only once.
+struct Vectors {
+  explicit Vectors(nb::handle array) {
+    if (nb::try_cast(array, rows, false)) return;
+    throw InputError("vectors on a GPU must be a float32 matrix with no gaps between its rows");
+  }
+
+  nb::ndarray<const float, nb::ndim<2>, nb::c_contig> rows;
+};
+
+Memory memory_of(int device_type) {
+  if (device_type == nb::device::cuda::value) return Memory::device;
+  if (device_type == nb::device::cpu::value) return Memory::host;
+  throw InputError("the array lies neither in host memory nor on a CUDA device");
+}
+
+/// A NumPy copy of a DLPack array, or of one of its rows.
+nb::object array_to_host(nb::handle capsule, std::optional<std::size_t> row) {
+  nb::ndarray<nb::ro, nb::c_contig> array;
+  if (!nb::try_cast(capsule, array, false)) {
+    throw InputError("an array on a GPU must have no gaps between its rows");
+  }
+  std::vector<std::size_t> shape(array.shape_ptr(), array.shape_ptr() + array.ndim());
+  std::span from(static_cast<const std::byte*>(array.data()), array.nbytes());
+  if (row) {
+    if (shape.empty() || *row >= shape[0]) throw InputError("the array has no such row");
+    const std::size_t row_bytes = from.size() / shape[0];
+    from = from.subspan(*row * row_bytes, row_bytes);
+    shape.erase(shape.begin());
+  }
+  std::vector<std::byte> copy(from.size());
+  const Memory memory = memory_of(array.device_type());
+  without_gil([&] { copy_to_host(copy.data(), from, memory, array.device_id()); });
+  void* const data = copy.data();
+  return nb::ndarray<nb::numpy>(data, shape.size(), shape.data(), keep(std::move(copy)), nullptr,
+                                array.dtype())
+      .cast();
+}
 
 /// 1 or 0 for each row. A node without edges has zeros, which say nothing about what is near it.
-std::vector<float> mark_nonzero_rows(MatrixView<const float> vectors) {
+std::vector<float> mark_nonzero_rows(MatrixView<const float> vectors, int device) {
   constexpr std::size_t kPieceRows = 4096;
   std::vector<float> marks(vectors.rows);
   std::vector<float> piece;
   for (std::size_t first = 0; first < vectors.rows; first += kPieceRows) {
     const std::size_t count = std::min(kPieceRows, vectors.rows - first);
     piece.resize(count * vectors.columns);
-    copy_to_host(piece, some_rows(vectors, first, count).data, vectors.memory);
+    const std::span from(some_rows(vectors, first, count).data, piece.size());
+    copy_to_host(piece.data(), std::as_bytes(from), vectors.memory, device);
     for (std::size_t row = 0; row < count; ++row) {
       const auto values = std::span(piece).subspan(row * vectors.columns, vectors.columns);
       marks[first + row] = std::ranges::any_of(values, [](float x) { return x != 0; }) ? 1 : 0;
@@ -76,10 +115,9 @@ std::vector<float> mark_nonzero_rows(MatrixView<const float> vectors) {
   return marks;
 }
 
-nb::tuple search(const AnyRows& vectors, const List<NodeId>& queries, const nb::dict& given) {
-  // Each piece reads the whole table once more, so it is large: a second's work on one core.
-  constexpr std::size_t kPieceProducts = 1ULL << 35;
-  constexpr std::size_t kLeastQueries = 1024;
+nb::tuple search(const Vectors& held, const List<NodeId>& queries, const nb::dict& given,
+                 nb::object progress) {
+  const auto& vectors = held.rows;
   NeighborOptions options;
   ContextOptions place;
   bool keep_on_device = false;
@@ -93,32 +131,25 @@ nb::tuple search(const AnyRows& vectors, const List<NodeId>& queries, const nb::
     throw OptionError("k must be from 1 to " + std::to_string(kMaxNeighbors));
   }
   NeighborInput input{{vectors.data(), vectors.shape(0), vectors.shape(1)}, options.metric};
-  if (vectors.device_type() == nb::device::cuda::value) {
-    input.vectors.memory = Memory::device;
+  input.vectors.memory = memory_of(vectors.device_type());
+  if (input.vectors.memory == Memory::device) {
     place.device_index = vectors.device_id();
-    // DLPack has the producer make its data ready for the default stream.
-    place.stream = nullptr;
-  } else if (vectors.device_type() != nb::device::cpu::value) {
-    throw InputError("the vectors lie neither in host memory nor on a CUDA device");
+    place.stream = nullptr;  // The package had the producer make its data ready for this stream.
   }
 
-  Context context(place);
-  const std::optional<int> gpu = result_gpu(context, place, keep_on_device);
+  const ContextLease context(place);
+  const std::optional<int> gpu = result_gpu(*context, place, keep_on_device);
   const Output<NodeId> nodes(queries.size(), options.k, gpu);
   const Output<float> distances(queries.size(), options.k, gpu);
-  const std::size_t speed = context.memory() == Memory::device ? 1024 : context.threads();
-  const std::size_t piece = speed * std::max(kLeastQueries, kPieceProducts / (vectors.size() + 1));
-  Monitor monitor;
+  Monitor monitor(std::move(progress));
+  input.progress = [&](double fraction) { return monitor.report(fraction); };
   monitor.run([&] {
-    const std::vector<float> eligible = mark_nonzero_rows(input.vectors);
+    const std::vector<float> eligible = mark_nonzero_rows(input.vectors, place.device_index);
     input.eligible = MatrixView<const float>{eligible.data(), eligible.size(), 1};
     std::vector<NodeId> asked(queries.data(), queries.data() + queries.size());
     std::ranges::replace_if(asked, [&](NodeId node) { return eligible.at(node) == 0; }, kNoNode);
-    monitor.in_pieces(queries.size(), piece, [&](std::size_t first, std::size_t count) {
-      input.queries = MatrixView<const NodeId>{asked.data() + first, count, 1};
-      find_neighbors(context, input, some_rows(nodes.view(), first, count),
-                     some_rows(distances.view(), first, count));
-    });
+    input.queries = MatrixView<const NodeId>{asked.data(), asked.size(), 1};
+    find_neighbors(*context, input, nodes.view(), distances.view());
   });
   return nb::make_tuple(nodes.to_python(), distances.to_python());
 }
@@ -127,9 +158,12 @@ nb::tuple search(const AnyRows& vectors, const List<NodeId>& queries, const nb::
 
 void bind_queries(nb::module_& module) {
   module.def("walks", &take_walks, nb::arg("graph"), nb::arg("starts").none(), nb::arg("options"));
-  module.def("neighbors", &search);
-  // DLPack gives Python no way to an array's shape.
-  module.def("count_rows", [](const AnyRows& vectors) { return vectors.shape(0); });
+  nb::class_<Vectors>(module, "Vectors")
+      .def(nb::init<nb::handle>())
+      .def("__len__", [](const Vectors& self) { return self.rows.shape(0); });
+  module.def("neighbors", &search, nb::arg("vectors"), nb::arg("rows"), nb::arg("options"),
+             nb::arg("progress").none());
+  module.def("to_host", &array_to_host, nb::arg("capsule"), nb::arg("row").none());
 }
 
 }  // namespace advgpu::python

@@ -1,6 +1,7 @@
 // Training both families of models.
 #include "advgpu/autoencoder.hpp"
 #include "advgpu/memory.hpp"
+#include "context_lease.hpp"
 #include "keywords.hpp"
 #include "monitor.hpp"
 #include "output.hpp"
@@ -16,6 +17,7 @@ namespace {
 template <typename Options>
 Keywords& take_shared(Keywords& keywords, Options& options) {
   return keywords.choose<Preset>("preset", options.preset, kPresetNames)
+      .template choose<Weights>("weights", options.weights, kWeightsNames)
       .take("dim", options.dim)
       .take("epochs", options.epochs)
       .take("window", options.window)
@@ -69,13 +71,34 @@ nb::list list_losses(const std::vector<AutoencoderEpoch>& history) {
   return epochs;
 }
 
+Matrix<float> copy_rows(nb::handle array) {
+  const auto rows = nb::cast<HostRows>(array, false);
+  Matrix<float> copy(rows.shape(0), rows.shape(1));
+  std::copy_n(rows.data(), rows.size(), copy.values().data());
+  return copy;
+}
+
 /// From a path, or from (names, vectors).
 WarmStart warm_start(const nb::object& init) {
   if (!nb::isinstance<nb::tuple>(init)) return read_warm_start(nb::cast<Path>(init));
-  const auto rows = nb::cast<HostRows>(init[1], false);
-  WarmStart start{to_names(nb::cast<nb::list>(init[0])), {rows.shape(0), rows.shape(1)}};
-  std::copy_n(rows.data(), rows.size(), start.vectors.values().data());
-  return start;
+  return {to_names(nb::cast<nb::list>(init[0])), copy_rows(init[1])};
+}
+
+void warn_of_failed_save(const OutputError& error) {
+  warn(std::string("a checkpoint was not written, and training goes on: ") + error.what());
+}
+
+/// Returns the model even if its last checkpoint failed, which `result` then tells the package.
+template <typename Train>
+auto run_training(Monitor& monitor, nb::dict& result, Train train) {
+  decltype(train()) model;
+  try {
+    monitor.run([&] { model = train(); });
+  } catch (const CheckpointError<decltype(model)>& error) {
+    model = std::move(error.model());
+    result["checkpoint_fault"] = to_text(error.what(), "backslashreplace");
+  }
+  return model;
 }
 
 nb::dict train_skip_gram(const Graph& graph, const nb::dict& given, nb::object progress,
@@ -102,8 +125,8 @@ nb::dict train_skip_gram(const Graph& graph, const nb::dict& given, nb::object p
       .finish("deepwalk, node2vec or LINE");
   validate(options);
 
-  Context context(place);
-  const std::optional<int> gpu = result_gpu(context, place, keep_on_device);
+  const ContextLease context(place);
+  const std::optional<int> gpu = result_gpu(*context, place, keep_on_device);
   std::optional<Output<float>> on_gpu;
   if (gpu) control.vectors = on_gpu.emplace(graph.node_count(), options.dim, gpu).view();
   std::optional<Output<float>> contexts;
@@ -116,15 +139,18 @@ nb::dict train_skip_gram(const Graph& graph, const nb::dict& given, nb::object p
     return now.history.empty() ? monitor.report(now.fraction)
                                : monitor.report(now.fraction, now.history.back().loss);
   };
-  Model model;
-  monitor.run([&] { model = train(context, graph, options, control); });
-
+  control.save_failed = warn_of_failed_save;
   nb::dict result;
+  Model model =
+      run_training(monitor, result, [&] { return train(*context, graph, options, control); });
+
   result["vectors"] = on_gpu ? on_gpu->to_python() : to_numpy(std::move(model.vectors));
   result["options"] = to_json(model.options);
   result["history"] = list_epochs(model.history);
   result["epoch"] = model.history.size();
-  result["device"] = context.name();
+  result["warm_nodes"] = model.warm_nodes;
+  result["dropped_nodes"] = model.dropped_nodes;
+  result["device"] = context->name();
   if (contexts) result["context_vectors"] = contexts->to_python();
   if (control.return_contexts)
     result["context_vectors"] = to_numpy(std::move(model.context_vectors));
@@ -132,7 +158,7 @@ nb::dict train_skip_gram(const Graph& graph, const nb::dict& given, nb::object p
 }
 
 /// Borrows from None, a file's features, a dense array, or (columns, offsets, indices, values).
-FeatureView feature_view(const nb::object& features) {
+FeatureView borrow_features(const nb::object& features) {
   if (features.is_none()) return {};
   if (nb::isinstance<FeaturedGraph>(features)) {
     return nb::cast<const FeaturedGraph&>(features).features();
@@ -143,6 +169,22 @@ FeatureView feature_view(const nb::object& features) {
                            nb::cast<List<std::uint32_t>>(features[2], false).data(),
                            nb::cast<List<float>>(features[3], false).data()}};
 }
+
+/// From the package's Features: a matrix, and its columns' names if it has any.
+class NamedFeatures {
+ public:
+  explicit NamedFeatures(const nb::object& features)
+      : matrix_(borrow_features(features.attr("matrix"))),
+        names_(to_names(nb::cast<nb::list>(features.attr("column_names")))) {}
+
+  FeatureView view() const {
+    return names_.size() == 0 ? matrix_ : FeatureView{matrix_.matrix, &names_};
+  }
+
+ private:
+  FeatureView matrix_;
+  Names names_;
+};
 
 nb::dict fit_autoencoder(const Graph& graph, const nb::dict& given, nb::object progress,
                          const nb::object& features, const Pairs& edges, const Pairs& non_edges) {
@@ -158,11 +200,12 @@ nb::dict fit_autoencoder(const Graph& graph, const nb::dict& given, nb::object p
       .take("resume", control.resume)
       .take("keep_on_device", keep_on_device)
       .finish("an autoencoder");
-  const AutoencoderData data{feature_view(features), {edges_of(edges), edges_of(non_edges)}};
+  const NamedFeatures held(features);
+  const AutoencoderData data{held.view(), {edges_of(edges), edges_of(non_edges)}};
 
-  Context context(place);
+  const ContextLease context(place);
   std::optional<Output<float>> on_gpu;
-  if (const std::optional<int> gpu = result_gpu(context, place, keep_on_device)) {
+  if (const std::optional<int> gpu = result_gpu(*context, place, keep_on_device)) {
     if (!options.dim) throw OptionError("keep_on_device needs dim, for an autoencoder");
     control.vectors = on_gpu.emplace(graph.node_count(), *options.dim, gpu).view();
   }
@@ -173,15 +216,16 @@ nb::dict fit_autoencoder(const Graph& graph, const nb::dict& given, nb::object p
     return monitor.report(static_cast<double>(history.size()) / resolved.epochs.value_or(1),
                           history.back().loss());
   };
-  AutoencoderModel model;
-  monitor.run([&] { model = train(context, graph, options, data, control); });
-
+  control.save_failed = warn_of_failed_save;
   nb::dict result;
+  AutoencoderModel model =
+      run_training(monitor, result, [&] { return train(*context, graph, options, data, control); });
+
   result["vectors"] = on_gpu ? on_gpu->to_python() : to_numpy(std::move(model.vectors));
   result["options"] = autoencoder_json(model.options);
   result["history"] = list_losses(model.history);
   result["epoch"] = model.epoch;
-  result["device"] = context.name();
+  result["device"] = context->name();
   if (!model.encoder.weights.empty()) result["encoder"] = nb::cast(std::move(model.encoder));
   return result;
 }
@@ -207,15 +251,37 @@ nb::tuple ask_memory(const nb::dict& given, bool autoencoder) {
     take_skip_gram(keywords, skip_gram).take("context_vectors", with_contexts);
   }
   keywords.finish("memory_needed, for this model");
-  const Context context(place);
-  const MemoryNeed need = autoencoder ? memory_needed(context, size, options, features)
-                                      : memory_needed(context, size, skip_gram);
+  const ContextLease context(place);
+  const MemoryNeed need = autoencoder ? memory_needed(*context, size, options, features)
+                                      : memory_needed(*context, size, skip_gram);
   const std::uint64_t contexts = with_contexts ? size.nodes * skip_gram.dim * sizeof(float) : 0;
   return nb::make_tuple(need.working, need.host + contexts);
 }
 
+nb::tuple encoder_state(const Encoder& encoder) {
+  nb::list layers;
+  for (const Matrix<float>& layer : encoder.weights) {
+    layers.append(borrow(layer.view().data, {layer.rows(), layer.columns()}, nb::find(encoder)));
+  }
+  return nb::make_tuple(layers, encoder.unit_features, to_list(encoder.feature_names),
+                        static_cast<int>(encoder.edge_weights));
+}
+
+void restore_encoder(Encoder& place, const nb::tuple& state) {
+  Encoder encoder{.unit_features = nb::cast<bool>(state[1]),
+                  .feature_names = to_names(nb::cast<nb::list>(state[2])),
+                  .edge_weights = static_cast<Weights>(nb::cast<int>(state[3]))};
+  for (const nb::handle layer : state[0]) encoder.weights.push_back(copy_rows(layer));
+  new (&place) Encoder(std::move(encoder));
+}
+
 void bind_encoder(nb::module_& module) {
   nb::class_<Encoder>(module, "Encoder", "What turns features and edges into vectors.")
+      .def("__getstate__", &encoder_state)
+      .def("__setstate__", &restore_encoder)
+      .def_prop_ro(
+          "feature_names", [](const Encoder& encoder) { return to_list(encoder.feature_names); },
+          "The columns that it was trained on. The list is empty if they had no names.")
       .def(
           "save",
           [](const Encoder& encoder, const Path& path) {
@@ -228,10 +294,10 @@ void bind_encoder(nb::module_& module) {
                          const nb::dict& given) {
     ContextOptions place;
     Keywords(given).device(place).finish("embed");
-    const FeatureView view = feature_view(features);
+    const NamedFeatures held(features);
     return to_numpy(without_gil([&] {
-      Context context(place);
-      return embed(context, encoder, {context, graph}, view);
+      const ContextLease context(place);
+      return embed(*context, encoder, {*context, graph}, held.view());
     }));
   });
 }
@@ -239,15 +305,18 @@ void bind_encoder(nb::module_& module) {
 }  // namespace
 
 void bind_training(nb::module_& module) {
+  bind_columns(module);
   bind_encoder(module);
   module.attr("autoencoders") =
       std::vector<std::string>(kAutoencoderNames.begin(), kAutoencoderNames.end());
   module.attr("skip_grams") = std::vector<std::string>(kMethodNames.begin(), kMethodNames.end());
+  module.attr("weights_names") =
+      std::vector<std::string>(kWeightsNames.begin(), kWeightsNames.end());
   module.def("train", &train_skip_gram, nb::arg("graph"), nb::arg("options"),
              nb::arg("progress").none(), nb::arg("init").none());
   module.def("memory_needed", &ask_memory);
   module.def("train_autoencoder", &fit_autoencoder, nb::arg("graph"), nb::arg("options"),
-             nb::arg("progress").none(), nb::arg("features").none(), nb::arg("edges"),
+             nb::arg("progress").none(), nb::arg("features"), nb::arg("edges"),
              nb::arg("non_edges"));
 }
 

@@ -145,6 +145,18 @@ def test_networkx_gives_its_own_adjacency_matrix(kind: Any) -> None:
         advgpu.from_networkx(source, weight="wieght")
 
 
+def test_any_source_of_two_sides_may_be_bipartite() -> None:
+    ends = np.array([[0, 0], [0, 1], [1, 1], [1, 2]])
+    matrix = sp.coo_array((np.ones(4), ends.T))
+    two_sided = nx.bipartite.from_biadjacency_matrix(matrix)
+    for source, shift in ((ends, 0), (ends.T, 0), (matrix, 0), (two_sided, 2)):
+        graph = advgpu.as_graph(source, bipartite=True)
+        found = {frozenset(graph.names[row] for row in edge) for edge in graph.edges()}
+        assert found == {frozenset([f"left:{a}", f"right:{b + shift}"]) for a, b in ends}
+    with pytest.raises(advgpu.InputError, match="attribute 'bipartite'"):
+        advgpu.as_graph(nx.path_graph(3), bipartite=True)
+
+
 def test_a_file_keeps_its_names_and_takes_the_readers_options(tmp_path: Path) -> None:
     path = tmp_path / "edges.csv"
     path.write_text("cost;to;from\n2;Zoë;007\n", encoding="utf-8")

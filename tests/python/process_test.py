@@ -1,6 +1,7 @@
 """The package as a guest in a Python process: signals, threads, forks and other libraries."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -50,6 +51,47 @@ def test_progress_is_reported_and_can_stop_the_run(
     assert capsys.readouterr().err == ""
     advgpu.train(graph, model=model, progress=True)
     assert "100%" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("stderr", ["None", "open('/dev/full', 'w')"])
+def test_a_broken_stderr_does_not_cost_the_result(stderr: str) -> None:
+    code = f"""if True:
+        import advgpu, os, sys
+        sys.stderr = {stderr}
+        model = advgpu.train(advgpu.generate_planted(nodes=100)[0], progress=True)
+        print(len(model.vectors), flush=True)
+        os._exit(0)"""
+    assert python(code) == "100\n"
+
+
+def test_a_graph_from_standard_input_is_not_replaced(tmp_path: Path) -> None:
+    path = tmp_path / "edges.tsv"
+    path.write_text("a\tb\nb\tc\nc\td\n")
+    code = f"import advgpu; advgpu.train('-').save({str(path)!r})"
+    with path.open() as edges:
+        run = subprocess.run([sys.executable, "-c", code], stdin=edges, capture_output=True)
+    assert b"would replace a graph" in run.stderr and path.read_text().startswith("a\tb")
+
+
+@pytest.mark.parametrize("model", ["deepwalk", "gae"])
+def test_a_failed_checkpoint_does_not_cost_the_result(tmp_path: Path, model: Any) -> None:
+    graph, _ = advgpu.generate_planted(nodes=100)
+    folder = tmp_path / "saves"
+    folder.mkdir()
+    with (
+        pytest.warns(UserWarning, match="training goes on"),
+        pytest.raises(advgpu.CheckpointError, match="run.model") as caught,
+    ):
+        advgpu.train(
+            graph,
+            model=model,
+            epochs=3,
+            checkpoint=folder / "run.model",
+            checkpoint_every=1,
+            progress=lambda *_: shutil.rmtree(folder, ignore_errors=True),
+        )
+    expected = advgpu.train(graph, model=model, epochs=3)
+    assert np.array_equal(caught.value.result.vectors, expected.vectors)
 
 
 def test_a_stopped_run_resumes_to_the_same_bytes(tmp_path: Path) -> None:

@@ -136,6 +136,26 @@ def test_a_grown_graph_starts_from_earlier_vectors(command: Any) -> None:
         advgpu.train("edges.tsv", init=earlier.vectors)
 
 
+def test_a_warm_start_counts_the_nodes_that_it_kept_and_dropped() -> None:
+    earlier = advgpu.train(nx.path_graph(10), dim=4)
+    later = advgpu.train(nx.path_graph(range(3, 20)), init=earlier)
+    assert (later.warm_nodes, later.dropped_nodes, earlier.warm_nodes) == (7, 3, 0)
+
+
+@pytest.mark.parametrize("model", ["deepwalk", "gae"])
+def test_weights_are_balanced_or_taken_as_given(command: Any, model: Any) -> None:
+    edges = np.loadtxt("edges.tsv", int)
+    np.savetxt("heavy.tsv", np.column_stack([edges, np.arange(len(edges)) ** 2 + 1]), "%d")
+    command(f"train heavy.tsv -o out.npy --model {model} --epochs 2 --weights as-given")
+    given = advgpu.train("heavy.tsv", model=model, epochs=2, weights="as-given")
+    assert np.array_equal(given.vectors, np.load("out.npy"))
+    balanced = advgpu.train("heavy.tsv", model=model, epochs=2)
+    assert balanced.options["weights"] == "balanced"
+    assert not np.array_equal(balanced.vectors, given.vectors)
+    with pytest.raises(advgpu.OptionError, match="give it to from_edges"):
+        advgpu.train(edges, weights=np.ones(len(edges)))  # type: ignore[arg-type]
+
+
 def test_memory_can_be_asked_for_beforehand() -> None:
     tables = 8 * 10**7 * 64
     need = advgpu.memory_needed(10**7, 10**8, dim=64, device="cpu")
@@ -320,6 +340,10 @@ def test_neighbors() -> None:
         advgpu.neighbors(vectors, [9, 2], k=3, metric="l2").rows, found.rows[[9, 2]]
     )
     assert advgpu.neighbors(vectors[:2], 0, k=2).rows.tolist() == [[1, -1]]
+    fractions: list[float] = []
+    advgpu.neighbors(vectors, progress=lambda fraction, _: fractions.append(fraction))
+    assert (fractions[0], fractions[-1]) == (0, 1)
+    assert advgpu.neighbors(vectors, []).rows.shape == (0, 10)
     with pytest.raises(advgpu.InputError, match="-1 is not from 0 to 49"):
         advgpu.neighbors(vectors, [-1])
     with pytest.raises(advgpu.InputError, match="not a vector"):

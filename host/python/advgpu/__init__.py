@@ -47,12 +47,13 @@ from advgpu._graph import Graph, generate_planted
 from advgpu._labels import Labels
 from advgpu._queries import Neighbors, neighbors, walks
 from advgpu._report import layout, write_report
-from advgpu._train import MemoryNeed, Model, embed, memory_needed, train
+from advgpu._train import CheckpointError, MemoryNeed, Model, embed, memory_needed, train
 
 __version__: str = _core.version
 
 __all__ = [
     "Checkpoint",
+    "CheckpointError",
     "ClassScores",
     "ClusterScores",
     "CudaInfo",

@@ -2,24 +2,21 @@
 
 import os
 from collections import Counter
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from advgpu._core import InputError
+from advgpu._device import on_gpu, to_host
+from advgpu._order import require_rows_not_names
 
 Path: TypeAlias = str | os.PathLike[str]
 Floats: TypeAlias = NDArray[np.float32]
 Rows: TypeAlias = NDArray[np.int32]
 
 MAX_NODES = 2**31 - 1
-_DLPACK_CUDA = 2
-
-
-def on_gpu(value: Any) -> bool:
-    return hasattr(value, "__dlpack_device__") and value.__dlpack_device__()[0] == _DLPACK_CUDA
 
 
 def is_sparse(value: Any) -> bool:
@@ -34,7 +31,7 @@ def to_numpy(value: Any) -> NDArray[Any]:
         if value.is_floating_point() and not str(value.dtype).startswith("torch.float"):
             value = value.float()  # NumPy has no bfloat16.
     if on_gpu(value):
-        raise InputError("this needs an array in host memory, and got one on a GPU")
+        return to_host(value)
     if isinstance(value, np.ma.MaskedArray) and value.mask.any():
         raise InputError("the array has masked values; drop them or fill them in")
     try:
@@ -102,18 +99,24 @@ def require_pairs(array: NDArray[Any]) -> NDArray[Any]:
     return array
 
 
-def to_pairs(value: Any, nodes: int) -> NDArray[np.uint32]:
-    return to_rows(require_pairs(to_numpy(value)), nodes)
+def to_pairs(value: Any, nodes: int, names: Sequence[Any] | None = None) -> NDArray[np.uint32]:
+    pairs = require_pairs(to_numpy(value))
+    require_rows_not_names(pairs, names, "pairs")
+    return to_rows(pairs, nodes)
 
 
-def to_examples(value: Any, nodes: int) -> tuple[NDArray[np.uint32], NDArray[np.uint32]]:
+def to_examples(
+    value: Any, nodes: int, names: Sequence[Any] | None = None
+) -> tuple[NDArray[np.uint32], NDArray[np.uint32]]:
     if not isinstance(value, tuple | list) or len(value) != 2:
         raise InputError("give the edges and the non-edges, as two (n, 2) arrays of rows")
-    return to_pairs(value[0], nodes), to_pairs(value[1], nodes)
+    return to_pairs(value[0], nodes, names), to_pairs(value[1], nodes, names)
 
 
 def plain(value: Any) -> Any:
     """Python's own value. A tensor hashes by its identity, so it would equal no name or label."""
+    if hasattr(value, "to_pylist"):  # Arrow
+        return value.to_pylist()
     return value.tolist() if hasattr(value, "tolist") else value
 
 

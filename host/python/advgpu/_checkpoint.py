@@ -6,6 +6,7 @@ import numpy as np
 
 from advgpu import _core
 from advgpu._arrays import Floats, Path, Rows, find_rows, plain, to_pairs
+from advgpu._columns import is_frame, to_frame
 from advgpu._core import InputError
 from advgpu._inputs import note_input
 from advgpu._options import from_json
@@ -62,7 +63,9 @@ class Checkpoint:
             numbers = np.unique(pairs).tolist()
             if any(self._index.get(str(number)) != number for number in numbers):
                 raise InputError("these may be rows: pass them as rows=, or names as a list")
-        listed = plain(pairs.to_numpy() if hasattr(pairs, "to_numpy") else pairs)
+        if is_frame(pairs):
+            pairs = list(zip(*map(plain, to_frame(pairs).columns), strict=True))
+        listed = plain(pairs)
         ends = [plain(pair) for pair in listed] if isinstance(listed, Iterable) else [listed]
         if not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in ends):
             raise InputError("give a list of pairs of names, such as [(a, b)]")

@@ -1,17 +1,19 @@
-"""Graphs from NumPy, SciPy, networkx and PyG. Only NumPy is imported."""
+"""Graphs from NumPy, SciPy, networkx, PyG and frames. Only NumPy is imported."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from advgpu import _core
 from advgpu._arrays import (
     MAX_NODES,
     is_missing,
     is_sparse,
+    plain,
     require_pairs,
     to_entries,
     to_floats,
@@ -19,31 +21,33 @@ from advgpu._arrays import (
     to_rows,
 )
 from advgpu._core import InputError, OptionError
+from advgpu._edge_tables import PREFIXES, name_sides, read_edge_table
 from advgpu._files import ReadOptions, read_graph
-from advgpu._frames import split_frame
 from advgpu._graph import Graph, build_graph
+from advgpu._order import Nodes, as_met
 
 
-def as_graph(source: Any) -> Graph:
+def as_graph(source: Any, *, bipartite: bool | None = None) -> Graph:
     """What `train`, `walks`, `embed` and `split_edges` do with their graph.
 
-    It is a Graph, a path, a networkx graph, a sparse matrix, PyG's Data, a DataFrame, an (E, 2)
-    edge list or a (2, E) edge_index.
+    It is a Graph, a path, a networkx graph, a sparse matrix, PyG's Data, a DataFrame, an Arrow
+    table, an (E, 2) edge list or a (2, E) edge_index. With `bipartite`, sources and targets are two
+    kinds of node, named left:NAME and right:NAME. By default a header decides that.
     """
-    if isinstance(source, Graph):
-        return source
     if isinstance(source, str | os.PathLike):
-        return read_graph(source)
+        return read_graph(source) if bipartite is None else read_graph(source, bipartite=bipartite)
     if hasattr(source, "is_multigraph"):
-        return from_networkx(source)
+        return from_networkx(source, bipartite=bool(bipartite))
     if is_sparse(source):
-        return from_scipy(source)
+        return from_scipy(source, bipartite=bool(bipartite))
     if hasattr(source, "to_homogeneous"):
         raise InputError("this graph has several types of nodes: pass data.to_homogeneous()")
-    if is_pyg_data(source):
-        return _from_data(source)
+    if isinstance(source, Graph) or is_pyg_data(source):
+        if bipartite:
+            raise OptionError("bipartite is for edges or a matrix, and this graph has its nodes")
+        return source if isinstance(source, Graph) else _from_data(source)
     if hasattr(source, "columns") or not _is_array_like(source):  # Its rows are edges.
-        return from_edges(source)
+        return from_edges(source, bipartite=bipartite)
     shape = to_numpy(source).shape
     if shape in ((2, 2), (2, 3)):
         raise InputError(
@@ -51,18 +55,24 @@ def as_graph(source: Any) -> Graph:
             "or from_edge_index"
         )
     if len(shape) == 2 and shape[0] == 2:
+        if bipartite:
+            return from_edges(to_numpy(source).T, bipartite=True)
         return from_edge_index(source)
     if len(shape) == 2 and shape[0] == shape[1]:
         raise InputError("for a dense adjacency matrix, call from_scipy; for edges, from_edges")
-    return from_edges(source)
+    return from_edges(source, bipartite=bipartite)
 
 
 def graph_for(source: Any, options: Mapping[str, Any]) -> Graph:
     """`as_graph`, for a call whose own options may hold one that was meant for the graph."""
     for key in sorted({*ReadOptions.__annotations__, "num_nodes", "weight", "weights"}):
-        if key in options and key != "threads":
+        # Training has an option of this name too, whose value is one of a few words.
+        word = options.get(key)
+        trains = key == "weights" and isinstance(word, str) and word in _core.weights_names
+        if options.get(key) is not None and key != "threads" and not trains:
             is_file = isinstance(source, str | os.PathLike)
             maker = "read_graph" if is_file else "from_edges or another from_ function"
+            maker = "as_graph" if key == "bipartite" else maker
             raise OptionError(f"{key} says how to make the graph: give it to {maker} first")
     return as_graph(source)
 
@@ -72,35 +82,56 @@ def is_pyg_data(source: Any) -> bool:
 
 
 def from_edges(
-    edges: Any, weights: Any = None, *, num_nodes: int | None = None, directed: bool = False
+    edges: Any,
+    weights: Any = None,
+    *,
+    num_nodes: int | None = None,
+    directed: bool = False,
+    bipartite: bool | None = None,
 ) -> Graph:
     """From (E, 2) pairs. Numbers are rows; anything else is a name, in order of first mention.
 
-    A DataFrame's column names count as a file's header does, and `weights` may name a column.
+    A frame's column names count as a file's header does, and `weights` may name a column. With
+    `bipartite`, which such a header can imply, the nodes are named left:NAME and right:NAME.
     """
+    prefixes, reading = PREFIXES if bipartite else None, ""
     if hasattr(edges, "columns"):
-        edges, weights = split_frame(edges, weights)
+        edges, weights, prefixes, reading = read_edge_table(
+            edges, weights, bipartite, numbered=num_nodes is not None
+        )
     elif isinstance(edges, Mapping) and not isinstance(edges, Set):  # networkx's edges are both.
         raise InputError("a dict is ambiguous: pass networkx.Graph(it) or pandas.DataFrame(it)")
     elif not _is_array_like(edges):
         if not isinstance(edges, Iterable):
             raise InputError(f"a graph or its edges are needed, not {type(edges).__name__}")
         edges = list(edges)
+    names, pairs = _name_ends(edges, num_nodes, prefixes)
+    graph = _build(names, pairs, weights, directed)
+    graph.reading = reading
+    return graph
+
+
+def _name_ends(
+    edges: Any, num_nodes: int | None, prefixes: tuple[str, str] | None
+) -> tuple[Sequence[Any], NDArray[np.uint32]]:
     array = require_pairs(to_numpy(edges))
     if array.dtype == object and all(isinstance(end, Integral) for end in array.flat):
         array = np.array(array.tolist()).reshape(-1, 2)  # As pandas' nullable integers come.
-    if array.dtype.kind in "biuf":
-        pairs, names = _numbered(array, num_nodes)
-        return _build(names, pairs, weights, directed)
+    if array.dtype.kind not in "biuf":
+        # Read as objects, since NumPy turns the numbers in a mixed list into strings.
+        array = np.asarray(edges, dtype=object).reshape(-1, 2)
+    elif prefixes is None:
+        pairs, numbers = _numbered(array, num_nodes)
+        return numbers, pairs
     if num_nodes is not None:
         raise OptionError("num_nodes is for numbered nodes, and these have names")
-    # Read as objects, since NumPy turns the numbers in a mixed list into strings.
-    ends = np.asarray(edges, dtype=object).ravel().tolist()
+    if prefixes is not None:
+        return name_sides(array, prefixes)
+    ends = array.ravel().tolist()
     index = {name: row for row, name in enumerate(dict.fromkeys(ends))}
     if any(map(is_missing, index)):
         raise InputError("an edge has a missing value for a node")
-    pairs = np.fromiter((index[name] for name in ends), np.uint32).reshape(-1, 2)
-    return _build(list(index), pairs, weights, directed)
+    return as_met(index), np.fromiter((index[name] for name in ends), np.uint32).reshape(-1, 2)
 
 
 def from_edge_index(
@@ -118,33 +149,75 @@ def from_edge_index(
     return _build_arcs(names, pairs, edge_weight, directed, "from_edge_index")
 
 
-def from_scipy(matrix: Any, *, directed: bool | None = None) -> Graph:
-    """From any square matrix, sparse or not. Unless it is symmetric, `directed` must be given."""
+def from_scipy(matrix: Any, *, directed: bool | None = None, bipartite: bool = False) -> Graph:
+    """From any square matrix, sparse or not. Unless it is symmetric, `directed` must be given.
+
+    With `bipartite` it may have any shape. Its rows are then left:0, left:1 and so on, and its
+    columns follow as right:0, right:1 and so on.
+    """
+    if hasattr(matrix, "iloc") and matrix.ndim == 2 and not bipartite:
+        same_nodes = set(matrix.columns) == set(matrix.index)
+        matrix = matrix[matrix.index] if same_nodes and matrix.index.is_unique else matrix
     matrix = matrix if is_sparse(matrix) else to_numpy(matrix)
-    if len(matrix.shape) != 2 or matrix.shape[0] != matrix.shape[1]:
-        raise InputError(f"an adjacency matrix is square, not of shape {tuple(matrix.shape)}")
+    if len(matrix.shape) != 2 or (matrix.shape[0] != matrix.shape[1] and not bipartite):
+        raise InputError(
+            f"an adjacency matrix is square, not of shape {tuple(matrix.shape)}; if its rows and "
+            "columns are two kinds of node, call as_graph or from_scipy with bipartite=True"
+        )
     rows, columns, values = to_entries(matrix)
     kept = values != 0
-    pairs, names = _numbered(np.column_stack([rows[kept], columns[kept]]), matrix.shape[0])
+    ends = np.column_stack([rows[kept], columns[kept]])
     weights = None if (values[kept] == 1).all() else values[kept]
+    if bipartite:
+        sides = zip(PREFIXES, matrix.shape, strict=True)
+        sided = [f"{prefix}{number}" for prefix, count in sides for number in range(count)]
+        pairs = to_rows(ends + [0, matrix.shape[0]], len(sided))
+        return _build(sided, pairs, weights, bool(directed))
+    pairs, names = _numbered(ends, matrix.shape[0])
     return _build_arcs(names, pairs, weights, directed, "from_scipy")
 
 
-def from_networkx(graph: Any, *, weight: str | None = "weight") -> Graph:
-    """Rows follow `graph.nodes`. As there, a missing weight is 1 and parallel edges add up."""
-    names = list(graph.nodes)
+def from_networkx(
+    graph: Any,
+    *,
+    weight: str | None = "weight",
+    nodelist: Iterable[Hashable] | None = None,
+    bipartite: bool = False,
+) -> Graph:
+    """As in networkx, a missing weight is 1 and parallel edges add up.
+
+    Rows follow `nodelist`, or else `graph.nodes`. With `bipartite`, each node's attribute of that
+    name, 0 or 1, makes it left:NAME or right:NAME.
+    """
+    names = as_met(graph.nodes) if nodelist is None else Nodes(plain(nodelist))
     index = {name: row for row, name in enumerate(names)}
+    if len(names) != len(graph.nodes) or not all(node in index for node in graph.nodes):
+        raise OptionError("nodelist must have each of the graph's nodes once")
+    attributes = [graph.nodes[name] for name in names]
+    if bipartite:
+        sided = zip(names, attributes, strict=True)
+        names = Nodes(_side_prefix(name, own) + str(name) for name, own in sided)
+    names.attributes = attributes
     edges = list(graph.edges(data=True))
     if edges and weight not in (None, "weight") and not any(weight in data for _, _, data in edges):
         raise OptionError(f"no edge has the attribute {weight!r}")
     pairs = np.fromiter((index[end] for edge in edges for end in edge[:2]), np.uint32)
     weights = np.array([data.get(weight, 1) for _, _, data in edges])
+    if weights.dtype.kind not in "biuf":
+        raise InputError(f"the edges' attribute {weight!r} must be real numbers, to weigh them")
     weighted = graph.is_multigraph() or not (weights == 1).all()
     return _build(names, pairs.reshape(-1, 2), weights if weighted else None, graph.is_directed())
 
 
+def _side_prefix(node: Hashable, attributes: Mapping[Any, Any]) -> str:
+    if attributes.get("bipartite") not in (0, 1):
+        raise InputError(f"the node {node!r} needs the attribute 'bipartite', with 0 or 1")
+    return PREFIXES[int(attributes["bipartite"])]
+
+
 def _is_array_like(value: Any) -> bool:
-    return isinstance(value, Sequence) or hasattr(value, "__array__") or hasattr(value, "shape")
+    marks = ("__array__", "__dlpack__", "shape")
+    return isinstance(value, Sequence) or any(hasattr(value, mark) for mark in marks)
 
 
 def _from_data(data: Any) -> Graph:

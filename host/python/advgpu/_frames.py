@@ -1,104 +1,168 @@
-"""pandas' objects, whose index and column names say what their rows and columns are."""
+"""Finds each node's row in a table of features, labels or vectors."""
 
-import csv
-import tempfile
-from collections.abc import Sequence
-from typing import Any
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, cast
+
+import numpy as np
+from numpy.typing import NDArray
 
 from advgpu import _core
-from advgpu._arrays import Floats, to_floats
+from advgpu._arrays import Floats, plain, to_floats
+from advgpu._columns import Frame, is_frame, numeric_columns, to_frame, to_matrix
 from advgpu._core import InputError
+from advgpu._order import remembered_names, require_known_order
+from advgpu._warn import warn
 
 
-def is_pandas(value: Any) -> bool:
-    return hasattr(value, "iloc")
+def split_names(
+    table: Any, nodes: Sequence[Any] | None, what: str
+) -> tuple[Sequence[Any] | None, Any]:
+    """The rows' names, if they have any, and the rest, of a dict, (names, rows) or a frame."""
+    given = None
+    if isinstance(table, Mapping) and not hasattr(table, "shape"):  # SciPy has such a matrix.
+        given, table = list(map(plain, table)), list(table.values())
+    elif isinstance(table, tuple) and len(table) == 2 and _is_pair(*table):
+        given, table = list(plain(table[0])), table[1]
+    if is_frame(table):
+        table = _with_node_column(to_frame(table), nodes)
+        if given is None or isinstance(table.index, list):
+            return table.index, table
+    if given is not None:
+        height = table.shape[0] if hasattr(table, "shape") else len(table)
+        if len(given) != height:
+            raise InputError(f"there are {len(given)} names for {height} rows of {what}")
+    return given, table
 
 
-def find_positions(table: Any, names: Sequence[Any] | None, what: str) -> Sequence[int | None]:
-    """For each name, its position in a Series or DataFrame. Without an index, each in turn."""
-    index = table.index
-    numbered = list(index) == list(range(len(index)))
-    if names is None:
-        if numbered:
-            return range(len(index))
-        raise InputError(
-            f"the {what} have an index, and an array's rows have no names: pass the Model in place "
-            f"of its vectors, or {what}.reindex(names).to_numpy()"
-        )
-    if not index.is_unique:
-        raise InputError(f"the index of the {what} repeats {index[index.duplicated()][0]!r}")
+def _is_pair(names: Any, rows: Any) -> bool:
+    """The other reading is a table of two rows."""
+    return np.iterable(names) and not isinstance(names, str) and not np.isscalar(rows)
+
+
+def _with_node_column(frame: Frame, nodes: Sequence[Any] | None) -> Frame:
+    """As in a file, a column may name the nodes. It then takes the index's place."""
+    if len(frame.columns) < 2:
+        return frame
+    best: tuple[int, int] = (-1, 0)
+    if isinstance(frame.index, list):
+        best = _count_known(frame.index, nodes), 1 if frame.index_name is None else 3
+    for at, (name, column) in enumerate(zip(frame.header, frame.columns, strict=True)):
+        if not isinstance(name, str) or not len(column):
+            continue
+        headed = _core.is_node_column(name)
+        words = isinstance(column[0], str) and not column[0].isdecimal()
+        keys = _as_keys(column) if at == 0 or headed or words else None
+        # A few repeats in a first column with such a heading are a fault, which is reported later.
+        least = len(column) // 2 + 1 if headed and at == 0 else len(column)
+        if keys is None or len(set(keys)) < least:
+            continue
+        known = _count_known(keys, nodes)
+        if nodes is None:
+            plausible = at == 0 and (headed or words)
+        else:  # Numbers under another heading may be a measurement, unless they name every node.
+            plausible = known == len(nodes) or (known > 0 if words else headed)
+        if plausible and (score := (known, 2 if headed or words else 0)) > best:
+            best, frame = score, replace(frame, index=keys, index_name=name)
+    # "Unnamed: 0" is what pandas calls an index that it saved and read back.
+    spent = [] if frame.index_name is None else [frame.index_name]
+    return frame.select(
+        at for at, name in enumerate(frame.header) if name not in (*spent, "Unnamed: 0")
+    )
+
+
+def _as_keys(column: NDArray[Any]) -> list[Any] | None:
+    """A column's values, if they are all strings or whole numbers."""
+    if (
+        column.dtype.kind == "f"
+        and (np.abs(column) < np.float64(2**53)).all()
+        and not (column % 1).any()
+    ):
+        column = column.astype(np.int64)
+    keys: list[Any] = column.tolist()
+    return keys if column.dtype.kind in "iuOU" and set(map(type, keys)) <= {str, int} else None
+
+
+def _count_known(keys: Sequence[Any], nodes: Sequence[Any] | None) -> int:
+    return 0 if nodes is None else len(nodes) - _look_up(keys, nodes).count(None)
+
+
+def _look_up(keys: Sequence[Any], nodes: Sequence[Any]) -> list[int | None]:
     # A file's names are strings, where pandas reads the same digits as numbers.
-    places = {str(key): place for place, key in enumerate(index)}
-    places |= {key: place for place, key in enumerate(index)}
-    found = [places.get(name, places.get(str(name))) for name in names]
-    if numbered and hasattr(index, "step"):  # The default, which may or may not mean names.
-        if None not in found and found != list(range(len(index))):
+    places = {str(key): place for place, key in enumerate(keys)}
+    places |= {key: place for place, key in enumerate(keys)}
+    return [places.get(node, places.get(str(node))) for node in nodes]
+
+
+def find_positions(
+    index: Sequence[Any] | None, table: Any, nodes: Sequence[Any] | None, what: str
+) -> list[int | None] | None:
+    """Each node's row in what `split_names` gave, or None if the rows are in the nodes' order."""
+    if nodes is None:
+        if index is None or (isinstance(table, Frame) and list(index) == list(range(len(index)))):
+            return None
+        raise InputError(
+            f"the {what} name their nodes, and an array's rows have no names: pass the Model in "
+            f"place of its vectors, or the {what} as a list in row order"
+        )
+    if index is None or isinstance(index, range):
+        found = [] if index is None else _look_up(index, nodes)
+        if None not in found and found != list(range(len(index or ()))):
             raise InputError(
                 f"the index of the {what} may number the rows or name the nodes: pass "
-                f"{what}.to_numpy() for rows, or {what}.rename(index=str) for names"
+                f"{what}.set_axis(graph.names) for rows, or {what}.rename(index=str) for names"
             )
-        return range(len(index))
+        require_known_order(table, nodes, what)
+        return None
+    column = getattr(table, "index_name", None)
+    owner = f"the {'index' if column is None else f'column {column!r}'} of the {what}"
+    advice = f"for row order, pass an array of the {what} alone"
+    if len(set(index)) < len(index):
+        raise InputError(f"{owner} repeats {Counter(index).most_common(1)[0][0]!r}; {advice}")
+    found = _look_up(index, nodes)
     if found and found.count(None) == len(found):
-        raise InputError(
-            f"the index of the {what} names no node; for row order, pass {what}.to_numpy()"
-        )
+        raise InputError(f"{owner} names no node; {advice}")
     return found
 
 
+def locate_rows(table: Any, nodes: Sequence[Any], what: str) -> tuple[Any, list[int] | None]:
+    """The table without its names, and each node's row in it, which must be there."""
+    index, table = split_names(table, nodes, what)
+    positions = find_positions(index, table, nodes, what)
+    if positions is not None and None in positions:
+        raise InputError(f"the {what} have no row for the node {nodes[positions.index(None)]!r}")
+    return table, cast(list[int] | None, positions)
+
+
+def without_words_or_classes(frame: Frame, what: str, wanted: Sequence[str] = ()) -> Frame:
+    numbers, left_out = numeric_columns(frame, what, wanted)
+    if not numbers.columns and left_out:
+        raise InputError(f"the {what} need numbers, and {left_out} hold words or classes")
+    if left_out:
+        warn(f"left out of the {what}, as words or classes: {', '.join(map(repr, left_out))}")
+    return numbers
+
+
+def to_vectors(table: Any, what: str, names: Sequence[Any] | None) -> Floats:
+    if isinstance(table, Frame):
+        return to_matrix(without_words_or_classes(table, what), what, names)
+    return to_floats(table, what, 2)
+
+
 def align_rows(table: Any, names: Sequence[Any], what: str) -> Floats:
-    """A table of numbers, in the order of `names` if it has an index."""
-    rows = to_floats(table, what, 2)
-    if not is_pandas(table):
-        return rows
-    positions = find_positions(table, names, what)
-    if None in positions:
-        raise InputError(f"the {what} have no row for the node {names[positions.index(None)]!r}")
-    return rows[[place for place in positions if place is not None]]
+    """A table of numbers, in the order of `names` if its rows have names."""
+    table, positions = locate_rows(table, names, what)
+    if positions is not None:
+        is_named = isinstance(table, Frame)
+        table = table.take(positions) if is_named else to_floats(table, what, 2)[positions]
+    return to_vectors(table, what, names)
 
 
 def named_rows(vectors: Any) -> tuple[Sequence[Any] | None, Floats]:
-    """The names, if they are known, and the vectors of a Model, a DataFrame or an array."""
-    if is_pandas(vectors):
-        names = None if hasattr(vectors.index, "step") else list(vectors.index)
-        return names, to_floats(vectors, "vectors", 2)
-    if hasattr(vectors, "vectors"):
+    """The names, if they are known, and the vectors of a Model, a frame or an array."""
+    if hasattr(vectors, "vectors") and not is_frame(vectors):
         return vectors.names, to_floats(vectors.vectors, "vectors", 2)
-    return None, to_floats(vectors, "vectors", 2)
-
-
-def split_frame(frame: Any, weights: Any) -> tuple[Any, Any]:
-    """A frame's source and target columns, in that order, and its weights."""
-    columns = list(frame.columns)
-    if isinstance(weights, str):
-        if weights not in columns:
-            raise InputError(f"no column is named {weights!r}")
-        columns.remove(weights)
-        weights = frame[weights]
-    elif is_pandas(weights) and is_pandas(frame) and not weights.index.equals(frame.index):
-        if weights.index.is_unique and frame.index.isin(weights.index).all():
-            weights = weights.loc[frame.index]
-        elif not hasattr(weights.index, "step"):
-            raise InputError("the weights' index is not the edges'; pass weights.to_numpy()")
-    if len(columns) < 2 or not all(isinstance(column, str) for column in columns):
-        return frame, weights
-    source, target, weight = _edge_columns(columns, weighted=weights is None)
-    return frame[[source, target]], weights if weight is None else frame[weight]
-
-
-def _edge_columns(columns: list[str], weighted: bool) -> tuple[str, str, str | None]:
-    """Asks the file reader, with one edge that has each column's number for its value."""
-    by_value = dict(enumerate(columns, start=2))
-    options = dict(format="edges", separator=",", header=True, comments=False, directed=True)
-    with tempfile.NamedTemporaryFile("w", encoding="utf-8", newline="") as file:
-        csv.writer(file).writerows([columns, by_value])
-        file.flush()
-        try:
-            graph = _core.read_graph(file.name, {**options, "unweighted": not weighted})
-        except InputError:
-            raise InputError(
-                f"the columns {columns} do not say which are the nodes and the weight: "
-                "call from_edges(frame[[source, target]], weights)"
-            ) from None
-    offsets, _, weights = graph.csr()
-    source, target = (by_value[int(name)] for name in graph.names()[:: 1 if offsets[1] else -1])
-    return source, target, None if weights is None else by_value[int(weights[0])]
+    index, table = split_names(vectors, None, "vectors")
+    names = index if isinstance(index, list) else remembered_names(table)
+    return names, to_vectors(table, "vectors", names)

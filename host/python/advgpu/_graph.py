@@ -20,24 +20,29 @@ class Graph:
         self.self_loops: int = core.self_loops
         self.directed: bool = core.directed
         self.weighted: bool = core.weighted
+        self.reading = ""
+        """How its file or frame was read, in one line."""
 
     def __repr__(self) -> str:
+        reading = f", reading={self.reading!r}" if self.reading else ""
         return (
             f"Graph(num_nodes={self.num_nodes}, num_edges={self.num_edges}, "
-            f"directed={self.directed}, weighted={self.weighted})"
+            f"directed={self.directed}, weighted={self.weighted}{reading})"
         )
 
     def __reduce__(self) -> tuple[Any, ...]:
         arcs, weights = self._arcs(), self.csr()[2]
         names = self.names if self._names is None else self._names
         floats = np.empty(0, np.float32) if weights is None else weights
-        state = {"self_loops": self.self_loops}
+        state = {"self_loops": self.self_loops, "reading": self.reading}
         return build_graph, (names, arcs.view(np.uint32), floats, self.directed), state
 
     @cached_property
     def names(self) -> list[Any]:
         """In row order: a file's strings, networkx's nodes, or an array's numbers."""
-        return self._core.names() if self._names is None else list(self._names)
+        if self._names is None:
+            return self._core.names()
+        return self._names if isinstance(self._names, list) else list(self._names)
 
     @cached_property
     def _index(self) -> dict[Any, int]:
@@ -48,7 +53,9 @@ class Graph:
         return self._core.total_weight
 
     def rows(self, names: Iterable[Hashable]) -> Rows:
-        """The rows of these nodes."""
+        """The rows of these nodes. An array of them, such as pairs, keeps its shape."""
+        if isinstance(names, np.ndarray):
+            return find_rows(self._index, names.ravel()).reshape(names.shape)
         return find_rows(self._index, names)
 
     def csr(self) -> tuple[NDArray[np.uint64], Rows, Floats | None]:

@@ -4,7 +4,7 @@ Arrays and lists cannot say which file they came from, so the files themselves a
 """
 
 import os
-import pathlib
+import re
 import stat
 from typing import Literal, TypeAlias
 
@@ -19,12 +19,15 @@ Version: TypeAlias = tuple[int, int, int, int]
 _contents: dict[Version, Content] = {}
 
 
-def versions(path: Path) -> frozenset[Version]:
-    """What tells a file from any other and from its later self, whichever path leads to it."""
+def versions(path: Path, stream: str = "/dev/stdin") -> frozenset[Version]:
+    """What tells a file from any other and from its later self, whichever path leads to it.
+
+    The path "-" stands for `stream`, which a shell may have redirected to a file.
+    """
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"a path is needed, not {type(path).__name__}")
-    file = pathlib.Path(path)
-    files = [file, file.with_suffix(".names.txt")] if file.suffix == ".npy" else [file]
+    file = stream if os.fspath(path) == "-" else os.fspath(path)
+    files = {file, re.sub(r"\.npy(\.gz)?$", ".names.txt", file, flags=re.IGNORECASE)}
     found = (os.stat(each) for each in files if os.path.exists(each))
     return frozenset(
         (s.st_dev, s.st_ino, s.st_size, s.st_mtime_ns) for s in found if stat.S_ISREG(s.st_mode)
@@ -37,7 +40,7 @@ def note_input(path: Path, content: Content) -> Path:
 
 
 def check_output(path: Path, content: Content) -> Path:
-    for version in versions(path):
+    for version in versions(path, "/dev/stdout"):
         if (held := _contents.get(version, content)) != content:
             raise OptionError(
                 f"writing {content} to '{path}' would replace {held} there; give another path"

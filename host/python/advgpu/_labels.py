@@ -1,5 +1,5 @@
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 
 from advgpu._arrays import is_missing, plain, to_numpy
+from advgpu._columns import Frame, to_numbers
 from advgpu._core import InputError
-from advgpu._frames import find_positions, is_pandas
+from advgpu._frames import find_positions, split_names
+from advgpu._order import attribute_values
 
 _TABLE_RULE = "a table of labels has a column for each class, of zeros and ones"
 
@@ -24,16 +26,22 @@ class Labels:
 
 
 def as_labels(labels: Any, nodes: Sequence[Any] | None) -> Labels:
-    """Takes, for each row, a label, None, a list or set of labels, or a row of zeros and ones."""
+    """Takes, for each row, a label, None, a list or set of labels, or a row of zeros and ones.
+
+    The rows may have names, as in a dict or a frame. A string is a networkx graph's attribute.
+    """
     if isinstance(labels, Labels):
         return labels
-    if isinstance(labels, Mapping):
-        raise InputError("labels go in row order: pass [labels.get(name) for name in names]")
-    if isinstance(labels, str | os.PathLike):
-        raise InputError("for a file of labels, pass read_labels(path, names)")
-    rows = _to_rows(labels)
-    if is_pandas(labels):
-        rows = [[] if at is None else rows[at] for at in find_positions(labels, nodes, "labels")]
+    advice = "for a file of labels, pass read_labels(path, names)"
+    if isinstance(labels, os.PathLike) or (isinstance(labels, str) and os.path.isfile(labels)):
+        raise InputError(advice)
+    if isinstance(labels, str):
+        rows = _to_rows(attribute_values(nodes, labels, advice))
+    else:
+        keys, table = split_names(labels, nodes, "labels")
+        rows = _to_rows(table)
+        if (positions := find_positions(keys, table, nodes, "labels")) is not None:
+            rows = [[] if at is None else rows[at] for at in positions]
     names = list(dict.fromkeys(label for row in rows for label in row))
     if any(isinstance(name, tuple) for name in names):
         raise InputError("a tuple may be (node, label): give each row a label, or a list of them")
@@ -50,10 +58,12 @@ def as_labels(labels: Any, nodes: Sequence[Any] | None) -> Labels:
 
 def _to_rows(labels: Any) -> list[list[Any]]:
     """Each row's labels, in the order given."""
-    if hasattr(labels, "shape"):
+    if isinstance(labels, Frame):
+        rows = _from_frame(labels)
+    elif hasattr(labels, "shape"):
         rows = _from_array(labels.toarray() if hasattr(labels, "toarray") else labels)
     elif isinstance(labels, Iterable):
-        rows = [plain(row) for row in labels]
+        rows = [plain(row) for row in plain(labels)]
     else:
         raise InputError(f"labels are a list or an array, not {type(labels).__name__}")
     if _is_table(rows):
@@ -84,5 +94,17 @@ def _from_array(labels: Any) -> list[Any]:
         return [plain(row) for row in array.ravel().tolist()]
     if array.ndim != 2 or not np.isin(array, (0, 1)).all():
         raise InputError(_TABLE_RULE)
-    classes = list(getattr(labels, "columns", range(array.shape[1])))
-    return [{classes[at] for at in np.flatnonzero(row)} for row in array]
+    return [set(np.flatnonzero(row).tolist()) for row in array]
+
+
+def _from_frame(frame: Frame) -> list[Any]:
+    if len(frame.columns) == 1:
+        return _from_array(frame.columns[0])
+    rows: list[set[Any]] = [set() for _ in range(len(frame))]
+    for name, column in zip(frame.header, frame.columns, strict=True):
+        numbers = to_numbers(name, column, "labels")
+        if numbers is None or numbers.ndim != 1 or not np.isin(numbers, (0, 1)).all():
+            raise InputError(f"{_TABLE_RULE}, and {name!r} is not such a column")
+        for row in np.flatnonzero(numbers):
+            rows[row].add(name)
+    return rows

@@ -1,14 +1,18 @@
+from collections.abc import Sequence
 from typing import Any, NamedTuple, Unpack, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from advgpu import _core
-from advgpu._arrays import Floats, Rows, on_gpu, to_numpy, to_rows
+from advgpu._arrays import Floats, Rows, to_numpy, to_rows
 from advgpu._convert import graph_for
 from advgpu._core import InputError
+from advgpu._device import export, on_gpu, packed
 from advgpu._frames import named_rows
 from advgpu._options import NeighborOptions, WalkOptions
+from advgpu._order import require_rows_not_names
+from advgpu._progress import Callback, reporter
 
 
 class Neighbors(NamedTuple):
@@ -31,29 +35,41 @@ def walks(
     They start from each of the rows `starts`, by default all, and then from each again.
     """
     graph = graph_for(graph, options)
-    rows = None if starts is None else _row_list(starts, graph.num_nodes)
+    rows = None if starts is None else _row_list(starts, graph.num_nodes, graph._names, "starts")
     given = {"walks_per_node": walks_per_node, "length": length, **options}
     return cast(Rows, _core.walks(graph._core, rows, given))
 
 
-def neighbors(vectors: Any, rows: Any = None, **options: Unpack[NeighborOptions]) -> Neighbors:
+def neighbors(
+    vectors: Any,
+    rows: Any = None,
+    *,
+    progress: bool | Callback | None = None,
+    **options: Unpack[NeighborOptions],
+) -> Neighbors:
     """The exact nearest neighbours of these rows, by default all. Vectors on a GPU stay there.
 
     A row of zeros, as a node without edges has, gets no neighbours and is no row's neighbour.
     """
-    if not on_gpu(vectors):
-        _, vectors = named_rows(vectors)
-    elif hasattr(vectors, "detach"):
-        vectors = vectors.detach()
-    nodes = _core.count_rows(vectors)
-    queries = np.arange(nodes, dtype=np.uint32) if rows is None else _row_list(rows, nodes)
-    return Neighbors(*_core.neighbors(vectors, queries, dict(options)))
+    table = getattr(vectors, "vectors", vectors)
+    if on_gpu(table):
+        names, table = getattr(vectors, "names", None), export(packed(table, floats=True))
+    else:
+        names, table = named_rows(vectors)
+    held = _core.Vectors(table)
+    if rows is None:
+        queries = np.arange(len(held), dtype=np.uint32)
+    else:
+        queries = _row_list(rows, len(held), names, "rows")
+    with reporter(progress) as report:
+        return Neighbors(*_core.neighbors(held, queries, dict(options), report))
 
 
-def _row_list(rows: Any, nodes: int) -> NDArray[np.uint32]:
+def _row_list(rows: Any, nodes: int, names: Sequence[Any] | None, what: str) -> NDArray[np.uint32]:
     array = np.atleast_1d(to_numpy(rows))
     if array.ndim != 1 or array.dtype.kind in "OSU":
         raise InputError("give a list of rows; graph.rows(names) finds them")
     if array.dtype.kind == "f" and (array != np.floor(array)).any():
         raise InputError("give a list of row numbers, not a vector or other fractions")
+    require_rows_not_names(array, names, what)
     return to_rows(array, nodes)

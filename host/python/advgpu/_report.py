@@ -26,14 +26,14 @@ def write_report(
     **options: Unpack[LayoutOptions],
 ) -> None:
     """Writes one HTML page with that map, and a checkpoint's loss curves and iAdvT directions."""
-    names = list(plain(names))
-    found = None if labels is None else as_labels(labels, names)
+    nodes = names if isinstance(names, list) else list(plain(names))
+    found = None if labels is None else as_labels(labels, nodes)
     if checkpoint is not None and not isinstance(checkpoint, Checkpoint):
         checkpoint = Checkpoint(checkpoint)
     _core.write_report(
         check_output(path, "a report"),
-        to_text(names),
-        align_rows(vectors, names, "vectors"),
+        to_text(nodes),
+        align_rows(vectors, list(nodes), "vectors"),
         (found.classes, found.class_names) if found else None,
         checkpoint._core if checkpoint else None,
         {"title": title, **options},

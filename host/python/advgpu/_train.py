@@ -1,29 +1,21 @@
 import os
 from collections.abc import Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple, Unpack, cast
 
-import numpy as np
-
 from advgpu import _core
-from advgpu._arrays import (
-    Floats,
-    Path,
-    is_sparse,
-    plain,
-    to_entries,
-    to_examples,
-    to_floats,
-    to_text,
-)
-from advgpu._convert import graph_for, is_pyg_data
-from advgpu._core import InputError, OptionError
+from advgpu._arrays import Floats, Path, to_examples, to_floats, to_numpy, to_text
+from advgpu._convert import graph_for
+from advgpu._core import InputError, OptionError, OutputError
+from advgpu._device import load_vendor_libraries, on_gpu, to_host
 from advgpu._evaluate import Split
+from advgpu._features import to_features
 from advgpu._files import write_vectors
-from advgpu._frames import align_rows, is_pandas
+from advgpu._frames import find_positions, split_names, to_vectors
 from advgpu._graph import Graph
 from advgpu._inputs import Version, check_output, note_input, versions
 from advgpu._options import DeviceOptions, ModelOptions, TrainOptions, from_json
+from advgpu._order import remember_names
 from advgpu._progress import Callback, reporter
 
 
@@ -43,21 +35,41 @@ class Model:
     context_vectors: Floats | None = field(default=None, repr=False)
     encoder: _core.Encoder | None = field(default=None, repr=False)
     """An autoencoder's, if it had features."""
+    warm_nodes: int = 0
+    """The nodes that started from `init`."""
+    dropped_nodes: int = 0
+    """The nodes of `init` that the graph does not have."""
     _init_files: frozenset[Version] = field(default=frozenset(), repr=False)
+
+    def __post_init__(self) -> None:
+        for table in (self.vectors, self.context_vectors):
+            remember_names(table, self.graph._names)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        values = (getattr(self, each.name) for each in fields(self))
+        return Model, tuple(to_numpy(value) if on_gpu(value) else value for value in values)
 
     @property
     def names(self) -> list[Any]:
         return self.graph.names
 
     def vector(self, name: Hashable) -> Floats:
-        """One node's row of `vectors`."""
-        return cast(Floats, self.vectors[self.graph.rows([name])[0]])
+        """One node's row of `vectors`. If they are on a GPU, it is a copy in host memory."""
+        row = self.graph.rows([name]).item()
+        return to_host(self.vectors, row) if on_gpu(self.vectors) else self.vectors[row]
 
     def save(self, path: Path) -> None:
         """Writes the names and the vectors, as `write_vectors` does."""
         if versions(path) & self._init_files:
             raise OptionError(f"saving to '{path}' would replace init; give another path")
         write_vectors(path, self.names, self.vectors)
+
+
+class CheckpointError(OutputError):
+    """Training finished, but its last checkpoint could not be written."""
+
+    result: Model
+    """What `train` would have returned."""
 
 
 def train(
@@ -72,10 +84,11 @@ def train(
     """Embeds the nodes of anything that `as_graph` takes. The options are the command's.
 
     `init` starts the nodes that it names from the rows of a file, a Model, a DataFrame or (names,
-    vectors), or all nodes from an array. An autoencoder takes `features`, with a row for each node
-    and by default a Data's x, and `valid`, held-out edges and non-edges. `progress` turns the bar
-    on or off, or is called with the fraction done and the last loss. Ctrl-C, or an exception in
-    that call, stops training once any checkpoint is saved.
+    vectors), or all nodes from an array. An autoencoder takes `features`, a table with a row for
+    each node or the names of node attributes, by default a Data's x. It also takes `valid`,
+    held-out edges and non-edges. `progress` turns the bar on or off, or is called with the fraction
+    done and the last loss. Ctrl-C, or an exception in that call, stops training once any checkpoint
+    is saved.
     """
     source, graph = graph, graph_for(graph, options)
     given = dict(options)
@@ -95,9 +108,10 @@ def train(
         if autoencoder:
             held_out = valid.valid if isinstance(valid, Split) else valid
             edges, non_edges = to_examples(
-                ([], []) if held_out is None else held_out, graph.num_nodes
+                ([], []) if held_out is None else held_out, graph.num_nodes, graph._names
             )
-            rows = _to_features(features, source, graph)
+            rows = to_features(features, source, graph)
+            load_vendor_libraries(options)
             result = _core.train_autoencoder(graph._core, given, report, rows, edges, non_edges)
         else:
             result = _core.train(
@@ -106,23 +120,38 @@ def train(
     if checkpoint is not None:
         note_input(checkpoint, "a model")
     resolved = from_json(result.pop("options"))
-    return Model(graph, options=resolved, _init_files=init_files, **result)
+    fault = result.pop("checkpoint_fault", None)
+    model = Model(graph, options=resolved, _init_files=init_files, **result)
+    if fault is not None:
+        error = CheckpointError(
+            "training finished, and its Model is this error's .result, but the checkpoint was not "
+            f"written: {fault}"
+        )
+        error.result = model
+        raise error
+    return model
 
 
 def embed(
     encoder: _core.Encoder, graph: Any, features: Any = None, **options: Unpack[DeviceOptions]
 ) -> Floats:
-    """The vectors of any graph whose features have the columns that the encoder was trained on."""
+    """The vectors of any graph whose features have the columns that the encoder was trained on.
+
+    Columns that have names are matched to the encoder's by name.
+    """
     if not isinstance(encoder, _core.Encoder):
         raise InputError(
             f"an Encoder is needed, not {type(encoder).__name__}: read_encoder gives one, and so "
             "does model.encoder after an autoencoder was trained with features"
         )
     source, graph = graph, graph_for(graph, options)
-    rows = _to_features(features, source, graph)
-    if rows is None:
+    rows = to_features(features, source, graph, encoder)
+    if rows.matrix is None:
         raise InputError("an encoder needs features")
-    return cast(Floats, _core.embed(encoder, graph._core, rows, dict(options)))
+    load_vendor_libraries(options)
+    vectors = cast(Floats, _core.embed(encoder, graph._core, rows, dict(options)))
+    remember_names(vectors, graph._names)
+    return vectors
 
 
 class MemoryNeed(NamedTuple):
@@ -168,36 +197,18 @@ def _to_warm_start(init: Any, graph: Graph, checkpoint: Path | None) -> object:
         ):
             raise OptionError("checkpoint would replace init; give it another path")
         return init
-    if is_pandas(init):
-        numbered = hasattr(init.index, "step") and len(init) == graph.num_nodes
-        names, vectors = graph.names if numbered else init.index, init
-    elif isinstance(init, Model):
-        names, vectors = init.names, init.vectors
-    elif isinstance(init, tuple | list) and len(init) == 2:
-        names, vectors = init
-    else:
-        names, vectors = graph.names, to_floats(init, "init", 2)
-        if len(vectors) != len(names):
-            raise InputError(
-                f"init has {len(vectors)} rows for {len(names)} nodes; pass (names, vectors)"
-            )
-    return to_text(names), align_rows(vectors, list(plain(names)), "vectors")
-
-
-def _to_features(features: Any, source: Any, graph: Graph) -> object:
-    if features is None and is_pyg_data(source):
-        features = getattr(source, "x", None)
-    if features is None:
-        return None
-    if isinstance(features, str | os.PathLike):
-        raise InputError("for a file of features, call read_graph_and_features")
-    if isinstance(features, _core.FileFeatures):
-        if features.graph is not graph._core and features.graph.names() != to_text(graph.names):
-            raise InputError("these features were read for a graph with other nodes")
-        return features
-    if not is_sparse(features):
-        return align_rows(features, graph.names, "features")
-    rows, columns, values = to_entries(features)
-    height, width = features.shape
-    offsets = np.searchsorted(rows, np.arange(height + 1)).astype(np.uint64)
-    return width, offsets, columns.astype(np.uint32), to_floats(values, "features", 1)
+    if isinstance(init, Model):
+        return to_text(init.names), to_floats(init.vectors, "init", 2)
+    pair = isinstance(init, list | tuple) and len(init) == 2
+    index, table = split_names(tuple(init) if pair else init, graph.names, "init")
+    if isinstance(index, range) and len(index) != graph.num_nodes:
+        index = list(index)  # There are too few or too many rows to be the graph's.
+    if not isinstance(index, list):
+        find_positions(index, table, graph.names, "init")
+    names = index if isinstance(index, list) else graph.names
+    vectors = to_vectors(table, "init", names)
+    if len(vectors) != len(names):
+        raise InputError(
+            f"init has {len(vectors)} rows for {len(names)} nodes; pass (names, vectors)"
+        )
+    return to_text(names), vectors

@@ -1,0 +1,167 @@
+"""Tables with named columns, from pandas, Arrow and Polars, none of which is imported."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from advgpu import _core
+from advgpu._arrays import Floats, is_missing
+from advgpu._core import InputError
+
+# So many rows are transposed at a time, which keeps them in the cache.
+_CACHED_ROWS = 1000
+
+
+@dataclass(frozen=True)
+class Frame:
+    header: list[Hashable]
+    columns: list[NDArray[Any]]
+    index: Sequence[Any] | None = None
+    """The rows' names. A range is pandas' default index, which may or may not mean names."""
+    index_name: Hashable = None
+
+    def __len__(self) -> int:
+        return len(self.columns[0]) if self.columns else len(self.index or ())
+
+    def select(self, places: Iterable[int]) -> "Frame":
+        kept = list(places)
+        return replace(
+            self, header=[self.header[at] for at in kept], columns=[self.columns[at] for at in kept]
+        )
+
+    def take(self, rows: Sequence[int]) -> "Frame":
+        places = np.array(rows, np.intp)
+        return Frame(self.header, [column[places] for column in self.columns])
+
+
+def is_frame(value: Any) -> bool:
+    """A Series of pandas counts, for its index."""
+    return hasattr(value, "iloc") or hasattr(value, "columns")
+
+
+def to_frame(table: Any) -> Frame:
+    if isinstance(table, Frame):
+        return table
+    if hasattr(table, "iloc"):
+        items = list(table.items()) if table.ndim == 2 else [(table.name, table)]
+        rows = range(len(table))
+        default = hasattr(table.index, "step") and range(*_bounds(table.index)) == rows
+        return Frame(
+            [name for name, _ in items],
+            [np.asarray(column) for _, column in items],
+            rows if default else list(table.index),
+            table.index.name,
+        )
+    if hasattr(table, "column_names"):
+        frame = Frame(list(table.column_names), list(map(_from_arrow, table.columns)))
+        return _with_saved_index(frame, table.schema.pandas_metadata or {})
+    return Frame(list(table.columns), [np.asarray(table[name]) for name in table.columns])
+
+
+def _from_arrow(column: Any) -> NDArray[Any]:
+    # Arrow's own conversion can put one of a dictionary's values in the place of a null.
+    return to_column(column.to_pylist()) if column.null_count else np.asarray(column)
+
+
+def _bounds(index: Any) -> tuple[int, int, int]:
+    return index.start, index.stop, index.step
+
+
+def _with_saved_index(frame: Frame, metadata: dict[str, Any]) -> Frame:
+    """An Arrow table that came from pandas has the index among its columns, or as a range."""
+    saved = metadata.get("index_columns", [])
+    if len(saved) == 1 and isinstance(saved[0], dict):
+        rows = range(saved[0]["start"], saved[0]["stop"], saved[0]["step"])
+        named = len(rows) == len(frame) and rows != range(len(frame))
+        return replace(frame, index=list(rows)) if named else frame
+    places = [at for at, name in enumerate(frame.header) if name in saved]
+    if len(places) == 1:
+        name = str(frame.header[places[0]])
+        frame = replace(
+            frame,
+            index=frame.columns[places[0]].tolist(),
+            index_name=None if name.startswith("__index_level_") else name,
+        )
+    return frame.select(at for at in range(len(frame.header)) if at not in places)
+
+
+def to_column(cells: Sequence[Any]) -> NDArray[Any]:
+    """One object in each place, even where the cells are lists."""
+    return np.fromiter(cells, object, len(cells))
+
+
+def to_numbers(name: Hashable, column: NDArray[Any], what: str) -> NDArray[Any] | None:
+    """A column as numbers, with NaN for a missing one, or None for words. Lists give a matrix."""
+    if column.dtype.kind in "biuf":
+        return column
+    if column.dtype.kind in "mM":
+        return None
+    cells = [np.nan if _is_blank(cell) else cell for cell in column.tolist()]
+    try:
+        return np.array(cells, np.float64)
+    except (TypeError, ValueError):
+        pass
+    words = [cell for cell in cells if not _is_numeric(cell)]
+    if len(words) == sum(cell is not np.nan for cell in cells):
+        return None
+    fault = f"{words[0]!r} among its numbers" if words else "lists of several lengths"
+    raise InputError(f"the column {name!r} of the {what} has {fault}")
+
+
+def _is_blank(cell: Any) -> bool:
+    return not hasattr(cell, "__len__") and is_missing(cell)
+
+
+def _is_numeric(cell: Any) -> bool:
+    try:
+        np.array(cell, np.float64)
+    except (TypeError, ValueError):
+        return False
+    return True
+
+
+def numeric_columns(
+    frame: Frame, what: str, wanted: Sequence[str] = ()
+) -> tuple[Frame, list[Hashable]]:
+    """The columns of numbers, and the names of those that a file of features would lose too.
+
+    Those hold words, or a class that would leak into any score. One that is `wanted` is no class.
+    """
+    header: list[Hashable] = []
+    columns: list[NDArray[Any]] = []
+    left_out = []
+    for name, column in zip(frame.header, frame.columns, strict=True):
+        numbers = to_numbers(name, column, what)
+        if numbers is None:
+            left_out.append(name)
+        elif numbers.ndim == 1:
+            header.append(name)
+            columns.append(numbers)
+        else:
+            parts = numbers.reshape(len(numbers), -1).T
+            header.extend(f"{name}[{at}]" for at in range(len(parts)))
+            columns.extend(parts)
+    found = _core.class_columns(list(map(str, header)))
+    classes = [at for at in found if str(header[at]) not in wanted]
+    kept = Frame(header, columns).select(at for at in range(len(header)) if at not in classes)
+    return kept, left_out + [header[at] for at in classes]
+
+
+def to_matrix(frame: Frame, what: str, names: Sequence[Any] | None) -> Floats:
+    """For a frame of numbers, whose rows have these names."""
+    if not frame.columns:
+        raise InputError(f"the {what} have no column of numbers that is not a class")
+    matrix = np.empty((len(frame), len(frame.columns)), np.float32)
+    with np.errstate(over="ignore"):
+        for first in range(0, len(frame), _CACHED_ROWS):
+            rows = slice(first, first + _CACHED_ROWS)
+            matrix[rows].T[:] = [column[rows] for column in frame.columns]
+    if not np.isfinite(matrix).all():
+        row, at = np.argwhere(~np.isfinite(matrix))[0].tolist()
+        fault = "no value" if np.isnan(matrix[row, at]) else "a value beyond float32's range"
+        place = f"the node {names[row]!r}" if names and row < len(names) else f"row {row}"
+        raise InputError(f"the column {frame.header[at]!r} of the {what} has {fault} for {place}")
+    return matrix

@@ -1,0 +1,195 @@
+"""Features reach the right nodes and the right columns, as they do from the command's files."""
+
+import copy
+import pickle
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+
+import advgpu
+
+COLUMNS = ["age", "height", "income", "visits"]
+VALUES = np.random.default_rng(1).normal(size=(200, 4)).astype(np.float32)
+FRAME = pd.DataFrame(VALUES, columns=COLUMNS)
+GRAPH, CLASSES = advgpu.generate_planted(nodes=200, communities=4)
+
+
+def fit(features: Any, graph: Any = GRAPH) -> Any:
+    return advgpu.train(graph, model="gae", epochs=3, dim=4, features=features)
+
+
+def same(model: Any, features: Any = VALUES) -> bool:
+    return bool(np.array_equal(model.vectors, fit(features).vectors))
+
+
+@pytest.mark.parametrize("form", [pd.DataFrame, pa.table])
+def test_embed_matches_columns_by_name(form: Any) -> None:
+    encoder = fit(form(FRAME)).encoder
+    assert encoder.feature_names == COLUMNS
+    expected = advgpu.embed(encoder, GRAPH, VALUES)
+    assert np.array_equal(advgpu.embed(encoder, GRAPH, form(FRAME[COLUMNS[::-1]])), expected)
+    with pytest.raises(advgpu.InputError, match="'height', which the features lack"):
+        advgpu.embed(encoder, GRAPH, form(FRAME.rename(columns={"height": "width"})))
+    wider = FRAME.assign(extra=1.5)
+    with pytest.raises(advgpu.InputError, match=r"'extra'; pass features\[encoder.feature_names\]"):
+        advgpu.embed(encoder, GRAPH, form(wider))
+    assert np.array_equal(advgpu.embed(encoder, GRAPH, wider[encoder.feature_names]), expected)
+
+
+def test_numbered_columns_cannot_change_places_unnoticed() -> None:
+    numbered = pd.DataFrame(VALUES)
+    moved = numbered[[2, 0, 1, 3]]
+    encoder = fit(numbered).encoder
+    with pytest.raises(advgpu.InputError, match="sort_index"):
+        advgpu.embed(encoder, GRAPH, moved)
+    expected = advgpu.embed(encoder, GRAPH, VALUES)
+    assert np.array_equal(advgpu.embed(encoder, GRAPH, moved.sort_index(axis=1)), expected)
+    encoder = fit(moved).encoder
+    expected = advgpu.embed(encoder, GRAPH, moved.to_numpy())
+    assert np.array_equal(advgpu.embed(encoder, GRAPH, numbered), expected)
+
+
+def test_the_command_and_python_share_their_encoders_names(
+    command: Any, capfd: pytest.CaptureFixture[str]
+) -> None:
+    FRAME.assign(label=CLASSES).to_csv("features.csv", index_label="node")
+    command(
+        "train edges.tsv -o a.npy --model gae --epochs 3 --features features.csv --checkpoint e"
+    )
+    table = pd.read_csv("features.csv").sample(frac=1, random_state=1)
+    with pytest.warns(UserWarning, match="'label'"):
+        vectors = advgpu.embed(advgpu.read_encoder("e"), "edges.tsv", table[table.columns[::-1]])
+    assert np.allclose(vectors, np.load("a.npy"), atol=1e-5)
+
+    model = fit(FRAME, "edges.tsv")
+    model.encoder.save("own.model")
+    command("embed own.model edges.tsv --features features.csv -o b.npy")
+    assert np.allclose(model.vectors, np.load("b.npy"), atol=1e-5)
+    FRAME[COLUMNS[::-1]].to_csv("moved.csv", index_label="node")
+    with pytest.raises(Exception, match="non-zero exit"):
+        command("embed own.model edges.tsv --features moved.csv -o c.npy")
+    assert "'age'" in capfd.readouterr().err
+
+
+@pytest.mark.parametrize("form", [pd.DataFrame, pa.table])
+@pytest.mark.parametrize(("name", "place"), [("label", 4), ("Class", 0), ("target", 2)])
+def test_a_class_and_words_are_left_out(form: Any, name: str, place: int) -> None:
+    frame = FRAME.copy()
+    frame.insert(place, name, CLASSES)
+    frame["city"] = ["Oslo", "Rome", None, "Lima"] * 50
+    with pytest.warns(UserWarning, match=f"'city', '{name}'") as caught:
+        model = fit(form(frame))
+    assert same(model) and model.encoder.feature_names == COLUMNS
+    assert caught[0].filename == __file__
+
+
+def test_a_word_of_a_vocabulary_is_no_class_wherever_it_moves() -> None:
+    words = [f"w{number}" for number in range(150)]
+    words[70] = "class"
+    frame = pd.DataFrame(np.random.default_rng(1).random((200, 150)), columns=words)
+    encoder = fit(frame).encoder
+    assert encoder.feature_names == words
+    expected = advgpu.embed(encoder, GRAPH, frame)
+    assert np.array_equal(advgpu.embed(encoder, GRAPH, frame[sorted(words)]), expected)
+
+
+@pytest.mark.parametrize("form", [pd.DataFrame, pa.Table.from_pandas])
+def test_a_column_or_an_index_names_the_nodes(form: Any, tmp_path: Path) -> None:
+    shuffled = FRAME.sample(frac=1, random_state=1)
+    named = shuffled.reset_index(names="node")
+    shuffled.to_csv(tmp_path / "index.csv")
+    named.to_csv(tmp_path / "both.csv")
+    for frame in (
+        shuffled,
+        FRAME[::-1],
+        named,
+        named[[*COLUMNS, "node"]],
+        named.astype({"node": str}),
+        named.astype({"node": float}),
+        named.sample(frac=1, random_state=2),
+        named.set_index("node", drop=False),
+        shuffled.reset_index(names="account"),
+        pd.read_csv(tmp_path / "index.csv"),
+        pd.read_csv(tmp_path / "both.csv"),
+    ):
+        assert same(fit(form(frame)))
+    with pytest.raises(advgpu.InputError, match="no row for the node 0"):
+        fit(form(named.assign(node=named.node + 1)))
+    with pytest.raises(advgpu.InputError, match="column 'node' of the features repeats 5"):
+        fit(form(named.replace({"node": {6: 5}})))
+
+
+def test_columns_may_be_truths_nullable_numbers_or_lists() -> None:
+    frame = pd.DataFrame({"on": VALUES[:, 0] > 0, "n": pd.array(CLASSES, "Int64")})
+    frame["x"] = VALUES[:, 1:].tolist()
+    expected = np.column_stack([VALUES[:, 0] > 0, CLASSES, VALUES[:, 1:]])
+    for table in (frame, pa.table(frame), pa.RecordBatch.from_pandas(frame)):
+        model = fit(table)
+        assert same(model, expected)
+        assert model.encoder.feature_names == ["on", "n", "x[0]", "x[1]", "x[2]"]
+
+
+@pytest.mark.parametrize(
+    ("cell", "cause"),
+    [
+        (None, "no value for the node 7"),
+        (pd.NA, "no value for the node 7"),
+        (np.inf, "a value beyond"),
+        (1e60, "a value beyond"),
+        ("n/a", "'n/a' among its numbers"),
+        ([1, 2], "lists of several lengths"),
+    ],
+)
+def test_an_error_names_its_column(cell: Any, cause: str) -> None:
+    cells = FRAME.income.tolist()
+    cells[7] = cell
+    with pytest.raises(advgpu.InputError, match=f"column 'income' of the features has {cause}"):
+        fit(FRAME.assign(income=pd.Series(cells, dtype=object)))
+
+
+def test_node_attributes_may_be_named() -> None:
+    source = nx.Graph(GRAPH.edges().tolist())
+    for node, row in enumerate(VALUES):
+        source.add_node(node, age=float(row[0]), rest=row[1:], label=int(CLASSES[node]), city="A")
+    model = fit(["age", "rest"], source)
+    assert np.array_equal(model.vectors, fit((range(200), VALUES), source).vectors)
+    assert np.allclose(advgpu.embed(model.encoder, source, ["rest", "age"]), model.vectors)
+    part = advgpu.split_edges(source).train
+    assert np.array_equal(fit("rest", part).vectors, fit((range(200), VALUES[:, 1:]), part).vectors)
+    assert advgpu.evaluate_classes(model, "label") == advgpu.evaluate_classes(
+        model, dict(enumerate(CLASSES))
+    )
+    del source.nodes[9]["age"]
+    for name, cause in (
+        ("age", "node 9 has no attribute 'age'"),
+        ("aeg", "no node has the attribute 'aeg'"),
+        ("city", "'city' holds words"),
+        ("label", "'label' holds words or a class"),
+    ):
+        with pytest.raises(advgpu.InputError, match=cause):
+            fit([name, "rest"], source)
+    with pytest.raises(advgpu.InputError, match="read_graph_and_features"):
+        fit("features.csv")
+
+    ends = GRAPH.edges().T
+    index = np.hstack([ends, ends[::-1]])
+    data = SimpleNamespace(edge_index=index, num_nodes=200, x=VALUES[:, :3], age=VALUES[:, 3])
+    assert same(fit(["x", "age"], data))
+
+
+@pytest.mark.parametrize("preset", ["default", "paper"])
+def test_an_encoder_and_its_model_pickle(preset: Any) -> None:
+    graph = advgpu.from_edges(GRAPH.edges(), np.arange(GRAPH.num_edges) ** 2 + 1)
+    model = advgpu.train(graph, model="rwr-gae", preset=preset, epochs=3, features=FRAME)
+    assert model.encoder is not None
+    expected = advgpu.embed(model.encoder, graph, FRAME)
+    restored = pickle.loads(pickle.dumps(model))
+    assert np.array_equal(restored.vectors, model.vectors) and restored.options == model.options
+    for encoder in (restored.encoder, copy.deepcopy(model.encoder)):
+        assert np.array_equal(advgpu.embed(encoder, graph, FRAME[COLUMNS[::-1]]), expected)
