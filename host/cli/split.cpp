@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <array>
-#include <filesystem>
 #include <memory>
 #include <string>
 
@@ -35,28 +34,12 @@ void run_split(const SplitFlags& flags) {
                                        {"test-neg.tsv", split.test.non_edges},
                                        {"valid-pos.tsv", split.valid.edges, split.valid.weights},
                                        {"valid-neg.tsv", split.valid.non_edges}}};
-  const std::filesystem::path folder = flags.folder;
-  const auto spare_input = [&](const char* name) {
-    std::error_code absent;
-    if (!std::filesystem::equivalent(flags.graph.path, folder / name, absent)) return;
-    throw InputError(fmt::format("the split would replace its input, {}: choose another folder",
-                                 flags.graph.path));
-  };
-
-  OutputFolder output(folder);
-  spare_input("train.tsv");
+  OutputFolder output(flags.folder);
   output.add_graph("train.tsv", split.train);
   for (const auto& [name, pairs, weights] : files) {
-    spare_input(name);
-    if (!pairs.empty()) output.add_pairs(name, split.train.names(), pairs, weights);
+    pairs.empty() ? output.omit(name) : output.add_pairs(name, split.train.names(), pairs, weights);
   }
   output.commit();
-  // What an earlier split left here would overlap the new training edges.
-  for (const PairFile& file : files) {
-    if (file.pairs.empty() && std::filesystem::remove(folder / file.name)) {
-      fmt::print(stderr, "Removed an earlier split's {}\n", file.name);
-    }
-  }
 
   if (flags.json) {
     print_json({{"nodes", split.train.node_count()},

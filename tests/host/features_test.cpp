@@ -88,6 +88,34 @@ TEST_F(ReadFeatures, AnArraysRowsAreNumberedUnlessNamesLieBesideIt) {
             (FeatureRows{{"1", {3}}, {"2", {4}}}));
 }
 
+TEST_F(ReadFeatures, ArchivesFromSciPyAndOfVectors) {
+  Matrix<float> values(2, 1);
+  values.values()[1] = 4;
+  VectorWriter(scratch / "x.npz", read_graph(scratch.write("edges", "b a\n")).names())
+      .write(values.view());
+  EXPECT_EQ(rows_of(read("a b\n", read_file(scratch / "x.npz"))),
+            (FeatureRows{{"a", {4}}, {"b", {0}}}));
+  const auto wide = std::filesystem::path(__FILE__).parent_path() / "../fuzz/seeds/wide.npz";
+  if (!exists(wide)) GTEST_SKIP() << "the source tree is not here";
+  EXPECT_EQ(rows_of(read("0 1\n", read_file(wide))),
+            (FeatureRows{{"0", {0, 0, 1.5}}, {"1", {4, 0, 0}}}));
+}
+
+TEST_F(ReadFeatures, WholeNumbersWithoutNamesAreWhatTheAdviceMakesThem) {
+  const std::string text = "0,1,1\n1,0,2\n0,0,3\n";
+  EXPECT_THAT(refusal("0 1\n", text), HasSubstr("--first-feature-node 0"));
+  EXPECT_EQ(rows_of(read("0 1\n", text, {.first_node = 0})),
+            (FeatureRows{{"0", {0, 1, 1}}, {"1", {1, 0, 2}}, {"2", {0, 0, 3}}}));
+  EXPECT_THAT(refusal("0 1\n", text), HasSubstr("the header node,feature,value"));
+  EXPECT_EQ(rows_of(read("0 1\n1 2\n", "node,feature,value\n" + text)),
+            (FeatureRows{{"0", {3, 1}}, {"1", {2, 0}}, {"2", {0, 0}}}));
+}
+
+TEST_F(ReadFeatures, NamesNeedNoSideWhereOnlyOneSideHasThem) {
+  EXPECT_EQ(rows_of(read("user,item\nann,pen\nann,ink\n", "ink,1\nann,2\npen,3\n")),
+            (FeatureRows{{"left:ann", {2}}, {"right:pen", {3}}, {"right:ink", {1}}}));
+}
+
 TEST_F(ReadFeatures, PatternsAndMirroredMatricesAreSpelledOut) {
   EXPECT_EQ(rows_of(read("0 1\n",
                          "%%MatrixMarket matrix coordinate pattern symmetric\n2 2 2\n2 1\n2 2\n")),

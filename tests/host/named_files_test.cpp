@@ -8,6 +8,7 @@
 #include <cmath>
 
 #include "advgpu/errors.hpp"
+#include "advgpu/features.hpp"
 #include "advgpu/labels.hpp"
 #include "advgpu/vector_files.hpp"
 #include "tests/support/files.hpp"
@@ -35,7 +36,7 @@ rc::Gen<std::vector<std::string>> awkward_names() {
   const auto piece = rc::gen::element<std::string>(
       "a", "é", "東", "0", "1", "7", ".0", "e+01", "-", " ", "\t", "\n", "\r", ",", ";", "|", "\"",
       "#", "%", "{'", "{}", "source", "target", "weight", "node", "d0", "nan", "\xEF\xBB\xBF",
-      "\xFF\xFE", "->", "graph ");
+      "\xFF\xFE", "->", "graph ", "=", "'", "(", ")", "::", "user", "item");
   const auto name = rc::gen::map(
       rc::gen::mapcat(rc::gen::inRange<std::size_t>(1, 4),
                       [=](std::size_t count) {
@@ -171,6 +172,34 @@ TEST_F(NamedFiles, LabelsHoweverSaved) {
       read_labels(file("bob\t0\t1\tRule Learning\nann\t1\t1\tCase Based\n"), names);
   EXPECT_EQ(linqs.class_names, names_from({"Rule Learning", "Case Based"}));
   EXPECT_THAT(read_labels(file("ann x\n7 1\n"), names).classes[0], ElementsAre(0));
+}
+
+TEST_F(NamedFiles, OneColumnLabelsTheNodesByTheirNumbers) {
+  for (const char* text : {"4\n9\n4\n", "label\nx\ny\nx\n"}) {
+    EXPECT_THAT(read_labels(file(text), names_from({"1", "0", "2"})).classes,
+                ElementsAre(ElementsAre(1), ElementsAre(0), ElementsAre(0)));
+  }
+  expect_input_error([&] { read_labels(file("4\n9\n4\n"), Names::numbered(4)); },
+                     "3 rows do not fit");
+}
+
+TEST_F(NamedFiles, LabelsThatAreOffByOneAreRefused) {
+  expect_input_error([&] { read_labels(file("1,a\n2,b\n3,a\n"), Names::numbered(3)); },
+                     "from 1.*row of node 3");
+  expect_input_error([&] { read_labels(file("0,a\n1,b\n"), names_from({"1", "2"})); }, "from 0");
+  EXPECT_THAT(read_labels(file("1,a\n2,b\n"), Names::numbered(3)).classes[2], ElementsAre(1));
+}
+
+TEST_F(NamedFiles, EveryReaderRefusesALineOverTheLimit) {
+  std::string text = "ann bob\n";
+  text.append(std::size_t{16} << 20, 'x').append(" 1\n");
+  const auto path = file(text);
+  const std::string pattern = "line 2: .*limit of 16 MiB";
+  expect_input_error([&] { read_graph(path); }, pattern);
+  expect_input_error([&] { read_pairs(path, names); }, pattern);
+  expect_input_error([&] { read_labels(path, names); }, pattern);
+  expect_input_error([&] { read_vectors(path); }, pattern);
+  expect_input_error([&] { read_features(path, Graph(names, {})); }, pattern);
 }
 
 TEST_F(NamedFiles, BadLabelsAreRefused) {

@@ -56,51 +56,62 @@ class ReadGraph : public ::testing::Test {
 };
 
 TEST_F(ReadGraph, NumberedEdgesHoweverSaved) {
-  expect_all("1,2,10 | 1-2 2-10",
-             {"10 2\n1 2\n",
-              "1\t2\r\n2\t10",
-              "1,2\r2,10\r",
-              "1;2\r\r\n\r\r\n2;10\r\r\n",
-              "1|2\n2|10\n",
-              "  1   2 \n2\t10\n",
-              "1, 2\n2, 10\n",
-              "1 -> 2\n2 -> 10\n",
-              "\357\273\2771,2\n2,10\n",
-              "\"1\",\"2\"\n\"2\",\"10\"\n",
-              "1,2,,\n,,,\n2,10,,\n",
-              ",1,2\n,2,10\n",
-              "# a comment\n#another one\n1 2 # why\n%3 4\n2 10\n",
-              "My own graph\n1 2\n2 10\n",
-              "left right\n1 2\n2 10\n",
-              "1.000000000000000000e+00 2.000000000000000000e+00\n2.0e+00 1e+01\n",
-              "1.0,2\n2,10.0\n",
-              ",0,1\n0,1,2\n1,2,10\n",
-              "\"\",\"from\",\"to\"\n\"1\",1,2\n\"2\",2,10\n",
-              "\"from\" \"to\"\n\"1\" 1 2\n\"2\" 2 10\n",
-              "SOURCE_PAGE,TARGET_PAGE,POST\n1,2,x\n2,10,y\n",
-              "source,target,year\n1,2,1999\n2,10,2003\n",
-              "id,id_1,id_2\n7,1,2\n9,2,10\n",
-              "1 2 1082040961\n2 10 1082155839\n",
-              "1 2 {}\n2 10 {}\n",
-              "source,target\n1,2\nsource,target\n2,10\n",
-              "% sym unweighted\n% 2 3 3\n1 2\n2 10\n",
-              "sep=;\nsource;target\n1;2\n2;10\n",
-              "\377\3761\0\t\0002\0\n\0002\0\t\0001\0000\0"sv});
+  expect_all(
+      "1,2,10 | 1-2 2-10",
+      {"10 2\n1 2\n",
+       "1\t2\r\n2\t10",
+       "1,2\r2,10\r",
+       "1;2\r\r\n\r\r\n2;10\r\r\n",
+       "1|2\n2|10\n",
+       "  1   2 \n2\t10\n",
+       "1, 2\n2, 10\n",
+       "1 -> 2\n2 -> 10\n",
+       "\357\273\2771,2\n2,10\n",
+       "\"1\",\"2\"\n\"2\",\"10\"\n",
+       "1,2,,\n,,,\n2,10,,\n",
+       ",1,2\n,2,10\n",
+       "# a comment\n#another one\n1 2 # why\n%3 4\n2 10\n",
+       "My own graph\n1 2\n2 10\n",
+       "left right\n1 2\n2 10\n",
+       "1.000000000000000000e+00 2.000000000000000000e+00\n2.0e+00 1e+01\n",
+       "1.0,2\n2,10.0\n",
+       ",0,1\n0,1,2\n1,2,10\n",
+       "\"\",\"from\",\"to\"\n\"1\",1,2\n\"2\",2,10\n",
+       "\"from\" \"to\"\n\"1\" 1 2\n\"2\" 2 10\n",
+       "SOURCE_PAGE,TARGET_PAGE,POST\n1,2,x\n2,10,y\n",
+       "source,target,year\n1,2,1999\n2,10,2003\n",
+       "id,id_1,id_2\n7,1,2\n9,2,10\n",
+       "1 2 1082040961\n2 10 1082155839\n",
+       "1 2 {}\n2 10 {}\n",
+       "source,target\n1,2\nsource,target\n2,10\n",
+       "% sym unweighted\n% 2 3 3\n1 2\n2 10\n",
+       "\"V1\" \"V2\"\n\"3\" 1 2\n\"11\" 2 10\n",
+       "#Interaction ID\tGene Interactor A\tGene Interactor B\tScore\n91\t1\t2\t-\n97\t2\t10\t-\n",
+       "_id,name,_start,_end\n1,Ann,,\n,,1,2\n,,2,10\n",
+       "sep=;\nsource;target\n1;2\n2;10\n",
+       "\377\3761\0\t\0002\0\n\0002\0\t\0001\0000\0"sv});
 }
 
 TEST_F(ReadGraph, WeightedEdgesHoweverSaved) {
   expect_all("a,b,c | a-b:0.5 b-c:2",
-             {"a b .5\nb c +2e0\n", "a;b;0,5\nb;c;2\n", "a b 0,5\nb c 2,0\n",
-              "a,b,\"0,5\"\nb,c,2\n", "WEIGHT,Target,Source\n0.5,b,a\n2,c,b\n",
+             {"a b .5\nb c +2e0\n",
+              "a;b;0,5\nb;c;2\n",
+              "a b 0,5\nb c 2,0\n",
+              "a,b,\"0,5\"\nb,c,2\n",
+              "WEIGHT,Target,Source\n0.5,b,a\n2,c,b\n",
               "Edges, 2024,,\nBy me,,\n,,\nsource,target,weight\na,b,0.5\nb,c,2\n",
-              ",source,target,weight\n0,a,b,0.5\n1,b,c,2\n", "0,a,b,0.5\n1,b,c,2\n",
+              ",source,target,weight\n0,a,b,0.5\n1,b,c,2\n",
+              "0,a,b,0.5\n1,b,c,2\n",
               "0,1,2\na,b,0.5\nb,c,2\n",
               "Source,Target,Type,Id,Label,Weight\na,b,Undirected,7,,0.5\nb,c,Undirected,8,,2\n",
               "#node1\tnode2\tfusion\tcombined_score\na\tb\t9\t0.5\nb\tc\t9\t2\n",
-              "# weight u v\n0.5 a b\n2 b c\n", "person,friend,weight\na,b,0.5\nb,c,2\n",
+              "# weight u v\n0.5 a b\n2 b c\n",
+              "person,friend,weight\na,b,0.5\nb,c,2\n",
               "a b 0.5 1082040961\nb c 2 1082155839\n",
               "a b {'note': \"'weight': 9, x\", 'weight': 0.5}\nb c {'weight': np.float64(2.0)}\n",
               "a,b,{'weight': 0.5, 'k': 1}\nb,c,{'k': {'weight': 7}, 'weight': 2}\n",
+              "a|b|{'weight': 0.5, 'k': 1}\nb|c|{'weight': 2, 'k': 1}\n",
+              "\"a\" \"b\" \"c\"\n\"a\" 0 0.5 0\n\"b\" 0.5 0 2\n\"c\" 0 2 0\n",
               "a b 0.25\nb a 0.125\na b 0.25\nb c 2\nc a 0\nc c 4\n",
               ",a,b,c\na,0,0.5,0\nb,0.5,0,2\nc,0,2,0\n"});
   EXPECT_EQ(read("0,5,6,0.5\n1,5,7,2\n"), "5,6,7 | 5-6:0.5 5-7:2");
@@ -150,6 +161,43 @@ TEST_F(ReadGraph, MatricesAndAdjacencyLists) {
   EXPECT_EQ(read("% bip unweighted\n1 1\n"), "left:1,right:1 | left:1-right:1");
 }
 
+TEST_F(ReadGraph, UsersAndItemsAreDifferentNodes) {
+  const std::string sided = "left:1,right:1,left:2 | left:1-right:1:4 right:1-left:2:5";
+  const std::string rows = "1,1,4\n2,1,5\n";
+  for (const char* header : {"userId,movieId,rating\n", "User-ID,ISBN,Book-Rating\n",
+                             "uid,iid,score\n", "customer_no,product_no,count\n",
+                             "user_id:token,item_id:token,rating:float\n", "% bip\n"}) {
+    EXPECT_EQ(read(header + rows), sided);
+    EXPECT_EQ(read(header + rows, {.bipartite = false}), "1,2 | 1-2:5");
+  }
+  EXPECT_EQ(read(rows, {.bipartite = true}), sided);
+  EXPECT_EQ(read("left:1,right:1,4\nright:1,left:2,5\n", {.bipartite = true}), sided);
+  EXPECT_EQ(read("item,user\n7,1\n8,1\n", {.directed = true}),
+            "right:7,left:1,right:8 | right:7>left:1 right:8>left:1");
+  EXPECT_EQ(read("1 1 2\n3\n", {.bipartite = true}, "g.adjlist"),
+            "left:1,right:1,right:2,left:3 | left:1-right:1 left:1-right:2");
+  EXPECT_EQ(read("2 1 1\n2 1\n", {.bipartite = true}, "g.mtx"),
+            "left:1,left:2,right:1 | left:2-right:1");
+  for (const char* header : {"user_id,friend_id\n", "start_station,end_station\n", "city1,city2\n",
+                             "employee,manager\n", "paper_id,cited_paper_id\n"}) {
+    EXPECT_EQ(read(header + std::string("1,2\n2,3\n")), "1,2,3 | 1-2 2-3");
+  }
+  EXPECT_EQ(read("author,paper\n1,7\n2,7\n"), "1,2,7 | 1-7 2-7");
+  EXPECT_EQ(read("1::101::5::970000000\n"), "1,101 | 1-101:5");
+}
+
+TEST_F(ReadGraph, OtherFormatsAreRefusedByName) {
+  expect_refusal("PAR1\x15\x04\0"sv, "Parquet");
+  expect_refusal("MATLAB 5.0 MAT-file\0"sv, "MATLAB");
+  expect_refusal("version https://git-lfs.github.com/spec/v1\nsize 7\n", "LFS");
+  expect_refusal("c roads\np sp 2 1\na 1 2 10\n", "DIMACS");
+  expect_refusal("% a mesh\n4 4\n2 3\n1 3\n1 2 4\n3\n", "METIS");
+  expect_refusal("% mine\n*Vertices 2\n", "Pajek");
+  EXPECT_THAT(read("3 3\n2 3\n1 3\n1 2\n", {}, "ring.graph"), HasSubstr("METIS"));
+  EXPECT_EQ(read("1 2\n2 3\n", {}, "edges.graph"), "1,2,3 | 1-2 2-3");
+  EXPECT_EQ(read("PAR1 PAR2\n"), "PAR1,PAR2 | PAR1-PAR2");
+}
+
 TEST_F(ReadGraph, ArchivesFromSciPyAndPecanPy) {
   const auto seeds = std::filesystem::path(__FILE__).parent_path() / "../fuzz/seeds";
   if (!exists(seeds)) GTEST_SKIP() << "the source tree is not here";
@@ -157,6 +205,9 @@ TEST_F(ReadGraph, ArchivesFromSciPyAndPecanPy) {
     EXPECT_EQ(read(read_file(seeds / name), {.directed = true}), "0,1,2,3 | 0>1:0.5 2>1:2") << name;
   }
   EXPECT_EQ(read(read_file(seeds / "pecanpy.npz")), "z,é,b,lone | z-é:0.5 é-b:2");
+  EXPECT_EQ(read(read_file(seeds / "nameless.npz")), "0,1,2,3 | 0-1:0.5 1-2:2");
+  EXPECT_EQ(read(read_file(seeds / "wide.npz"), {.bipartite = true}),
+            "left:0,left:1,right:0,right:1,right:2 | left:0-right:2:1.5 left:1-right:0:4");
   expect_refusal(read_file(seeds / "csr.npz").substr(0, 400), "cut short");
 }
 
@@ -180,6 +231,8 @@ TEST_F(ReadGraph, RefusesWithTheLineAndTheCause) {
   expect_refusal("a,b\n,c\n", "line 2: column 1 has no node");
   expect_refusal("a,b\n\"c,d\n", "line 2: a quote is never closed");
   expect_refusal("1,2\n7.20576E+17,3\n", "line 2: .*lost digits");
+  expect_refusal("\t2\n2\t3\n3\t4\n", "line 1: column 1 has no node");
+  expect_refusal("a,b,NA\nc,d,1\ne,f,1\n", "line 1: the weight 'NA'");
   expect_refusal("a b\nc \0d\n"sv, "line 2: a zero byte");
   expect_refusal("<?xml version=\"1.0\"?>\n", "not a table");
   for (const char* text : {"", "# nothing\n", "source,target\n", "a a\n", "a b 0\n"}) {

@@ -43,6 +43,20 @@ auto refusal_saying(const char* cause) {
   return ::testing::ThrowsMessage<InputError>(::testing::HasSubstr(cause));
 }
 
+TEST(Split, FindsEveryNonEdgeAcrossTheSidesAndNoOther) {
+  Names names;
+  for (const char* name : {"right:1", "left:1", "right:2", "left:2", "right:3"})
+    names.push_back(name);
+  const std::vector<Edge> edges{{0, 1}, {2, 1}, {4, 3}};
+  for (const bool directed : {false, true}) {
+    const Split split = split_edges(Graph(names, edges, {}, {.directed = directed}));
+    std::set found(split.train_non_edges.begin(), split.train_non_edges.end());
+    found.insert(split.test.non_edges.begin(), split.test.non_edges.end());
+    EXPECT_EQ(found, (directed ? std::set<Edge>{{4, 1}, {0, 3}, {2, 3}}
+                               : std::set<Edge>{{1, 4}, {3, 0}, {3, 2}}));
+  }
+}
+
 // So no held-out edge leaks through its reverse, and no non-edge is an edge of any part.
 RC_GTEST_PROP(Split, PutsEachPairInOneListAndLosesNoEdge, (bool directed, std::uint64_t seed)) {
   const Graph graph = generate_rmat(

@@ -39,12 +39,13 @@ constexpr auto kEndWords = std::to_array<std::pair<Words, Words>>(
 constexpr std::size_t kStrongEnds = 3;
 constexpr std::size_t kCountingEnds = 3;
 
-/// "userid" and "username" are about a "user".
+/// The keys "userid", "iduser" and RecBole's "useridtoken" are all about a "user".
 std::string_view thing_of(std::string_view key) {
-  for (const std::string_view suffix : {"id", "idx", "index", "code", "name"}) {
-    if (key.ends_with(suffix) && key.size() > suffix.size() + 1) key.remove_suffix(suffix.size());
+  for (const Words suffix :
+       {"token", "uuid", "id", "idx", "index", "code", "name", "key", "number", "num", "no"}) {
+    if (key.ends_with(suffix) && key.size() > suffix.size() + 2) key.remove_suffix(suffix.size());
   }
-  return key;
+  return key.starts_with("id") && key.size() > 5 ? key.substr(2) : key;
 }
 
 /// How surely two columns with this stem and the pair of kEndWords hold the nodes; 0 for not at
@@ -104,7 +105,8 @@ int weight_rank(std::string_view key) {
   if (is_among(key, "weight weights edgeweight combinedscore")) return 2;
   return key.starts_with("weight") || key.ends_with("weight") ||
          is_among(key,
-                  "w wt value score strength count syncount frequency freq rating similarity "
+                  "w wt value score strength count syncount frequency freq rating ratingfloat "
+                  "bookrating similarity "
                   "confidence gewicht poids peso 权重");
 }
 

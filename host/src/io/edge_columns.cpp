@@ -213,7 +213,9 @@ class ColumnFinder {
     if (table_.all_in(left.back(), is_unix_time)) left.pop_back();
     const bool chosen = !(options_.source_column + options_.target_column).empty();
     std::erase_if(left, [&](std::size_t column) {
-      return (chosen && worded(column)) || (column < found_.source && is_key(column));
+      const bool before = column < found_.source;
+      const bool relation = before != (column < found_.target);
+      return relation || (chosen && worded(column)) || (before && is_key(column));
     });
     if (left.empty()) return std::nullopt;
     if (left.size() > 1) {
@@ -239,7 +241,7 @@ class ColumnFinder {
 /// networkx and Python's print() write names that hold the separator without quotes.
 void refuse_cut_names(const Table& table, const Row& row) {
   const bool bracket =
-      !row.fields[0].quoted && row[0].find_first_of("([") == 0 &&
+      table.separator() != '\t' && !row.fields[0].quoted && row[0].find_first_of("([") == 0 &&
       row[0].find_first_of(")]") == std::string_view::npos &&
       std::ranges::any_of(
           row.fields, [](auto text) { return text.ends_with(')') || text.ends_with(']'); },
@@ -286,9 +288,10 @@ EdgeColumns find_edge_columns(const Table& table, const ReadOptions& options) {
 
 std::optional<HeaderColumns> edge_columns(const std::vector<std::string>& header,
                                           bool unweighted) try {
-  std::string text;
-  for (const std::string& name : header)
+  std::string text;  // The header, above one edge.
+  for (const std::string& name : header) {
     append_quoted_cell(text.append(text.empty() ? "" : ","), name);
+  }
   for (std::size_t column = 0; column < header.size(); ++column) text += column == 0 ? "\n2" : ",2";
   const InputFile file("", text);
   const ReadOptions options{.unweighted = unweighted, .table = {',', true, false}};

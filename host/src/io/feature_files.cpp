@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <map>
-#include <numeric>
 #include <utility>
 
 #include "advgpu/vector_files.hpp"
@@ -136,8 +135,10 @@ std::optional<std::size_t> find_name_column(const Table& table, const NameIndex&
   };
   const std::size_t best = std::ranges::max(columns, {}, fit);
   if (headed(best) || !table.all_in(best, is_number)) return best;
-  const bool names = numbered ? distinct && 2 * fit(best).first > table.sample().size()
-                              : whole || fit(best).first == table.values(best).size();
+  // Fractions are names only if the graph has them all. `numbered` says that the user sees none.
+  const std::size_t known = fit(best).first;
+  const bool names = numbered ? distinct && 2 * known > table.sample().size()
+                              : whole || known == table.values(best).size();
   return names ? std::optional(best) : std::nullopt;
 }
 
@@ -217,8 +218,9 @@ void choose_feature_columns(const Table& table, std::vector<std::size_t>& column
   header.reserve(columns.size());
   for (const std::size_t column : columns) header.emplace_back(table.key(column));
   const std::vector<std::size_t> classes = class_columns(header);
-  for (const std::size_t at : classes)
+  for (const std::size_t at : classes) {
     rows.ignored_columns.push_back(table.describe(std::exchange(columns[at], table.width())));
+  }
   std::erase(columns, table.width());
   if (columns.empty()) table.fail("a row of features needs a node's name and then numbers");
   // pandas numbers the columns that have no names.
@@ -234,8 +236,9 @@ FeatureRows read_table_features(const InputFile& file, const Names& names,
                                 const FeatureOptions& options) {
   const NameIndex nodes(names);
   const Table table(file, options.table, [&](const Row& row, ColumnKeys keys) {
-    if (!is_number(row[0]) && find_node(nodes, row[0]) != kNoNode && is_number(row[1]))
+    if (!is_number(row[0]) && find_node(nodes, row[0]) != kNoNode && is_number(row[1])) {
       return HeaderSign::data;
+    }
     return keys.size() > 1 && is_node_key(keys[0]) ? HeaderSign::strong : HeaderSign::none;
   });
   std::vector<std::size_t> columns = table.used_columns();
@@ -273,8 +276,9 @@ FeatureRows read_table_features(const InputFile& file, const Names& names,
 
 }  // namespace
 
-FeatureRows read_feature_rows(InputFile& file, const std::filesystem::path& path,
-                              const Names& nodes, const FeatureOptions& options) {
+FeatureRows read_feature_rows(const std::filesystem::path& path, const Names& nodes,
+                              const FeatureOptions& options) {
+  InputFile file(path);
   if (is_npy(file.bytes())) return read_npy_features(file, path);
   if (is_zip(file.bytes())) return read_npz_features(file, nodes.size());
   file.expect_text();

@@ -34,7 +34,7 @@ struct FeatureRows {
 };
 
 /// `nodes` are the graph's names.
-FeatureRows read_feature_rows(InputFile& file, const std::filesystem::path& path,
-                              const Names& nodes, const FeatureOptions& options);
+FeatureRows read_feature_rows(const std::filesystem::path& path, const Names& nodes,
+                              const FeatureOptions& options);
 
 }  // namespace advgpu

@@ -9,6 +9,7 @@
 
 #include "host/src/checks.hpp"
 #include "host/src/host_memory.hpp"
+#include "host/src/io/commit_lock.hpp"
 #include "host/src/io/feature_files.hpp"
 #include "host/src/io/name_index.hpp"
 #include "host/src/io/numbers.hpp"
@@ -93,9 +94,9 @@ NameIndex index_feature_rows(const InputFile& file, const FeatureRows& rows, con
 FeaturedGraph read_features(const std::filesystem::path& path, Graph graph,
                             const FeatureOptions& options) {
   require_range("first_node", options.first_node, 0, 1);
-  InputFile file(path);
-  FeatureRows rows = read_feature_rows(file, path, graph.names(), options);
-  file.release();
+  FeatureRows rows;
+  read_with_its_names(path, [&] { rows = read_feature_rows(path, graph.names(), options); });
+  const InputFile file(path, std::string());  // For messages.
   const SparseMatrix& source = rows.matrix;
   if (source.values.empty()) file.fail("there are no features, or all are zero");
   if (rows.names.size() == 0) {

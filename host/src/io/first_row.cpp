@@ -41,10 +41,10 @@ std::string first_row_question(FirstRow doubt, const Names& names, std::span<con
   if (rows != rest.size()) return {};
   std::vector<bool> used(names.size());
   for (const auto [source, target] : rest) used[source] = used[target] = true;
-  // A count includes the nodes that have no edge. In a few rows, only an exact one stands out.
+  // A count may include nodes that have no edge. In a few rows, only an exact one stands out.
   const auto found = static_cast<std::uint64_t>(std::count(used.begin(), used.end(), true));
-  return nodes == found || (nodes > found && rows > 3) ? both + " may count the nodes and the edges"
-                                                       : "";
+  const bool fits = nodes >= found && nodes <= (rows > 3 ? 2 : 1) * found;
+  return fits ? both + " may count the nodes and the edges" : "";
 }
 
 }  // namespace advgpu

@@ -34,15 +34,14 @@ bool is_metis(const InputFile& file, const Row& first, RowReader reader) {
   constexpr std::uint64_t kEnoughRows = 100;
   std::uint64_t rows = 0;
   std::uint64_t entries = 0;
-  bool ragged = false;
-  for (Row row; rows <= *nodes && (ragged || rows < kEnoughRows) && reader.next(row);) {
+  bool likely = is_among(file.ending(), ".graph .metis");  // Or its rows differ in length.
+  for (Row row; rows <= *nodes && (likely || rows < kEnoughRows) && reader.next(row);) {
     if (row.marked) continue;
-    ragged = ragged || row.filled * rows != entries;
+    likely = likely || row.filled * rows != entries;
     entries += row.filled;
     ++rows;
   }
-  if (is_among(file.ending(), ".graph .metis")) return rows <= *nodes && (ragged || rows == *nodes);
-  if (!ragged || rows > *nodes) return false;
+  if (!likely || rows > *nodes) return false;
   if (file.partial()) throw NeedsWholeFile();
   return entries == 2 * *edges || (first.filled > 2 && rows == *nodes && entries > 2 * *edges);
 }

@@ -49,8 +49,8 @@ InputFile::InputFile(std::filesystem::path name, const std::string& bytes)
 
 InputFile::InputFile(const std::filesystem::path& path, bool may_stream)
     : name_(path == "-" ? "standard input" : path),
-      descriptor_(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                              : open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
+      descriptor_(path == "-" ? Descriptor::copy_of(STDIN_FILENO)
+                              : Descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC))) {
   struct stat status{};
   if (descriptor_.get() < 0 || fstat(descriptor_.get(), &status) != 0) {
     fail(std::generic_category().message(errno));
@@ -82,7 +82,7 @@ void InputFile::read_parts(const std::filesystem::path& folder) {
 
 void InputFile::append(int source, std::uint64_t disk_size) {
   // zlib passes through what is not gzipped.
-  const int descriptor = fcntl(source, F_DUPFD_CLOEXEC, 0);
+  const int descriptor = fcntl(source, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
   if (descriptor < 0) fail(std::generic_category().message(errno));
   const std::unique_ptr<gzFile_s, int (*)(gzFile)> stream(gzdopen(descriptor, "rb"), gzclose);
   if (!stream) {

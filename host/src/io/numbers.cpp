@@ -7,8 +7,6 @@
 #include <cmath>
 #include <tuple>
 
-#include "host/src/io/column_names.hpp"
-
 namespace advgpu {
 namespace {
 
@@ -74,9 +72,10 @@ bool is_unix_time(std::string_view text) {
 }
 
 bool is_missing(std::string_view text) {
-  return text.empty() || is_among(text,
-                                  "- NA N/A n/a nan NaN NULL null None inf \\N #N/A #DIV/0! #NAME? "
-                                  "#NULL! #NUM! #REF! #VALUE!");
+  constexpr std::string_view kGaps[] = {
+      "",    "-",   "NA",   "N/A",     "n/a",    "nan",    "NaN",   "NULL",  "null",   "None",
+      "inf", "\\N", "#N/A", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"};
+  return std::ranges::find(kGaps, text) != std::end(kGaps);
 }
 
 bool is_whole_float(std::string_view text) {

@@ -9,6 +9,7 @@
 
 #include "advgpu/vector_files.hpp"
 #include "host/src/host_memory.hpp"
+#include "host/src/io/commit_lock.hpp"
 #include "host/src/io/name_index.hpp"
 #include "host/src/io/npy.hpp"
 #include "host/src/io/numbers.hpp"
@@ -134,8 +135,9 @@ NamedVectors read_vector_table(const InputFile& file, const TableOptions& option
   const std::size_t name = take_name_column(table, columns);
   if (columns.empty()) table.fail("too few fields: a vector needs a name and a value");
   const FloatReader floats = table.floats(columns);
-  // numpy.savetxt writes the names as floats too, and no header.
-  const bool whole = table.keys().empty() && table.has_whole_ids({name});
+  // In a table as advgpu writes it, any name is a node as it stands. Others may hold ids as floats.
+  const bool ours = table.key(0) == "node" && table.key(1) == "d0";
+  const bool whole = !ours && table.has_whole_ids({name}) && !table.all_in(name, is_integer);
   const auto visit = [&](VectorRun& run, const Row& row) {
     table.check_width(row);
     if (row.fields[name].blank()) file.fail(row.start, "the name is missing");
@@ -153,7 +155,7 @@ NamedVectors read_vector_table(const InputFile& file, const TableOptions& option
   require_memory_for_vectors(file, columns.size());
   NamedVectors all =
       join_vectors(table.read(resolve_threads(0), make, visit, shortcut), columns.size());
-  if (table.key(0) != "node" || table.key(1) != "d0") refuse_totals(file, all.names);  // Not ours.
+  if (!ours) refuse_totals(file, all.names);
   return all;
 }
 
@@ -225,9 +227,12 @@ NamedVectors checked_vectors(InputFile& file, NamedVectors all) {
 }  // namespace
 
 NamedVectors read_vectors(const std::filesystem::path& path, const TableOptions& options) {
-  return InputFile::stream(path, [&](InputFile& file) {
+  const auto read = [&](InputFile& file) {
     return checked_vectors(file, read_any_vectors(file, path, options));
-  });
+  };
+  NamedVectors all;
+  read_with_its_names(path, [&] { all = InputFile::stream(path, read); });
+  return all;
 }
 
 }  // namespace advgpu

@@ -115,25 +115,4 @@ std::vector<std::string_view> cut_at_lines(std::string_view text, int threads) {
   return runs;
 }
 
-void append_field(std::string& out, std::string_view name, char separator) {
-  const bool plain = !name.empty() && !name.starts_with(' ') && !name.ends_with(' ') &&
-                     std::string_view("#%{").find(name[0]) == std::string_view::npos &&
-                     std::ranges::none_of(name, [&](char letter) {
-                       const bool rival = separator == ',' && (letter == ';' || letter == ' ');
-                       return rival || letter == separator || letter == '"' || letter == '\t' ||
-                              is_line_end(letter);
-                     });
-  if (plain) {
-    out += name;
-    return;
-  }
-  append_quoted(out, name);
-}
-
-void append_quoted(std::string& out, std::string_view name) {
-  out += '"';
-  for (const char letter : name) out.append(letter == '"' ? 2 : 1, letter);
-  out += '"';
-}
-
 }  // namespace advgpu

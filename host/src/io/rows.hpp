@@ -152,8 +152,4 @@ auto read_rows(const InputFile& file, Dialect dialect, const char* begin, int th
   }
 }
 
-/// Appends a name as one field, quoted if a reader could take it for anything else.
-void append_field(std::string& out, std::string_view name, char separator);
-void append_quoted(std::string& out, std::string_view name);
-
 }  // namespace advgpu

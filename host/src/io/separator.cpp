@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <functional>
-#include <optional>
 #include <span>
 #include <utility>
 
@@ -50,13 +49,18 @@ struct Trial {
   std::size_t split = 0;
 };
 
-/// networkx ends each line with a separator and a dictionary.
-std::optional<char> separator_before_dictionary(std::string_view line) {
+/// The separator that a line shows by itself, or 0. networkx writes one before a dictionary, and
+/// MovieLens has "::" after a number.
+char shown_separator(const Row& row) {
+  const std::string_view line(row.start, line_end(row.start));
+  const bool tabbed = line.find('\t') != line.npos;
+  if (line.find("::") != line.npos && !tabbed && is_integer(line.substr(0, line.find("::"))))
+    return ':';
   const std::size_t open = std::min(line.find("{'"), line.find("{}"));
-  if (open == line.npos || open < 3 || !line.ends_with('}')) return std::nullopt;
+  if (open == line.npos || open < 3 || !line.ends_with('}')) return 0;
   const std::size_t at = line.find_last_not_of(' ', open - 1);
   if (at != line.npos && std::string_view("\t,;|").find(line[at]) != line.npos) return line[at];
-  return line[open - 1] == ' ' && line.find('\t') == line.npos ? std::optional(' ') : std::nullopt;
+  return line[open - 1] == ' ' && !tabbed ? ' ' : '\0';
 }
 
 }  // namespace
@@ -88,13 +92,13 @@ std::vector<Row> first_rows(const InputFile& file, Dialect dialect, std::size_t 
 Dialect find_dialect(const InputFile& file, bool comments) {
   const Trial spaces(file, ' ', comments);
   if (spaces.rows.empty()) return {' ', comments};
-  const std::string_view line(spaces.rows.back().start, line_end(spaces.rows.back().start));
-  if (const auto mark = separator_before_dictionary(line)) return {*mark, comments};
-  if (line.find("::") != line.npos && line.find('\t') == line.npos &&
-      is_integer(line.substr(0, line.find("::")))) {
-    return {
-        .separator = ':', .comments = comments, .quotes = false, .doubled = true};  // MovieLens.
+  const char shown = shown_separator(spaces.rows.back());
+  const Row& top = spaces.rows[0];
+  if (shown == ':' &&
+      std::string_view(top.start, line_end(top.start)).find("::") != std::string_view::npos) {
+    return {.separator = ':', .comments = comments, .quotes = false, .doubled = true};
   }
+  if (shown != 0 && shown == shown_separator(top)) return {shown, comments};
   const bool spaces_fit = spaces.split == spaces.rows.size() && spaces.even();
   Trial best(file, '\t', comments);
   const bool tabbed_header = best.split > 1 && best.rows[0].filled == best.rows.back().filled &&

@@ -110,15 +110,18 @@ bool Table::heads_an_index(std::size_t index) const {
   if (below.empty() || below[0][0].empty()) return false;
   const std::size_t corner = row[0].empty() ? 1 : 0;
   if (row.filled + 1 == width_ + corner && below.size() > 1 && row[corner] == below[0][0] &&
-      row[corner + 1] == below[1][0] && (corner == 1 || width_ > 4)) {
+      row[corner + 1] == below[1][0] && (corner == 1 || width_ > 3)) {
     return true;  // A matrix has its names on both sides.
   }
   if (corner == 1) {
     return is_numbered(row, 1) || (row.all(std::not_fn(is_number)) && !recurs(index));
   }
   if (row.filled + 1 == width_ && row.filled > 1) {
-    return std::ranges::all_of(row.fields, &Field::quoted) && below[0].fields[0].quoted &&
-           !recurs(index);
+    const bool quoted =
+        std::ranges::all_of(row.fields, &Field::quoted) && below[0].fields[0].quoted;
+    const bool keyed =
+        below.size() > 2 && values(0).size() == sample_.size() && is_integer(below[0][0]);
+    return (quoted || keyed) && row.all(std::not_fn(is_number)) && !recurs(index);
   }
   // pandas writes a whole float as 2.0, so a bare 2 above such floats is a column's name.
   const auto last = [&](const Row& later) { return later[row.filled - 1]; };
