@@ -75,6 +75,14 @@ NpyArray NpzReader::read(const std::string& array) const {
     file.fail(kCorruptZip);
   }
   require_host_memory(member.uncompressed_size, fmt::format("the archive's '{}'", array));
+  if (member.compression_method == 0) {  // minizip would copy it a byte at a time.
+    const std::uint64_t start =
+        std::min<std::uint64_t>(unzGetCurrentFileZStreamPos64(archive_.get()), file.bytes().size());
+    std::string stored(file.bytes().substr(start, member.uncompressed_size));
+    if (crc32_z(0, reinterpret_cast<const Bytef*>(stored.data()), stored.size()) != member.crc)
+      file.fail(kCorruptZip);
+    return {file, std::move(stored)};
+  }
   std::string bytes(member.uncompressed_size, 0);
   for (std::size_t at = 0; at < bytes.size(); at += kZipStep) {
     const auto step = static_cast<int>(std::min(kZipStep, bytes.size() - at));
