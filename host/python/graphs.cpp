@@ -22,6 +22,11 @@ void take_read_options(Keywords& keywords, ReadOptions& options) {
       .finish("reading a graph");
 }
 
+/// A column's name may be in any encoding.
+nb::object to_line(const ReadReport& report) {
+  return nb::bytes(report.summary.data(), report.summary.size()).attr("decode")("utf-8", "replace");
+}
+
 template <typename T>
 nb::object borrow_from(const Graph& graph, std::span<const T> values) {
   return borrow(values.data(), {values.size()}, nb::find(graph));
@@ -68,7 +73,9 @@ void bind_graph_files(nb::module_& module) {
     Keywords keywords(given);
     ReadOptions options;
     take_read_options(keywords, options);
-    return without_gil([&] { return read_graph(path, options); });
+    ReadReport report;
+    Graph graph = without_gil([&] { return read_graph(path, options, &report); });
+    return nb::make_tuple(std::move(graph), to_line(report));
   });
   nb::class_<FeaturedGraph>(module, "FileFeatures")
       .def_ro("graph", &FeaturedGraph::graph)
@@ -78,11 +85,13 @@ void bind_graph_files(nb::module_& module) {
     ReadOptions options;
     std::optional<unsigned> first_node;
     take_read_options(keywords.take("first_feature_node", first_node), options);
-    return without_gil([&] {
+    ReadReport report;
+    FeaturedGraph found = without_gil([&] {
       return read_features(
-          features, read_graph(edges, options),
+          features, read_graph(edges, options, &report),
           {.first_node = first_node, .threads = options.threads, .table = options.table});
     });
+    return nb::make_tuple(std::move(found), to_line(report));
   });
 }
 

@@ -296,6 +296,7 @@ TEST_F(ReadGraph, AnIndexWithoutAHeaderIsNeverTakenForTheSource) {
         "0 5 6\n1 5 7\n2 6 7\n", "0\t10\t20\n1\t30\t40\n"}) {
     expect_refusal(text, "an index or the source.*--source-column 2");
   }
+  EXPECT_EQ(read("0,0,1\n1,0,2\n2,1,3\n3,1,4\n"), "0,1,2,3,4 | 0-1 0-2 1-3 1-4");
   EXPECT_EQ(read("\"1\",5,6\n\"2\",5,7\n"), "5,6,7 | 5-6 5-7");
   EXPECT_EQ(read("0,5,6,2\n1,5,7,3\n", {.unweighted = true}), "5,6,7 | 5-6 5-7");
   std::string filtered;

@@ -42,19 +42,28 @@ class LabelOptions(TableOptions, total=False):
     label_column: str | int
 
 
+def _graph_as_read(core: _core.Graph, reading: str) -> Graph:
+    graph = Graph(core)
+    graph.reading = reading
+    return graph
+
+
 def read_graph(path: Path, **options: Unpack[ReadOptions]) -> Graph:
-    """Reads an edge list or a matrix, gzipped or not. The nodes' names are strings."""
-    return Graph(_core.read_graph(note_input(path, "a graph"), dict(options)))
+    """Reads an edge list or a matrix, gzipped or not. The nodes' names are strings.
+
+    The graph's `reading` says which columns were used, and what was ignored or dropped.
+    """
+    return _graph_as_read(*_core.read_graph(note_input(path, "a graph"), dict(options)))
 
 
 def read_graph_and_features(
     edges: Path, features: Path, **options: Unpack[FeatureOptions]
 ) -> tuple[Graph, _core.FileFeatures]:
     """Reads both at once, since a node that has features and no edge joins the graph."""
-    found = _core.read_features(
+    found, reading = _core.read_features(
         note_input(edges, "a graph"), note_input(features, "features"), dict(options)
     )
-    return Graph(found.graph), found
+    return _graph_as_read(found.graph, reading), found
 
 
 def read_labels(path: Path, names: Iterable[Hashable], **options: Unpack[LabelOptions]) -> Labels:

@@ -23,7 +23,8 @@ constexpr Words kItemWords =
 constexpr Words kRoleWords =
     "node vertex source src from target dst to left right other friend contact partner neighbor "
     "neighbour follower followee following followed manager supervisor parent child reference "
-    "cited citing ego alter winner loser sender receiver recipient";
+    "cited citing ego alter winner loser sender receiver recipient orig dest begin end dep arr "
+    "home away bait prey link cites related similar boss";
 
 /// Words that tell an edge's two ends apart, alone or at either end of a name such as "FromNodeId"
 /// or "protein_1". The first kStrongEnds are never nodes, and the last kCountingEnds need a stem.
@@ -130,9 +131,11 @@ Sides sides_of_keys(std::string_view source, std::string_view target) {
   // The names "start_station" and "end_station" are about one thing, as are "city1" and "city2".
   const auto holds = [](Words whole, Words part) { return whole.find(part) != whole.npos; };
   const auto shared = [](auto a, auto b) { return std::ranges::mismatch(a, b).in1 - a.begin(); };
-  const bool one = says_nothing(source) || says_nothing(target) || holds(source, target) ||
-                   holds(target, source) || shared(source, target) + 1 >= std::ssize(source) ||
-                   shared(std::views::reverse(source), std::views::reverse(target)) > 3;
+  const bool one =
+      says_nothing(source) || says_nothing(target) || holds(source, target) ||
+      holds(target, source) ||
+      shared(source, target) + (target.ends_with("ee") ? 2 : 1) >= std::ssize(source) ||
+      shared(std::views::reverse(source), std::views::reverse(target)) > 3;
   return one ? Sides::one : Sides::unsure;
 }
 

@@ -136,16 +136,19 @@ class ColumnFinder {
       return false;
     }
     const bool from_zero = counts && rows[0][first] == "0";
-    // R quotes its index. A fourth column leaves room for both an index and a weight.
-    if (rows[0].fields[first].quoted && !rows[0].fields[second].quoted) return true;
-    if (from_zero && free_.size() > 3 && count_values(second) < rows.size()) return true;
-    const bool typed = is_typed(table_) && rows[0][first] != rows[0][second] &&
-                       (rows.size() < 3 || count_shared(first, second) > 0);
+    if (rows[0].fields[first].quoted && !rows[0].fields[second].quoted)
+      return true;  // As R writes.
+    const auto thirds = table_.values(third);
+    if (free_.size() == 3 && thirds.size() <= (rows.size() < 6 ? 1 : 2) && !thirds.contains("0"))
+      return false;  // Weights repeat.
+    // The other reading would leave a column over, or make a loop.
+    const bool loop =
+        std::ranges::any_of(rows, [&](const Row& row) { return row[first] == row[second]; });
+    if (from_zero && (free_.size() > 3 || loop) && count_values(second) < rows.size()) return true;
+    const bool typed = is_typed(table_) && (rows.size() < 3 || count_shared(first, second) > 0);
     const bool long_key =
         rows.size() >= 12 && (counts || 4 * count_shared(second, third) > rows.size());
-    const auto thirds = table_.values(third);
-    const bool weights = thirds.size() <= (rows.size() < 6 ? 1 : 2) && !thirds.contains("0");
-    if (typed || weights || !(from_zero || long_key)) return false;
+    if (typed || !(from_zero || long_key)) return false;
     table_.fail(fmt::format(
         "the first column numbers the rows, so it may be an index or the source; choose "
         "--source-column {} --target-column {}, or --source-column {}",
