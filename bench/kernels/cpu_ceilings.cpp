@@ -1,8 +1,10 @@
 // The CPU's ceilings, on all threads. Its matrix rate is that of fp32 fused multiply-adds.
 #include <cstring>
 #include <numeric>
+#include <vector>
 
 #include "bench/kernels/ceilings.hpp"
+#include "host/src/graph/parallel_tasks.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "bench/kernels/cpu_ceilings.cpp"
@@ -41,39 +43,42 @@ HWY_EXPORT(multiply_in_registers);
 namespace {
 
 void copy_on_cpu(Run& run, void* to, const void* from, std::size_t bytes) {
-  const std::size_t parts = run.context().threads();
-#pragma omp parallel for num_threads(parts)
-  for (std::size_t part = 0; part < parts; ++part) {
+  const int parts = static_cast<int>(run.context().threads());
+  parallel_tasks(parts, parts, [&](std::size_t part) {
     const std::size_t first = bytes * part / parts;
     std::memcpy(static_cast<char*>(to) + first, static_cast<const char*>(from) + first,
                 bytes * (part + 1) / parts - first);
-  }
+  });
 }
 
 // A thread takes many chains in turn, so that their reads overlap.
 void chase_on_cpu(Run& run, const Chase& chase) {
   constexpr std::uint32_t kAtOnce = 64;
-#pragma omp parallel for num_threads(run.context().threads())
-  for (std::uint32_t first = 0; first < chase.chains; first += kAtOnce) {
-    std::uint32_t places[kAtOnce];
-    std::iota(places, places + kAtOnce, first);
-    for (std::uint32_t step = 0; step < Chase::kSteps; ++step) {
-      for (std::uint32_t i = 0; i < kAtOnce; ++i) {
-        places[i] = chase.next(first + i, places[i]);
-        kernels::prefetch(chase.table + places[i]);
-      }
-    }
-    std::memcpy(chase.ends + first, places, sizeof(places));
-  }
+  const int threads = static_cast<int>(run.context().threads());
+  parallel_tasks(kernels::ceil_div<std::size_t>(chase.chains, kAtOnce), threads,
+                 [&](std::size_t group) {
+                   const auto first = static_cast<std::uint32_t>(group * kAtOnce);
+                   std::uint32_t places[kAtOnce];
+                   std::iota(places, places + kAtOnce, first);
+                   for (std::uint32_t step = 0; step < Chase::kSteps; ++step) {
+                     for (std::uint32_t i = 0; i < kAtOnce; ++i) {
+                       places[i] = chase.next(first + i, places[i]);
+                       kernels::prefetch(chase.table + places[i]);
+                     }
+                   }
+                   std::memcpy(chase.ends + first, places, sizeof(places));
+                 });
 }
 
 double multiply_on_cpu(Run& run, float* result) {
-  double flops = 0;
-  float sum = 0;
-#pragma omp parallel num_threads(run.context().threads()) reduction(+ : flops, sum)
-  flops += HWY_DYNAMIC_DISPATCH(multiply_in_registers)(&sum);
-  *result = sum;
-  return flops;
+  const int threads = static_cast<int>(run.context().threads());
+  std::vector<double> flops(threads);
+  std::vector<float> sums(threads);
+  parallel_tasks(threads, threads, [&](std::size_t task) {
+    flops[task] = HWY_DYNAMIC_DISPATCH(multiply_in_registers)(&sums[task]);
+  });
+  *result = std::reduce(sums.begin(), sums.end());
+  return std::reduce(flops.begin(), flops.end());
 }
 
 const Benchmarks kCpuCeilings(

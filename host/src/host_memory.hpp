@@ -2,56 +2,33 @@
 #pragma once
 
 #include <fmt/format.h>
-#include <sys/resource.h>
 
 #include <algorithm>
 #include <cstdint>
-#include <filesystem>
-#include <fstream>
-#include <limits>
 #include <optional>
 #include <string>
 #include <string_view>
 
 #include "advgpu/errors.hpp"
+#include "host/src/system/control_groups.hpp"
+#include "kernels/cpu/address_space.hpp"
 
 namespace advgpu {
-
-/// The number that follows `key` in a file of the kernel's, or that begins it.
-inline std::optional<std::uint64_t> kernel_figure(const std::filesystem::path& path,
-                                                  std::string_view key = {}) {
-  std::ifstream file(path);
-  for (std::string word; word != key && file >> word;) continue;
-  std::uint64_t value = 0;
-  return file >> value ? std::optional(value) : std::nullopt;
-}
 
 /// What this process can still take: of the machine's memory and swap, within the limits of its
 /// control groups and of its address space.
 inline std::uint64_t available_host_bytes() {
   constexpr std::uint64_t kKibibyte = 1024;
-  std::uint64_t available = std::numeric_limits<std::uint64_t>::max();
-  const auto cap = [&](std::optional<std::uint64_t> limit, std::optional<std::uint64_t> used) {
-    if (limit) available = std::min(available, *limit - std::min(*limit, used.value_or(0)));
-  };
+  std::uint64_t available = kernels::cpu::free_address_space();
   if (const auto free = kernel_figure("/proc/meminfo", "MemAvailable:")) {
-    available = kKibibyte * (*free + kernel_figure("/proc/meminfo", "SwapFree:").value_or(0));
+    const std::uint64_t swap = kernel_figure("/proc/meminfo", "SwapFree:").value_or(0);
+    available = std::min(available, kKibibyte * (*free + swap));
   }
-  std::ifstream groups("/proc/self/cgroup");
-  for (std::string line; std::getline(groups, line);) {
-    const bool version_two = line.starts_with("0::/");
-    if (!version_two && line.find(":memory:/") == std::string::npos) continue;
-    const std::string own =
-        (version_two ? "cgroup" : "cgroup/memory") + line.substr(line.find('/'));
-    std::filesystem::path group = "/sys/fs";
-    for (const std::filesystem::path& part : std::filesystem::path(own)) {
-      group /= part;
-      cap(kernel_figure(group / (version_two ? "memory.max" : "memory.limit_in_bytes")),
-          kernel_figure(group / "memory.stat", version_two ? "anon" : "total_rss"));
-    }
-  }
-  if (rlimit space{}; getrlimit(RLIMIT_AS, &space) == 0 && space.rlim_cur != RLIM_INFINITY) {
-    cap(space.rlim_cur, kKibibyte * kernel_figure("/proc/self/status", "VmSize:").value_or(0));
+  for (const auto& [folder, version_two] : control_groups("memory")) {
+    const auto limit =
+        kernel_figure(folder / (version_two ? "memory.max" : "memory.limit_in_bytes"));
+    const auto used = kernel_figure(folder / "memory.stat", version_two ? "anon" : "total_rss");
+    if (limit) available = std::min(available, *limit - std::min(*limit, used.value_or(0)));
   }
   return available;
 }

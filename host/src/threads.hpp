@@ -1,12 +1,9 @@
 #pragma once
 
-#include <omp.h>
-
 namespace advgpu {
 
-/// What a `threads` option means: 0 is as many as OpenMP offers this process.
-inline int resolve_threads(unsigned requested) {
-  return requested == 0 ? omp_get_max_threads() : static_cast<int>(requested);
-}
+/// What a `threads` option means. 0 is one for each processor that this thread may run on, within
+/// the CPU quota of the process's control groups and within OMP_NUM_THREADS.
+int resolve_threads(unsigned requested);
 
 }  // namespace advgpu

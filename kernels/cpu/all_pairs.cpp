@@ -1,8 +1,6 @@
 // The all-pairs loss on the CPU. The scores are symmetric, so one tile of them serves two blocks of
 // rows. Round r takes the tiles whose block numbers add up to r, modulo their count. Those share
 // no block, so threads never meet, and each block's gradient is summed in the order of the rounds.
-#include <omp.h>
-
 #include <algorithm>
 #include <cmath>
 #include <span>
@@ -69,7 +67,8 @@ void take_tile(const AllPairsJob& job, std::size_t first, std::size_t second, fl
       columns, stride);
 }
 
-void all_pairs_member(const AllPairsJob& job, std::span<Phase> rounds, float* scratch) {
+void all_pairs_member(const AllPairsJob& job, std::span<Phase> rounds, float* scratch,
+                      TeamMember member) {
   // NOLINTNEXTLINE(misc-redundant-expression): the two are one type below AVX-512.
   const auto take = fits_wide(job.shape.stride()) ? take_tile<Wide> : take_tile<Narrow>;
   const std::size_t blocks = rounds.size();
@@ -77,7 +76,7 @@ void all_pairs_member(const AllPairsJob& job, std::span<Phase> rounds, float* sc
     // The tiles whose numbers add up to `round`, then those that add up to `round + blocks`.
     const std::size_t early = round / 2 + 1;
     const std::size_t count = early + (blocks - round) / 2;
-    rounds[round].share(count, 1, omp_get_num_threads(), [&](std::size_t begin, std::size_t end) {
+    rounds[round].share(count, 1, member, [&](std::size_t begin, std::size_t end) {
       for (std::size_t tile = begin; tile < end; ++tile) {
         const std::size_t first = tile < early ? tile : round + 1 + tile - early;
         take(job, first * kPairBlock, (round + blocks - first) % blocks * kPairBlock, scratch);
@@ -101,9 +100,10 @@ Work prepare_all_pairs(Backend& backend, const AllPairsJob& job, int threads) {
       std::make_shared<Buffer<float>>(Buffer<float>::filled(backend, own_floats * threads));
   return [=] {
     std::vector<Phase> rounds(ceil_div<std::size_t>(job.shape.nodes, kPairBlock));
-#pragma omp parallel num_threads(threads)
-    HWY_DYNAMIC_DISPATCH(all_pairs_member)
-    (job, rounds, scratch->data() + own_floats * omp_get_thread_num());
+    run_team(threads, [&](TeamMember member) {
+      float* const own = scratch->data() + own_floats * member.index;
+      HWY_DYNAMIC_DISPATCH(all_pairs_member)(job, rounds, own, member);
+    });
   };
 }
 

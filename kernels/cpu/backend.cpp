@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "kernels/cpu/operations.hpp"
+#include "kernels/cpu/team.hpp"
 #include "kernels/faults.hpp"
 #include "kernels/layers.hpp"
 
@@ -63,10 +64,10 @@ class CpuBackend final : public Backend {
   void copy(const CopyJob& job) override { copy_on_host(job); }
 
   void fill(void* pointer, unsigned char byte, std::size_t bytes) override {
-#pragma omp parallel for num_threads(threads_) if (bytes > kHugePage)
-    for (std::size_t begin = 0; begin < bytes; begin += kHugePage) {
-      std::memset(static_cast<char*>(pointer) + begin, byte, std::min(kHugePage, bytes - begin));
-    }
+    share_ranges(bytes, kHugePage, threads_,
+                 [&](std::size_t begin, std::size_t end, std::size_t /*member*/) {
+                   std::memset(static_cast<char*>(pointer) + begin, byte, end - begin);
+                 });
   }
 
   void wait() override {}
@@ -85,12 +86,12 @@ class CpuBackend final : public Backend {
 
   void sort(const SortJob& job) override {
     if (job.segment == 0) return radix_sort(job);
-#pragma omp parallel for num_threads(threads_) schedule(dynamic)
-    for (std::uint64_t first = 0; first < job.count; first += job.segment) {
-      radix_sort({job.keys + first, job.values + first, job.sorted_keys + first,
-                  job.sorted_values + first, job.segment, job.segment_bits,
-                  static_cast<std::uint32_t*>(job.scratch) + 2 * first});
-    }
+    share_ranges(job.count, job.segment, threads_,
+                 [&](std::size_t first, std::size_t /*end*/, std::size_t /*member*/) {
+                   radix_sort({job.keys + first, job.values + first, job.sorted_keys + first,
+                               job.sorted_values + first, job.segment, job.segment_bits,
+                               static_cast<std::uint32_t*>(job.scratch) + 2 * first});
+                 });
   }
 
   void pair_steps(const PairStep& step) override { cpu::pair_steps(step, threads_); }
@@ -113,8 +114,10 @@ class CpuBackend final : public Backend {
   template <typename Op>
   void run_elements(std::uint64_t count, const Op& op) const {
     const std::uint64_t chunk = std::max<std::uint64_t>(16, count / 64 / threads_);
-#pragma omp parallel for num_threads(threads_) schedule(dynamic, chunk) if (count > chunk)
-    for (std::uint64_t index = 0; index < count; ++index) op(index);
+    share_ranges(count, chunk, threads_,
+                 [&](std::size_t begin, std::size_t end, std::size_t /*member*/) {
+                   for (std::uint64_t index = begin; index < end; ++index) op(index);
+                 });
   }
 
   int threads_;

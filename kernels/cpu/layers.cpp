@@ -8,6 +8,7 @@
 #include "kernels/buffer.hpp"
 #include "kernels/cpu/layer_operations.hpp"
 #include "kernels/cpu/operations.hpp"
+#include "kernels/cpu/team.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/layers.cpp"
@@ -154,10 +155,10 @@ class CpuLayers final : public LayerKernels {
  private:
   template <typename Job, typename Range>
   void share(const Job& job, std::size_t count, std::size_t grain, Range range) const {
-#pragma omp parallel for num_threads(threads_) schedule(dynamic) if (count > grain)
-    for (std::size_t begin = 0; begin < count; begin += grain) {
-      range(job, begin, std::min(count, begin + grain));
-    }
+    share_ranges(count, grain, threads_,
+                 [&](std::size_t begin, std::size_t end, std::size_t /*member*/) {
+                   range(job, begin, end);
+                 });
   }
 
   /// The right side is a layer's weights, which are few.

@@ -1,10 +1,9 @@
 // The neighbour search on the CPU. A block of queries is transposed once, so that a vector's lanes
 // are queries and the table's rows stream past it as they lie.
-#include <omp.h>
-
 #include <algorithm>
 
 #include "kernels/cpu/operations.hpp"
+#include "kernels/cpu/team.hpp"
 #include "kernels/neighbor_search.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -186,11 +185,13 @@ void nearest_neighbors(Backend& backend, const NeighborJob& job, int threads) {
   const Buffer<float> scratch(backend, scratch_size * threads);
   const std::uint32_t slices = ceil_div(static_cast<std::uint32_t>(2 * threads - 1), blocks);
   search_neighbors(backend, job, slices, [&](const NeighborSearch& search) {
-#pragma omp parallel for num_threads(threads) schedule(dynamic)
-    for (std::uint32_t task = 0; task < blocks * search.slices; ++task) {
-      float* const own = scratch.data() + scratch_size * omp_get_thread_num();
-      HWY_DYNAMIC_DISPATCH(scan_block)(search, task % blocks * kBlockQueries, task / blocks, own);
-    }
+    share_ranges(std::size_t{blocks} * search.slices, 1, threads,
+                 [&](std::size_t task, std::size_t /*end*/, std::size_t member) {
+                   float* const own = scratch.data() + scratch_size * member;
+                   const auto slice = static_cast<std::uint32_t>(task / blocks);
+                   HWY_DYNAMIC_DISPATCH(scan_block)(search, task % blocks * kBlockQueries, slice,
+                                                    own);
+                 });
   });
 }
 

@@ -1,8 +1,6 @@
 // A round of steps over pairs on the CPU: the threads share out each pass's rows.
 #include "kernels/math/pair_step.hpp"
 
-#include <omp.h>
-
 #include <cstring>
 #include <vector>
 
@@ -224,18 +222,17 @@ HWY_FLATTEN void run_pass(const PairStep& step, std::size_t begin, std::size_t e
 }
 
 template <class Rows>
-void share_passes(PairStep step, Phase* phases) {
+void share_passes(PairStep step, Phase* phases, TeamMember member) {
   constexpr std::size_t kGrain = 64;
   const bool clean = step.cursor->lambda == 0;
   const auto first =
       clean ? run_pass<Rows, Pass::clean_gradient> : run_pass<Rows, Pass::perturbation>;
   const auto second =
       clean ? run_pass<Rows, Pass::clean_update> : run_pass<Rows, Pass::adversarial_update>;
-  const std::size_t threads = omp_get_num_threads();
   const std::size_t ends = step.plan.step_ends();
   for (step.index = 0; step.index < step.plan.steps; ++step.index) {
     for (const auto pass : {first, second}) {
-      (phases++)->share(ends, kGrain, threads, [&](std::size_t begin, std::size_t end) {
+      (phases++)->share(ends, kGrain, member, [&](std::size_t begin, std::size_t end) {
         // Each thread takes the same part of both tables, so half of what it reads is its own.
         pass(step, begin / 2, end / 2);
         pass(step, ends / 2 + begin / 2, ends / 2 + end / 2);
@@ -244,12 +241,12 @@ void share_passes(PairStep step, Phase* phases) {
   }
 }
 
-void pair_steps_member(const PairStep& step, Phase* phases) {
+void pair_steps_member(const PairStep& step, Phase* phases, TeamMember member) {
   constexpr std::size_t kUsualStride = 128;
   if (step.shape.stride() == kUsualStride) {
-    return share_passes<SimdRows<Wide, kUsualStride>>(step, phases);
+    return share_passes<SimdRows<Wide, kUsualStride>>(step, phases, member);
   }
-  share_passes<SimdRows<Narrow, 0>>(step, phases);
+  share_passes<SimdRows<Narrow, 0>>(step, phases, member);
 }
 
 }  // namespace
@@ -263,8 +260,9 @@ HWY_EXPORT(pair_steps_member);
 
 void pair_steps(const PairStep& step, int threads) {
   std::vector<Phase> phases(std::size_t{2} * step.plan.steps);
-#pragma omp parallel num_threads(threads)
-  HWY_DYNAMIC_DISPATCH(pair_steps_member)(step, phases.data());
+  run_team(threads, [&](TeamMember member) {
+    HWY_DYNAMIC_DISPATCH(pair_steps_member)(step, phases.data(), member);
+  });
 }
 
 }  // namespace advgpu::kernels::cpu

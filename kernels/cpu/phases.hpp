@@ -1,28 +1,28 @@
-// Barriers for short steps. An OpenMP barrier waits for every thread, so on a busy machine each
-// one costs a time slice. A phase waits only for its work, which any running thread can take.
+// Barriers for short steps. A usual barrier waits for every thread, so on a busy machine each one
+// costs a time slice. A phase waits only for its work, which any running thread can take.
 #pragma once
-
-#include <hwy/cache_control.h>
-#include <omp.h>
 
 #include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstddef>
-#include <thread>
+
+#include "kernels/cpu/team.hpp"
+#include "kernels/cpu/watched_word.hpp"
 
 namespace advgpu::kernels::cpu {
 
 class Phase {
  public:
-  /// Each thread of a team calls this. Between them they call work(begin, end) over [0, count),
+  /// Each member of a team calls this. Between them they call work(begin, end) over [0, count),
   /// in shrinking chunks of at least `grain`, and each returns once all of it is done.
   template <typename Work>
-  void share(std::size_t count, std::size_t grain, std::size_t threads, Work work) {
+  void share(std::size_t count, std::size_t grain, TeamMember member, Work work) {
+    if (count == 0) return;
     // A thread starts on the same part in every phase, so rows tend to stay in its cache.
-    const std::size_t parts = std::min(threads, kMaxParts);
-    const std::size_t home = omp_get_thread_num() * parts / threads;
-    const std::size_t divisor = 2 * ((threads + parts - 1) / parts);
+    const std::size_t parts = std::min(member.count, kMaxParts);
+    const std::size_t home = member.index * parts / member.count;
+    const std::size_t divisor = 2 * ((member.count + parts - 1) / parts);
     for (std::size_t i = 0; i < parts; ++i) {
       const std::size_t part = (home + i) % parts;
       const std::size_t first = count * part / parts;
@@ -32,25 +32,23 @@ class Phase {
         const std::size_t end = std::min(size, begin + std::max(grain, (size - begin) / divisor));
         if (!claimed.compare_exchange_weak(begin, end, std::memory_order_relaxed)) continue;
         work(first + begin, first + end);
-        done_.value.fetch_add(end - begin, std::memory_order_release);
+        if ((done_ += end - begin) == count) finished_.store(1);
         begin = claimed.load(std::memory_order_relaxed);
       }
     }
-    for (int spins = 0; done_.value.load(std::memory_order_acquire) < count; ++spins) {
-      spins < kSpins ? hwy::Pause() : std::this_thread::yield();
-    }
+    finished_.wait_while(0, member.index == 0 ? Waiting::keep_core : Waiting::offer_core);
   }
 
  private:
   static constexpr std::size_t kMaxParts = 8;
-  static constexpr int kSpins = 2000;
 
   struct alignas(64) Counter {
     std::atomic<std::size_t> value = 0;
   };
 
   std::array<Counter, kMaxParts> claimed_;
-  Counter done_;
+  alignas(64) std::atomic<std::size_t> done_ = 0;
+  WatchedWord finished_;
 };
 
 }  // namespace advgpu::kernels::cpu

@@ -1,10 +1,9 @@
-#include <omp.h>
-
 #include <bit>
 #include <numeric>
 
 #include "kernels/buffer.hpp"
 #include "kernels/cpu/operations.hpp"
+#include "kernels/cpu/team.hpp"
 #include "kernels/cpu/tile_plan.hpp"
 
 namespace advgpu::kernels::cpu {
@@ -76,13 +75,11 @@ class CpuTileEngine final : public TileEngine {
 
   void plan(const Node* tiles) override {
     tiles_ = tiles;
-#pragma omp parallel num_threads(threads_)
-    if (const int planner = omp_get_thread_num(); planner < planners_) {
-      const auto team = static_cast<std::uint32_t>(std::min(planners_, omp_get_num_threads()));
-      for (std::uint32_t step = planner; step < round_.steps; step += team) {
-        plan_step(step, sort_space_.data() + round_.step_slots() * kSortWords * planner);
-      }
-    }
+    share_ranges(round_.steps, 1, planners_,
+                 [&](std::size_t step, std::size_t /*end*/, std::size_t planner) {
+                   plan_step(static_cast<std::uint32_t>(step),
+                             sort_space_.data() + round_.step_slots() * kSortWords * planner);
+                 });
   }
 
   void run(TileStep step) override {

@@ -1,6 +1,4 @@
 // A step over tiles on the CPU: each thread takes whole tiles, then whole rows to update.
-#include <omp.h>
-
 #include <bit>
 #include <cmath>
 
@@ -262,28 +260,30 @@ void apply_runs(D d, const TileStep& step, std::span<const RowRun> runs, const f
 }
 
 template <class D>
-void run_team_member(TileStep step, std::span<StepPlan> plans, float* gradients, float* scratch) {
+void run_team_member(TileStep step, std::span<StepPlan> plans, float* gradients, float* scratch,
+                     TeamMember member) {
   const std::size_t stride = step.shape.stride();
-  const std::size_t threads = omp_get_num_threads();
-  float* const own_scratch = scratch + stride * (kTileRows + 1) * omp_get_thread_num();
+  float* const own_scratch = scratch + stride * (kTileRows + 1) * member.index;
   TileWorker<D> worker(step, gradients, own_scratch);
   for (step.index = 0; step.index < plans.size(); ++step.index) {
     StepPlan& plan = plans[step.index];
     const std::size_t tiles = plan.tiles.size() / kTileSlots;
-    plan.tile_phase.share(tiles, 1, threads, [&](std::size_t begin, std::size_t end) HWY_ATTR {
+    plan.tile_phase.share(tiles, 1, member, [&](std::size_t begin, std::size_t end) HWY_ATTR {
       for (std::size_t tile = begin; tile < end; ++tile) worker.run(plan, tile, tile + 1 < end);
     });
     plan.run_phase.share(
-        plan.runs.size(), 32, threads, [&](std::size_t begin, std::size_t end) HWY_ATTR {
+        plan.runs.size(), 32, member, [&](std::size_t begin, std::size_t end) HWY_ATTR {
           apply_runs(D(), step, plan.runs.subspan(begin, end - begin), gradients, own_scratch);
         });
   }
 }
 
 void tile_steps_member(const TileStep& step, std::span<StepPlan> plans, float* gradients,
-                       float* scratch) {
-  if (fits_wide(step.shape.stride())) return run_team_member<Wide>(step, plans, gradients, scratch);
-  run_team_member<Narrow>(step, plans, gradients, scratch);
+                       float* scratch, TeamMember member) {
+  if (fits_wide(step.shape.stride())) {
+    return run_team_member<Wide>(step, plans, gradients, scratch, member);
+  }
+  run_team_member<Narrow>(step, plans, gradients, scratch, member);
 }
 
 }  // namespace
@@ -297,8 +297,9 @@ HWY_EXPORT(tile_steps_member);
 
 void run_tile_steps(const TileStep& step, std::span<StepPlan> plans, float* gradients,
                     float* scratch, int threads) {
-#pragma omp parallel num_threads(threads)
-  HWY_DYNAMIC_DISPATCH(tile_steps_member)(step, plans, gradients, scratch);
+  run_team(threads, [&](TeamMember member) {
+    HWY_DYNAMIC_DISPATCH(tile_steps_member)(step, plans, gradients, scratch, member);
+  });
 }
 
 }  // namespace advgpu::kernels::cpu

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "kernels/cpu/operations.hpp"
+#include "kernels/cpu/team.hpp"
 
 namespace advgpu::kernels::cpu {
 namespace {
@@ -27,8 +28,11 @@ void walk_group(const WalkJob& job, std::uint64_t first) {
 
 void walk(const WalkJob& job, int threads) {
   const auto group = job.node2vec.is_uniform() ? walk_group<false> : walk_group<true>;
-#pragma omp parallel for num_threads(threads) schedule(dynamic, 2)
-  for (std::uint64_t first = 0; first < job.count; first += kInterleaved) group(job, first);
+  share_ranges(job.count, 2 * kInterleaved, threads,
+               [&](std::size_t begin, std::size_t end, std::size_t /*member*/) {
+                 for (std::uint64_t first = begin; first < end; first += kInterleaved)
+                   group(job, first);
+               });
 }
 
 }  // namespace advgpu::kernels::cpu

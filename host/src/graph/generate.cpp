@@ -8,6 +8,7 @@
 #include "host/src/checks.hpp"
 #include "host/src/graph/distinct_pairs.hpp"
 #include "host/src/graph/footprint.hpp"
+#include "host/src/graph/parallel_tasks.hpp"
 #include "host/src/host_memory.hpp"
 #include "host/src/shuffle.hpp"
 #include "host/src/threads.hpp"
@@ -16,6 +17,8 @@ namespace advgpu {
 namespace {
 
 using kernels::RandomStream;
+
+constexpr std::size_t kGeneratedEdgesATask = 1 << 14;
 
 /// The epochs of the generators' streams. Edges take one for each round, so they come last.
 enum class GeneratorDraw : std::uint32_t { ids, weights, edges };
@@ -28,8 +31,12 @@ kernels::StreamKey generator_key(std::uint64_t seed, GeneratorDraw draw) {
 std::vector<NodeId> scramble_ids(std::vector<Edge>& edges, std::size_t nodes, std::uint64_t seed,
                                  unsigned threads) {
   std::vector<NodeId> ids = shuffled_indices(nodes, {generator_key(seed, GeneratorDraw::ids), 0});
-#pragma omp parallel for num_threads(resolve_threads(threads))
-  for (Edge& edge : edges) edge = {ids[edge.source], ids[edge.target]};
+  parallel_ranges(edges.size(), kGeneratedEdgesATask, resolve_threads(threads),
+                  [&](std::size_t begin, std::size_t end) {
+                    for (Edge& edge : std::span(edges).subspan(begin, end - begin)) {
+                      edge = {ids[edge.source], ids[edge.target]};
+                    }
+                  });
   return ids;
 }
 
@@ -57,10 +64,12 @@ NodeId draw_skewed_node(NodeId nodes, std::uint32_t first_half_in_256, RandomStr
 std::vector<float> draw_edge_weights(const RmatOptions& options) {
   std::vector<float> weights(options.weighted ? options.edges : 0);
   const kernels::StreamKey key = generator_key(options.seed, GeneratorDraw::weights);
-#pragma omp parallel for num_threads(resolve_threads(options.threads))
-  for (std::size_t edge = 0; edge < weights.size(); ++edge) {
-    weights[edge] = static_cast<float>(1 + RandomStream(key, edge).below(10));
-  }
+  parallel_ranges(weights.size(), kGeneratedEdgesATask, resolve_threads(options.threads),
+                  [&](std::size_t begin, std::size_t end) {
+                    for (std::size_t edge = begin; edge < end; ++edge) {
+                      weights[edge] = static_cast<float>(1 + RandomStream(key, edge).below(10));
+                    }
+                  });
   return weights;
 }
 

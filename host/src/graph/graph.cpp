@@ -140,9 +140,9 @@ class CsrBuilder {
   void sort_buckets() {
     std::vector<std::vector<Arc>> scratch(threads_);
     const auto largest_key = static_cast<std::uint32_t>(names_.size() * (weights.empty() ? 1 : 2));
-    parallel_tasks(buckets_.size(), threads_, [&](std::size_t index) {
+    const auto sort_bucket = [&](std::size_t index, std::size_t /*end*/, std::size_t member) {
       Bucket& bucket = buckets_[index];
-      std::vector<Arc>& arcs = scratch[omp_get_thread_num()];
+      std::vector<Arc>& arcs = scratch[member];
       const std::vector<std::size_t> ends = group_by_row(bucket, arcs);
       RowSorter<Arc> sorter(largest_key);
       bucket.end = bucket.begin;
@@ -153,7 +153,8 @@ class CsrBuilder {
         offsets[node + 1] = merge(node, sorter.sort(listed), bucket);
         bucket.end += offsets[node + 1];
       }
-    });
+    };
+    kernels::cpu::share_ranges(buckets_.size(), 1, threads_, sort_bucket);
   }
 
   /// Copies a bucket's arcs out, row after row, and returns where each row ends.

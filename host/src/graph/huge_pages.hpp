@@ -6,6 +6,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "host/src/graph/parallel_tasks.hpp"
+
 namespace advgpu {
 
 /// A hint for a large block that is still untouched. Faulting in and walking small pages took a
@@ -38,10 +40,10 @@ void resize_huge(std::vector<T>& values, std::size_t count, [[maybe_unused]] int
   char* const block = reinterpret_cast<char*>(values.data());
   const std::size_t bytes = threads > 1 ? count * sizeof(T) : 0;
   const std::size_t lead = kStep - reinterpret_cast<std::uintptr_t>(block) % kStep;
-#pragma omp parallel for num_threads(threads) if (bytes > 2 * kStep)
-  for (std::size_t end = lead + kStep; end < bytes; end += kStep) {
-    madvise(block + end - kStep, kStep, MADV_POPULATE_WRITE);
-  }
+  const std::size_t steps = bytes > lead ? (bytes - lead) / kStep : 0;
+  parallel_tasks(steps, threads, [&](std::size_t step) {
+    madvise(block + lead + step * kStep, kStep, MADV_POPULATE_WRITE);
+  });
 #endif
   values.resize(count);
 }

@@ -1,29 +1,24 @@
 #pragma once
 
 #include <cstddef>
-#include <exception>
+
+#include "kernels/cpu/team.hpp"
 
 namespace advgpu {
 
-/// Calls `task(i)` for each i below `count`, and rethrows the exception of the lowest i that
-/// failed, so that the fault reported does not depend on the threads.
+/// Calls `work(begin, end)` on each range of `grain` items below `count`. It rethrows the exception
+/// of the first range that failed, so that the fault reported does not depend on the threads.
+template <typename Work>
+void parallel_ranges(std::size_t count, std::size_t grain, int threads, const Work& work) {
+  kernels::cpu::share_ranges(
+      count, grain, threads,
+      [&](std::size_t begin, std::size_t end, std::size_t /*member*/) { work(begin, end); });
+}
+
+/// Calls `task(i)` for each i below `count`, in the same way.
 template <typename Task>
 void parallel_tasks(std::size_t count, int threads, const Task& task) {
-  std::exception_ptr fault;
-  std::size_t faulty = count;
-#pragma omp parallel for schedule(dynamic) num_threads(threads) if (count > 1)
-  for (std::size_t index = 0; index < count; ++index) {
-    try {
-      task(index);
-    } catch (...) {
-#pragma omp critical(advgpu_task_fault)
-      if (index < faulty) {
-        faulty = index;
-        fault = std::current_exception();
-      }
-    }
-  }
-  if (fault) std::rethrow_exception(fault);
+  parallel_ranges(count, 1, threads, [&](std::size_t index, std::size_t /*end*/) { task(index); });
 }
 
 }  // namespace advgpu

@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "host/src/graph/parallel_tasks.hpp"
 #include "host/src/report/draws.hpp"
 #include "host/src/shuffle.hpp"
 
@@ -164,21 +165,23 @@ void settle_points(MatrixView<float> points, const Neighbors& nearest, std::uint
     now.set(slots[row], count, {start(points.row(row)[0]), start(points.row(row)[1])});
   }
 
+  constexpr std::size_t kPointsATask = 128;
   std::vector<Motion> motions(count);
   for (int step = 0; step < kLayoutSteps; ++step) {
     const float done = static_cast<float>(step) / kLayoutSteps;
     const float rate = 1 - done;
     const float weight = repulsion_at(done, count) / static_cast<float>(run);
     const std::size_t shift = step * run % count;
-#pragma omp parallel for schedule(static) num_threads(threads) if (count > 1000)
-    for (std::size_t point = 0; point < count; ++point) {
-      const PlaneVector here{now.x[point], now.y[point]};
-      const PlaneVector pull = spring_pull(now, here, springs.of(point));
-      const PlaneVector push = run_push(now, here, (point + shift) % count, run);
-      const PlaneVector move =
-          motions[point].step({pull.x + weight * push.x, pull.y + weight * push.y}, rate);
-      next.set(point, count, {here.x + move.x, here.y + move.y});
-    }
+    parallel_ranges(count, kPointsATask, threads, [&](std::size_t begin, std::size_t end) {
+      for (std::size_t point = begin; point < end; ++point) {
+        const PlaneVector here{now.x[point], now.y[point]};
+        const PlaneVector pull = spring_pull(now, here, springs.of(point));
+        const PlaneVector push = run_push(now, here, (point + shift) % count, run);
+        const PlaneVector move =
+            motions[point].step({pull.x + weight * push.x, pull.y + weight * push.y}, rate);
+        next.set(point, count, {here.x + move.x, here.y + move.y});
+      }
+    });
     std::swap(now, next);
   }
   for (std::size_t row = 0; row < count; ++row) {

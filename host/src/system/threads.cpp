@@ -1,0 +1,39 @@
+#include "host/src/threads.hpp"
+
+#include <sched.h>
+
+#include <algorithm>
+#include <array>
+#include <climits>
+#include <cstdint>
+#include <cstdlib>
+
+#include "host/src/system/control_groups.hpp"
+
+namespace advgpu {
+namespace {
+
+int processors_in_affinity_mask() {
+  std::array<cpu_set_t, 8> mask{};  // Linux has at most 8,192 processors, and a set holds 1,024.
+  sched_getaffinity(0, sizeof(mask), mask.data());
+  return std::max(1, CPU_COUNT_S(sizeof(mask), mask.data()));
+}
+
+/// Job schedulers and process pools set OMP_NUM_THREADS to limit all numerical libraries at once.
+std::uint64_t default_thread_limit() {
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): the library never changes the environment.
+  const char* const text = std::getenv("OMP_NUM_THREADS");
+  const long asked = text == nullptr ? 0 : std::strtol(text, nullptr, 10);
+  return std::min<std::uint64_t>(asked > 0 ? asked : INT_MAX, processor_quota().value_or(INT_MAX));
+}
+
+}  // namespace
+
+int resolve_threads(unsigned requested) {
+  if (requested != 0) return static_cast<int>(requested);
+  static const std::uint64_t limit =
+      default_thread_limit();  // Its files cost more than a small job.
+  return std::min(static_cast<int>(limit), processors_in_affinity_mask());
+}
+
+}  // namespace advgpu
