@@ -39,6 +39,7 @@ PARTS = {
     "reading": ("suite.reading", CPU),
     "sweeps": ("suite.kernels sweeps", BOTH),
     "scaling": ("suite.scaling", BOTH),
+    "sharing": ("suite.sharing", CPU),
     "time_to_score": ("peers.time_to_score", BOTH),
     "models": ("suite.front_ends", BOTH),
     "walks": ("peers.pecan", CPU),

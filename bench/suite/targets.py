@@ -105,6 +105,13 @@ def growth(measured: Measured) -> Figure:
     return "; ".join(steps), None if met == [True] else all(met)
 
 
+def cost_of_sharing(measured: Measured) -> Figure:
+    models = dict.fromkeys(row["name"].split("/")[1] for row in measured.under("sharing/"))
+    costs = {m: measured.lead(f"sharing/{m}/threads:1", f"sharing/{m}/threads:2") for m in models}
+    text = ", ".join(f"{cost:.2f}× for {model}" for model, cost in costs.items())
+    return text, max(costs.values()) <= 1.3
+
+
 @dataclass(frozen=True)
 class Target:
     device: str
@@ -162,6 +169,8 @@ TARGETS = [Target(*fields) for fields in [
     ("cpu", "Reading 10M edges", "pandas and SciPy", "3×",
      at_least(3, "reading/advgpu", "reading/pandas_scipy")),
     ("cpu", "Two threads", "one", "1.7×", at_least(1.7, "scaling/threads:2", "scaling/threads:1")),
+    ("cpu", "Three runs on two cores, CPU time", "one thread each", "1.3× at most",
+     cost_of_sharing),
     ("cpu", "The whole process's memory", "", ALLOWANCE, memory("scaling/edges")),
     ("cpu", "Ten times the edges", "", TENFOLD, growth),
 ]]
