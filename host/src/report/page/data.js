@@ -53,9 +53,11 @@ const unlabelled = {
 const colors = classesOf.map((own) =>
   own.length === 0 ? unlabelled.color : own.reduce((a, b) => (b.rank > a.rank ? b : a)).color);
 
-/** A spreadsheet runs a field that starts like a formula, unless an apostrophe comes first. */
+/** A spreadsheet runs a formula, unless an apostrophe comes first. The rule is is_formula()'s. */
 function csvField(text) {
-  const formula = /^\s*[=+\-@]/.test(text) && !/^[+-]?\d+(\.\d+)?$/.test(text);
+  const start = text.replace(/^'*[ \t\r\n]*/, "");
+  const formula = /^(=|@[^]*[(|!]|[+-][a-z]{1,3}\d+$|[+-][^]*[(|!+\-*/^&%<>=$])/i.test(start) &&
+    !/^[+-](\d+\.?\d*|\.\d+)e[+-]\d+$/i.test(start);
   return `"${formula ? "'" : ""}${text.replaceAll('"', '""')}"`;
 }
 
