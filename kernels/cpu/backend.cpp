@@ -61,7 +61,9 @@ class CpuBackend final : public Backend {
 
   bool has_memory_hook() const override { return static_cast<bool>(hook_.allocate); }
 
-  void copy(const CopyJob& job) override { copy_on_host(job); }
+  void copy(const CopyJob& job) override {
+    copier() != nullptr ? copier()->copy(job) : copy_on_host(job);
+  }
 
   void fill(void* pointer, unsigned char byte, std::size_t bytes) override {
     share_ranges(bytes, kHugePage, threads_,
