@@ -68,7 +68,9 @@ def against_hogwild(measured: Measured) -> Figure:
 
 def epoch_rate(measured: Measured) -> Figure:
     row = measured.rows[EPOCH]
-    return f"{row['rate'] / 1e9:.2f} G pairs/s on {row['nodes']:,.0f} nodes", row["rate"] >= 3e9
+    tiles = row["tiles_per_second"]
+    pairs = f"{row['rate'] / 1e9:.2f} G pairs/s at W = {row['window']:.0f}"
+    return f"{tiles / 1e6:.1f}M tiles/s ({pairs}) on {row['nodes']:,.0f} nodes", tiles >= 11e6
 
 
 def million_fits(measured: Measured) -> Figure:
@@ -137,9 +139,9 @@ TENFOLD = "15× the time and 11× the memory at most"
 # fmt: off
 TARGETS = [Target(*fields) for fields in [
     ("cuda", "Default epoch", "warp-per-pair Hogwild", "4×", against_hogwild),
-    ("cuda", "Default epoch", "", "3 G pairs/s", epoch_rate),
+    ("cuda", "Default epoch", "", "11M tiles/s", epoch_rate),
     ("cuda", "Default epoch", "the tile loss in PyTorch", "20×",
-     at_least(20, EPOCH, "tile_loss/torch")),
+     at_least(20, "default_epoch/peer_window", "tile_loss/torch")),
     ("cuda", "The adversary's cost", "none", "1.10× at most",
      at_most(1.1, "default_epoch/none", EPOCH)),
     ("cuda", "Paper's step", "PyTorch, eager", "30×",
