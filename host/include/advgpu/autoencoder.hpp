@@ -118,6 +118,7 @@ struct AutoencoderModel {
 };
 
 /// Waits. The same input gives the same bytes on the same kind of processor, at any thread count.
+/// For a GPU that means one generation, since tensor cores sum differently.
 /// Throws TrainingError if training diverges or collapses, and CheckpointError<AutoencoderModel>
 /// if the last save fails.
 ADVGPU_API AutoencoderModel train_autoencoder(Context& context, const PreparedGraph& graph,

@@ -93,7 +93,8 @@ class ADVGPU_API CheckpointError : public OutputError {
 };
 
 /// Waits. The same graph and options give the same bytes on the same kind of processor, at any
-/// thread count. Throws TrainingError if training diverges or collapses, OutOfMemory at once if it
+/// thread count. For a GPU that means one generation, since tensor cores sum differently.
+/// Throws TrainingError if training diverges or collapses, OutOfMemory at once if it
 /// cannot fit, and CheckpointError<Model> if the last save fails.
 ADVGPU_API Model train(Context& context, const Graph& graph, const SkipGramOptions& options = {},
                        const TrainControl& control = {});

@@ -11,6 +11,8 @@ namespace {
 constexpr std::uint64_t kWorkingNodeBytes = 32;
 /// The same degrees and alias table, while the host builds them.
 constexpr std::uint64_t kHostNodeBytes = 16;
+/// The host's factors and mean weights, while it balances them.
+constexpr std::uint64_t kBalancingNodeBytes = 48;
 
 MemoryNeed skip_gram_need(const kernels::Backend& backend, const GraphSize& graph, bool copied,
                           const SkipGramOptions& options) {
@@ -21,8 +23,9 @@ MemoryNeed skip_gram_need(const kernels::Backend& backend, const GraphSize& grap
       (settings.one_table() ? 1 : 2) * table_bytes(graph.nodes, options.dim) +
       table_bytes(SkipGramTables::output_block_rows(graph.nodes, options.dim), options.dim) +
       (settings.on_tiles() ? tile_trainer_bytes : pair_trainer_bytes)(backend, settings, graph);
+  const bool balances = graph.weighted && weights_of(options) == Weights::balanced;
   return {std::max(graph_bytes.peak, training) + kWorkingNodeBytes * graph.nodes + kSmallArrayBytes,
-          kHostNodeBytes * graph.nodes};
+          (balances ? kBalancingNodeBytes : kHostNodeBytes) * graph.nodes};
 }
 
 /// On the CPU the vectors take the context table's place, unless a checkpoint needs both.

@@ -113,7 +113,7 @@ class PairTrainer final : public Trainer {
   double search_steps() const override {
     if (!has_basis() || settings_.lambda == 0) return 0;
     // The distances that take as long as one term of a step. A GPU finds them on tensor cores.
-    const double term_distances = graph_.backend().is_device() ? 1000 : 60;
+    const double term_distances = graph_.backend().is_device() ? 1000 : 200;
     const double nodes = graph_.nodes();
     return tables_searched() * nodes * nodes / term_distances /
            static_cast<double>(plan_.step_terms());
