@@ -6,25 +6,29 @@
 #include <tuple>
 
 #include "advgpu/context.hpp"
+#include "binding.hpp"
 #include "idle_contexts.hpp"
 
 namespace advgpu::python {
 
 /// The context of one call from Python. A GPU's context is kept for later calls, since a new one
-/// checks the card again, and destroying one waits for all work on the device.
+/// would check the card again.
 class ContextLease {
  public:
-  explicit ContextLease(const ContextOptions& options)
+  explicit ContextLease(ContextOptions options)
       : key_(options.device, options.device_index, options.threads, options.stream),
         context_(Idle::take(key_)) {
+    options.on_fallback = warn;
     if (!context_) context_ = std::make_unique<Context>(options);
   }
   ContextLease(const ContextLease&) = delete;
   ContextLease& operator=(const ContextLease&) = delete;
 
   ~ContextLease() {
-    // After an error the context's state is not known.
-    if (context_->memory() == Memory::host || std::uncaught_exceptions() > exceptions_) return;
+    // After an error or a fallback, the next call tries the card afresh, and warns again if need
+    // be.
+    const bool sound = std::uncaught_exceptions() == exceptions_ && context_->fallback().empty();
+    if (!sound || context_->memory() == Memory::host) return;
     try {
       context_->wait();  // The memory that the call released goes back to the device only now.
       Idle::put_back(key_, std::move(context_));

@@ -1,5 +1,3 @@
-#include <omp.h>
-
 #include "advgpu/context.hpp"
 #include "advgpu/errors.hpp"
 #include "binding.hpp"
@@ -57,8 +55,8 @@ void bind_module(nb::module_& module) {
   module.def(
       "cuda_info", &cuda_info, nb::arg("device_index") = 0,
       "What this build and this machine have of CUDA. `problem` is empty if a GPU is usable.");
-  module.def("release_threads", [] { omp_pause_resource_all(omp_pause_soft); });
   bind_graphs(module);
+  bind_columns(module);
   bind_training(module);
   bind_checkpoint(module);
   bind_queries(module);

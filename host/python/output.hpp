@@ -1,9 +1,5 @@
 #pragma once
 
-#ifdef ADVGPU_HAS_CUDA
-#include <cuda_runtime_api.h>
-#endif
-
 #include <algorithm>
 #include <limits>
 #include <memory>
@@ -11,40 +7,19 @@
 #include <string>
 
 #include "advgpu/context.hpp"
+#include "advgpu/device_memory.hpp"
 #include "advgpu/errors.hpp"
 #include "binding.hpp"
 
 namespace advgpu::python {
 
-inline std::shared_ptr<void> allocate_on_gpu([[maybe_unused]] std::size_t bytes,
-                                             [[maybe_unused]] int device) {
-#ifdef ADVGPU_HAS_CUDA
-  // The thread's current device is PyTorch's too, so it is put back.
-  int previous = device;
-  cudaGetDevice(&previous);
-  void* pointer = nullptr;
-  cudaError_t status = cudaSetDevice(device);
-  if (status == cudaSuccess) status = cudaMalloc(&pointer, bytes);
-  cudaSetDevice(previous);
-  if (status == cudaErrorMemoryAllocation) throw OutOfMemory("the result does not fit on the GPU");
-  if (status != cudaSuccess) throw DeviceError(cudaGetErrorString(status));
-  return {pointer, cudaFree};  // It waits for any stream that still reads the memory.
-#else
-  throw DeviceError("this build has no CUDA");
-#endif
-}
-
-/// From either kind of memory. It waits for the default stream.
-inline void copy_to_host(void* to, std::span<const std::byte> from, [[maybe_unused]] Memory memory,
-                         int) {
-#ifdef ADVGPU_HAS_CUDA
+/// From either kind of memory. On a GPU it waits for the default stream.
+inline void copy_to_host(void* to, std::span<const std::byte> from, Memory memory, int device) {
   if (memory == Memory::device) {
-    const cudaError_t status = cudaMemcpy(to, from.data(), from.size(), cudaMemcpyDefault);
-    if (status != cudaSuccess) throw DeviceError(cudaGetErrorString(status));
-    return;
+    copy_on_device(device, to, from.data(), from.size());
+  } else {
+    std::ranges::copy(from, static_cast<std::byte*>(to));
   }
-#endif
-  std::ranges::copy(from, static_cast<std::byte*>(to));
 }
 
 /// Memory for the library to fill, which then goes to Python without a copy.
@@ -82,7 +57,7 @@ class Output {
     };
     constexpr std::size_t kMostElements = std::numeric_limits<std::ptrdiff_t>::max() / sizeof(T);
     if (columns != 0 && rows > kMostElements / columns) throw too_large();
-    if (gpu) return allocate_on_gpu(rows * columns * sizeof(T), *gpu);
+    if (gpu) return allocate_on_device(*gpu, rows * columns * sizeof(T));
     try {
       return std::make_unique_for_overwrite<T[]>(rows * columns);
     } catch (const std::bad_alloc&) {

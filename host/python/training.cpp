@@ -305,7 +305,6 @@ void bind_encoder(nb::module_& module) {
 }  // namespace
 
 void bind_training(nb::module_& module) {
-  bind_columns(module);
   bind_encoder(module);
   module.attr("autoencoders") =
       std::vector<std::string>(kAutoencoderNames.begin(), kAutoencoderNames.end());

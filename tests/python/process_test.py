@@ -133,11 +133,11 @@ def test_it_loads_beside_torch(order: str) -> None:
 def test_the_wheel_brings_its_libraries_licences_and_stubs() -> None:
     folder = Path(advgpu.__file__).resolve().parent
     maps = python("import advgpu; print(open('/proc/self/maps').read())")
-    for name in ("libadvgpu", "libfmt", "libgomp", "libhwy"):
+    for name in ("libadvgpu", "libfmt", "libhwy"):
         loaded = {
             Path(line.split()[-1]).parent for line in maps.splitlines() if f"/{name}.so" in line
         }
         assert loaded == {folder / "lib"}, name
-    for name in ("libfmt-dev", "libgomp1", "libhwy-dev", "nanobind", "robin-map"):
+    for name in ("libfmt-dev", "libhwy-dev", "nanobind", "robin-map"):
         assert "Copyright" in (folder / "licences" / f"{name}.txt").read_text()
     assert (folder / "py.typed").exists() and "class Encoder" in (folder / "_core.pyi").read_text()

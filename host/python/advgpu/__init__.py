@@ -5,8 +5,6 @@
 Row i of every array belongs to the node `graph.names[i]`.
 """
 
-import os
-
 from advgpu import _core
 from advgpu._checkpoint import Checkpoint, Explanation, Influence
 from advgpu._convert import as_graph, from_edge_index, from_edges, from_networkx, from_scipy
@@ -102,6 +100,3 @@ __all__ = [
     "write_report",
     "write_vectors",
 ]
-
-# A forked child has none of OpenMP's threads, and would wait for them for ever.
-os.register_at_fork(before=_core.release_threads)
