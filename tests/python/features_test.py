@@ -117,12 +117,22 @@ def test_a_column_or_an_index_names_the_nodes(form: Any, tmp_path: Path) -> None
         shuffled.reset_index(names="account"),
         pd.read_csv(tmp_path / "index.csv"),
         pd.read_csv(tmp_path / "both.csv"),
+        pd.read_csv(tmp_path / "index.csv", header=None, skiprows=1),
     ):
         assert same(fit(form(frame)))
     with pytest.raises(advgpu.InputError, match="no row for the node 0"):
         fit(form(named.assign(node=named.node + 1)))
     with pytest.raises(advgpu.InputError, match="column 'node' of the features repeats 5"):
         fit(form(named.replace({"node": {6: 5}})))
+
+
+def test_saved_vectors_keep_their_nodes(tmp_path: Path) -> None:
+    shuffled = FRAME.sample(frac=1, random_state=1)
+    labels = dict(enumerate(CLASSES))
+    expected = advgpu.evaluate_classes(shuffled, labels)
+    for frame in (shuffled, shuffled.reset_index(names="node")):
+        frame.to_csv(tmp_path / "vectors.csv")
+        assert advgpu.evaluate_classes(pd.read_csv(tmp_path / "vectors.csv"), labels) == expected
 
 
 def test_columns_may_be_truths_nullable_numbers_or_lists() -> None:

@@ -15,6 +15,9 @@ from advgpu._core import InputError
 from advgpu._order import remembered_names, require_known_order
 from advgpu._warn import warn
 
+# What pandas calls an index that it saved to a file and read back.
+_SAVED_INDEX = "Unnamed: 0"
+
 
 def split_names(
     table: Any, nodes: Sequence[Any] | None, what: str
@@ -43,15 +46,13 @@ def _is_pair(names: Any, rows: Any) -> bool:
 
 def _with_node_column(frame: Frame, nodes: Sequence[Any] | None) -> Frame:
     """As in a file, a column may name the nodes. It then takes the index's place."""
-    if len(frame.columns) < 2:
+    if len(frame.columns) < 2 or not len(frame):
         return frame
     best: tuple[int, int] = (-1, 0)
     if isinstance(frame.index, list):
         best = _count_known(frame.index, nodes), 1 if frame.index_name is None else 3
     for at, (name, column) in enumerate(zip(frame.header, frame.columns, strict=True)):
-        if not isinstance(name, str) or not len(column):
-            continue
-        headed = _core.is_node_column(name)
+        headed = isinstance(name, str) and _core.is_node_column(name)
         words = isinstance(column[0], str) and not column[0].isdecimal()
         keys = _as_keys(column) if at == 0 or headed or words else None
         # A few repeats in a first column with such a heading are a fault, which is reported later.
@@ -59,17 +60,14 @@ def _with_node_column(frame: Frame, nodes: Sequence[Any] | None) -> Frame:
         if keys is None or len(set(keys)) < least:
             continue
         known = _count_known(keys, nodes)
-        if nodes is None:
-            plausible = at == 0 and (headed or words)
-        else:  # Numbers under another heading may be a measurement, unless they name every node.
-            plausible = known == len(nodes) or (known > 0 if words else headed)
+        if words or name == _SAVED_INDEX:
+            plausible = at == 0 if nodes is None else known > 0
+        else:  # Other numbers may be a measurement, unless they name every one of several nodes.
+            plausible = headed or (nodes is not None and known == len(nodes) > 2)
         if plausible and (score := (known, 2 if headed or words else 0)) > best:
             best, frame = score, replace(frame, index=keys, index_name=name)
-    # "Unnamed: 0" is what pandas calls an index that it saved and read back.
-    spent = [] if frame.index_name is None else [frame.index_name]
-    return frame.select(
-        at for at, name in enumerate(frame.header) if name not in (*spent, "Unnamed: 0")
-    )
+    spent = [_SAVED_INDEX] if frame.index_name is None else [_SAVED_INDEX, frame.index_name]
+    return frame.select(at for at, name in enumerate(frame.header) if name not in spent)
 
 
 def _as_keys(column: NDArray[Any]) -> list[Any] | None:
