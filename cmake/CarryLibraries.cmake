@@ -14,12 +14,12 @@ function(advgpu_carry_libraries library_folder licence_folder)
   ]] code @ONLY)
   install(CODE "${code}" COMPONENT carried)
 
-  foreach(package libcli11-dev libeigen3-dev libfast-float-dev libfmt-dev libgomp1 libhwy-dev
+  foreach(package libcli11-dev libeigen3-dev libfast-float-dev libfmt-dev libhwy-dev
                   libminizip-dev librandom123-dev nlohmann-json3-dev)
     advgpu_carry_licence(/usr/share/doc/${package}/copyright ${licence_folder} ${package})
   endforeach()
   # Debian's notices refer to these texts.
-  foreach(licence Apache-2.0 GPL-3 MPL-2.0)
+  foreach(licence Apache-2.0 MPL-2.0)
     advgpu_carry_licence(/usr/share/common-licenses/${licence} ${licence_folder} ${licence})
   endforeach()
   if(ADVGPU_HAS_CUDA) # Its runtime is linked statically.

@@ -4,13 +4,13 @@ project(advgpu_fuzz LANGUAGES CXX)
 
 find_package(FastFloat REQUIRED)
 find_package(fmt REQUIRED)
-find_package(OpenMP REQUIRED)
 find_package(ZLIB REQUIRED)
 
 set(root ${CMAKE_CURRENT_SOURCE_DIR}/../..)
 file(GLOB readers CONFIGURE_DEPENDS ${root}/host/src/io/*.cpp)
 add_executable(fuzz_readers fuzz_readers.cpp ${readers} ${root}/host/src/graph/graph.cpp
-               ${root}/host/src/graph/names.cpp)
+               ${root}/host/src/graph/names.cpp ${root}/kernels/cpu/team.cpp
+               ${root}/host/src/system/control_groups.cpp ${root}/host/src/system/threads.cpp)
 set_target_properties(fuzz_readers PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
 set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
 target_compile_features(fuzz_readers PRIVATE cxx_std_20)
@@ -18,5 +18,4 @@ target_compile_options(fuzz_readers PRIVATE -O1 -gline-tables-only -Wno-pass-fai
 target_compile_definitions(fuzz_readers PRIVATE _GLIBCXX_ASSERTIONS)
 target_include_directories(fuzz_readers PRIVATE ${root} ${root}/host/include)
 target_link_options(fuzz_readers PRIVATE ${sanitizers})
-target_link_libraries(fuzz_readers PRIVATE FastFloat::fast_float fmt::fmt OpenMP::OpenMP_CXX ZLIB::ZLIB
-                      minizip)
+target_link_libraries(fuzz_readers PRIVATE FastFloat::fast_float fmt::fmt ZLIB::ZLIB minizip)

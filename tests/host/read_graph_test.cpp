@@ -235,7 +235,7 @@ TEST_F(ReadGraph, RefusesWithTheLineAndTheCause) {
   expect_refusal("a,b,NA\nc,d,1\ne,f,1\n", "line 1: the weight 'NA'");
   expect_refusal("a b\nc \0d\n"sv, "line 2: a zero byte");
   expect_refusal("<?xml version=\"1.0\"?>\n", "not a table");
-  for (const char* text : {"", "# nothing\n", "source,target\n", "a a\n", "a b 0\n"}) {
+  for (const char* text : {"", " \t", "# nothing\n", "source,target\n", "a a\n", "a b 0\n"}) {
     expect_refusal(text, "no edges");
   }
   const std::string banner = "%%MatrixMarket matrix coordinate pattern general\n";

@@ -49,9 +49,9 @@ bool is_metis(const InputFile& file, const Row& first, RowReader reader) {
 std::string_view name_graph_format(const InputFile& file) {
   RowReader reader({}, file.bytes(), file.bytes().data() + file.bytes().size());
   Row row;
-  while (reader.next(row) && (row.marked || row[0] == "c")) {
-  }
-  if (row.fields.empty()) return {};
+  do {
+    if (!reader.next(row)) return {};
+  } while (row.marked || row[0] == "c");
   const std::string_view text = rest_of(file, row.start);
   const std::string start = lower_case(text.substr(text.find_first_not_of(" \t"), 16));
   for (const auto& [opening, format] : kGraphOpenings) {
