@@ -179,6 +179,22 @@ TEST_F(ArrayAndNames, WritersAtOnceLeaveOneRunsFiles) {
   EXPECT_EQ(file_count(), 2);
 }
 
+TEST_F(ArrayAndNames, AReaderBesideAWriterGetsOneRunsFiles) {
+  save(array, 1);
+  std::atomic<int> reads = 0;
+  const std::jthread writer([&](const std::stop_token& stop) {
+    for (int run = 2; !stop.stop_requested(); ++run) {
+      const int before = reads;
+      save(array, run);
+      while (reads == before && !stop.stop_requested()) std::this_thread::yield();
+    }
+  });
+  for (int run = 0; run < 300; ++reads) {
+    run = run_of(array);
+    ASSERT_GT(run, 0);
+  }
+}
+
 TEST_F(ArrayAndNames, AFaultPutsTheEarlierFilesBack) {
   save(array, 1);
   std::filesystem::create_directory(scratch / "folder");
