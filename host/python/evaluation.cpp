@@ -2,6 +2,7 @@
 #include "advgpu/evaluate.hpp"
 #include "advgpu/report.hpp"
 #include "advgpu/split.hpp"
+#include "context_lease.hpp"
 #include "keywords.hpp"
 #include "monitor.hpp"
 
@@ -104,8 +105,8 @@ nb::object map_vectors(const HostRows& vectors, const nb::dict& given) {
   ContextOptions place;
   take_layout(keywords, options).device(place).finish("layout");
   return to_numpy(without_gil([&] {
-    Context context(place);
-    return coordinates(context, view_of(vectors), layout(context, view_of(vectors), options));
+    const ContextLease context(place);
+    return coordinates(*context, view_of(vectors), layout(*context, view_of(vectors), options));
   }));
 }
 
@@ -122,8 +123,8 @@ void write_page(const Path& path, const nb::list& listed, const HostRows& vector
   if (classes) page.labels = &labels.emplace(Labels{classes->first, to_names(classes->second)});
   without_gil([&] {
     OutputFile file(path);
-    Context context(place);
-    write_report(file, names, layout(context, view_of(vectors), options), page);
+    const ContextLease context(place);
+    write_report(file, names, layout(*context, view_of(vectors), options), page);
     file.commit();
   });
 }

@@ -147,11 +147,11 @@ def evaluate_links(
 
     A Split stands for its test pairs, or as `fit` for its training pairs.
     """
-    _, rows = named_rows(vectors)
+    names, rows = named_rows(vectors)
     if isinstance(fit, Split):
         fit = fit.train.edges(), fit.train_non_edges
-    fitted = None if fit is None else to_examples(fit, len(rows))
-    scored = to_examples(test.test if isinstance(test, Split) else test, len(rows))
+    fitted = None if fit is None else to_examples(fit, len(rows), names)
+    scored = to_examples(test.test if isinstance(test, Split) else test, len(rows), names)
     with reporter(progress) as report:
         found = _core.evaluate_links(rows, scored, fitted, threads, report)
     scores = LinkScores(*found[:2])
