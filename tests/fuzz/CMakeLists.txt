@@ -10,7 +10,8 @@ set(root ${CMAKE_CURRENT_SOURCE_DIR}/../..)
 file(GLOB readers CONFIGURE_DEPENDS ${root}/host/src/io/*.cpp)
 add_executable(fuzz_readers fuzz_readers.cpp ${readers} ${root}/host/src/graph/graph.cpp
                ${root}/host/src/graph/names.cpp ${root}/kernels/cpu/team.cpp
-               ${root}/host/src/system/control_groups.cpp ${root}/host/src/system/threads.cpp)
+               ${root}/host/src/system/control_groups.cpp ${root}/host/src/system/threads.cpp
+               ${root}/kernels/cpu/watched_word.cpp)
 set_target_properties(fuzz_readers PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
 set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
 target_compile_features(fuzz_readers PRIVATE cxx_std_20)

@@ -144,13 +144,14 @@ std::optional<Ends> find_named_ends(ColumnKeys keys) {
   std::optional<Ends> best;
   int best_rank = 0;
   for (std::size_t pair = 0; pair < kEndWords.size(); ++pair) {
-    const auto [word, partners] = kEndWords[pair];
+    const Words word = kEndWords[pair].first;
+    const Words partners = kEndWords[pair].second;
     for (std::size_t source = 0; source < keys.size(); ++source) {
       const std::string_view key = keys[source];
       const bool leads = key.starts_with(word);
       if (!leads && !key.ends_with(word)) continue;
       const std::string_view stem = key.substr(leads ? word.size() : 0, key.size() - word.size());
-      const auto twin = std::ranges::find_if(keys, [&, &partners = partners](Words other) {
+      const auto twin = std::ranges::find_if(keys, [&](Words other) {
         return (leads ? other.ends_with(stem) : other.starts_with(stem)) &&
                is_among(other.substr(leads ? 0 : stem.size(), other.size() - stem.size()),
                         partners);

@@ -21,11 +21,11 @@ struct LabelColumns {
 
 LabelColumns find_label_columns(const Table& table, const LabelOptions& options,
                                 const NameIndex& index) {
-  using Columns = std::vector<std::size_t>;
+  using Positions = std::vector<std::size_t>;
   const auto& keys = table.keys();
-  Columns left = table.used_columns();
+  Positions left = table.used_columns();
   const auto those = [&](bool (*test)(std::string_view)) {
-    Columns found = left;
+    Positions found = left;
     std::erase_if(found, [&](std::size_t column) { return !test(table.key(column)); });
     return found;
   };
@@ -39,7 +39,7 @@ LabelColumns find_label_columns(const Table& table, const LabelOptions& options,
   }
   if (!options.node_column.empty()) {
     columns.node = table.column(options.node_column, "--node-column");
-  } else if (Columns named = those(is_node_key); !named.empty()) {
+  } else if (Positions named = those(is_node_key); !named.empty()) {
     // Of an id and a name, the graph may use either.
     if (!table.key(left[0]).empty() && !is_label_key(table.key(left[0]))) named.push_back(left[0]);
     columns.node = std::ranges::max(
@@ -47,7 +47,7 @@ LabelColumns find_label_columns(const Table& table, const LabelOptions& options,
   } else {
     const bool indexed =
         left.size() > 2 && !keys.empty() && keys[left[0]].empty() && table.counts_rows(left[0]);
-    const bool label_first = left.size() == 2 && those(is_label_key) == Columns{left[0]};
+    const bool label_first = left.size() == 2 && those(is_label_key) == Positions{left[0]};
     columns.node = left[indexed || label_first ? 1 : 0];
   }
   if (!options.label_column.empty()) return columns;
@@ -61,7 +61,7 @@ LabelColumns find_label_columns(const Table& table, const LabelOptions& options,
     return {0, 1, true};
   }
   for (const Row& row : table.sample()) table.check_width(row);
-  if (const Columns named = those(is_label_key); !named.empty()) left = named;
+  if (const Positions named = those(is_label_key); !named.empty()) left = named;
   // LINQS puts the class's name after the features.
   const auto numeric = [&](std::size_t column) { return table.all_in(column, is_number); };
   if (keys.empty() && left.size() > 2 && !numeric(left.back()) &&

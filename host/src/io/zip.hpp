@@ -18,7 +18,7 @@ inline bool is_zip(std::string_view bytes) { return bytes.starts_with("PK\x03\x0
 class NpzReader {
  public:
   /// Borrows the file.
-  explicit NpzReader(const InputFile& file);
+  explicit NpzReader(const InputFile& source);
   NpzReader(const NpzReader&) = delete;
   NpzReader& operator=(const NpzReader&) = delete;
 
