@@ -32,7 +32,8 @@ class Phase {
         const std::size_t end = std::min(size, begin + std::max(grain, (size - begin) / divisor));
         if (!claimed.compare_exchange_weak(begin, end, std::memory_order_relaxed)) continue;
         work(first + begin, first + end);
-        if ((done_ += end - begin) == count) finished_.store(1);
+        const std::size_t done = done_ += end - begin;
+        if (done == count) finished_.store(1);
         begin = claimed.load(std::memory_order_relaxed);
       }
     }

@@ -1,14 +1,6 @@
 #pragma once
 
-#include <hwy/cache_control.h>
-#include <linux/futex.h>
-#include <sched.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
 #include <atomic>
-#include <chrono>
-#include <climits>
 #include <cstdint>
 
 namespace advgpu::kernels::cpu {
@@ -21,10 +13,7 @@ enum class Waiting { keep_core, offer_core };
 /// sleep. std::atomic::wait sleeps too soon for steps this short.
 class WatchedWord {
  public:
-  void store(std::uint32_t value) {
-    value_ = value;
-    if (sleepers_ != 0) futex(FUTEX_WAKE_PRIVATE, INT_MAX);
-  }
+  void store(std::uint32_t value);
 
   /// It wakes nobody.
   bool replace(std::uint32_t expected, std::uint32_t value) {
@@ -32,34 +21,9 @@ class WatchedWord {
   }
 
   /// Returns the first other value that it sees.
-  std::uint32_t wait_while(std::uint32_t unwanted, Waiting waiting) {
-    using Clock = std::chrono::steady_clock;
-    for (Clock::time_point start = Clock::now();;) {
-      for (int turn = 0; turn < kTurnsPerClockReading; ++turn) {
-        if (const std::uint32_t seen = value_; seen != unwanted) return seen;
-        hwy::Pause();
-      }
-      const Clock::duration waited = Clock::now() - start;
-      if (waited > kSleepAfter) {
-        ++sleepers_;
-        futex(FUTEX_WAIT_PRIVATE, unwanted);
-        --sleepers_;
-        start = Clock::now();
-      } else if (waited > kOfferAfter && waiting == Waiting::offer_core) {
-        sched_yield();
-      }
-    }
-  }
+  std::uint32_t wait_while(std::uint32_t unwanted, Waiting waiting);
 
  private:
-  static constexpr int kTurnsPerClockReading = 32;
-  static constexpr std::chrono::microseconds kOfferAfter{5};
-  static constexpr std::chrono::microseconds kSleepAfter{200};
-
-  void futex(int operation, std::uint32_t argument) {
-    syscall(SYS_futex, &value_, operation, argument, nullptr);
-  }
-
   std::atomic<std::uint32_t> value_ = 0;
   std::atomic<std::uint32_t> sleepers_ = 0;
 };
