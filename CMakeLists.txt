@@ -29,7 +29,7 @@ include(cmake/CarryLibraries.cmake)
 # A parent project that sets no build type would otherwise get unoptimised kernels.
 add_compile_options("$<$<CONFIG:>:-O3;-DNDEBUG>")
 
-find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_file(ADVGPU_RANDOM123 Random123/philox.h REQUIRED)

@@ -1,7 +1,8 @@
 # Everything above the kernels. The tests link these objects to the simulated CUDA back end too.
 add_library(advgpu_host OBJECT)
 target_include_directories(advgpu_host PUBLIC include ${PROJECT_SOURCE_DIR})
-target_link_libraries(advgpu_host PUBLIC fmt::fmt nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX)
+target_link_libraries(advgpu_host PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
+target_compile_options(advgpu_host PRIVATE -fopenmp-simd)
 file(GLOB parts CONFIGURE_DEPENDS src/*/CMakeLists.txt)
 foreach(part ${parts})
   cmake_path(GET part PARENT_PATH folder)

@@ -7,9 +7,10 @@ target_link_libraries(advgpu_kernel_options INTERFACE fmt::fmt)
 
 file(GLOB cpu_sources CONFIGURE_DEPENDS cpu/*.cpp)
 add_library(advgpu_cpu OBJECT ${cpu_sources})
-target_link_libraries(advgpu_cpu PUBLIC advgpu_kernel_options PkgConfig::highway OpenMP::OpenMP_CXX)
+target_link_libraries(advgpu_cpu PUBLIC advgpu_kernel_options PkgConfig::highway Threads::Threads)
 # These let the shared scalar formulas vectorise; none of them reorders arithmetic.
-target_compile_options(advgpu_cpu PRIVATE -fno-math-errno -fno-trapping-math -ffp-contract=fast)
+target_compile_options(advgpu_cpu PRIVATE -fopenmp-simd -fno-math-errno -fno-trapping-math
+                       -ffp-contract=fast)
 target_compile_definitions(advgpu_cpu PUBLIC "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_AVX3_DL)")
 # Highway includes a source once for each instruction set, so no two can share a unit.
 set_target_properties(advgpu_cpu PROPERTIES UNITY_BUILD OFF)

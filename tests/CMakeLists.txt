@@ -11,8 +11,7 @@ target_link_libraries(advgpu_test_options INTERFACE GTest::gmock GTest::gtest_ma
 
 function(advgpu_add_tests target label)
   gtest_discover_tests(${target} TEST_PREFIX ${label}. DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES ${ARGN}
-                       PROPERTIES LABELS ${label} ENVIRONMENT RC_PARAMS=seed=1
-                       ENVIRONMENT_MODIFICATION OMP_WAIT_POLICY=set:passive)
+                       PROPERTIES LABELS ${label} ENVIRONMENT RC_PARAMS=seed=1)
 endfunction()
 
 foreach(suite host cli)
