@@ -11,7 +11,8 @@ def workers_started(variable: str, threads: int) -> int:
     code = f"""if True:
         import advgpu, os
         before = len(os.listdir("/proc/self/task"))
-        advgpu.generate_planted(nodes=20_000, threads={threads})
+        graph, _ = advgpu.generate_planted(nodes=500)
+        advgpu.train(graph, epochs=1, device="cpu", threads={threads})
         print(len(os.listdir("/proc/self/task")) - before)"""
     environment = os.environ | {"OMP_NUM_THREADS": variable}
     return int(subprocess.check_output([sys.executable, "-c", code], env=environment))
