@@ -107,6 +107,7 @@ def test_numbers_are_not_taken_for_rows_when_they_may_be_nodes() -> None:
         lambda: advgpu.walks(graph, starts=[5]),
         lambda: advgpu.neighbors(model, [5]),
         lambda: advgpu.neighbors(model.vectors, 5),
+        lambda: advgpu.evaluate_links(model.vectors, as_nodes),
         lambda: trained(split.train, model="gae", valid=as_nodes),
     ):
         with pytest.raises(advgpu.InputError, match=r"graph.rows\(numpy.array.*numpy.int32"):
