@@ -36,10 +36,11 @@ struct TileShared {
   float own_factors[kTileRows];
   float target_parts[kTileWarps][kTileWalk];
   float negative_weights[kTileWalk];
-  AdagradState adagrad[kTileRows];
+  float earlier_squares[kTileRows];
   float step_sizes[kTileRows];
   float radius;
   float lambda;
+  float rate;
   LossSum losses[kTileWarps];
   bool is_alone[kTileRows];
 };
@@ -61,16 +62,15 @@ class TileBlock {
     const int columns = kSliced ? stride_ : 1;
     simt::sync_block();
 
-    // These loads share their trip to memory with the first rows.
+    // This load shares its trip to memory with the first rows.
     const int row = simt::thread_index();
     const bool is_alone = row < kTileRows && shared_.is_alone[row];
-    const AdagradState adagrad =
-        is_alone ? step_.read_adagrad(side_of(row), shared_.nodes[row]) : AdagradState{};
+    const float earlier_squares = is_alone ? step_.squares_of(side_of(row), shared_.nodes[row]) : 0;
     Accumulator scores[kTileWalk / 8];
     for (int slice = 0; slice < columns; slice += kSlice) {
       if (slice > 0) simt::sync_block();
       load_slice<true>(slice);
-      if (is_alone) shared_.adagrad[row] = adagrad;
+      if (is_alone) shared_.earlier_squares[row] = earlier_squares;
       simt::sync_block();
       add_scores(slice, scores);
     }
@@ -127,11 +127,13 @@ class TileBlock {
     const std::uint8_t is_alone = job_.plan.is_alone[first + slot];
     const float radius = step_.cursor->radius;
     const float lambda = step_.cursor->lambda;
+    const float rate = step_.decayed_rate();
     const std::uint64_t present =
         simt::ballot(low != kMasked) | std::uint64_t{simt::ballot(high != kMasked)} << kWarpSize;
     if (simt::thread_index() == 0) {
       shared_.radius = radius;
       shared_.lambda = lambda;
+      shared_.rate = rate;
     }
     if (simt::thread_index() < kTileRows) {
       if (job_.prefetch && node != kMasked) prefetch_row(side_of(row), node);
@@ -394,8 +396,8 @@ class TileBlock {
   ADVGPU_DEVICE void take_step_sizes(float squares) {
     const int row = simt::thread_index();
     if (row >= kTileRows || !shared_.is_alone[row]) return;
-    shared_.step_sizes[row] =
-        step_.take_step_size(side_of(row), shared_.nodes[row], squares, shared_.adagrad[row]);
+    shared_.step_sizes[row] = step_.take_step_size(side_of(row), shared_.nodes[row], squares,
+                                                   shared_.earlier_squares[row], shared_.rate);
   }
 
   ADVGPU_DEVICE void update_in_place(int slice) const {

@@ -26,7 +26,7 @@ class RowSum {
     for (int part = 0; part < kParts; ++part) {
       row_[part] = has(part) ? simt::load<Float4>(row + column(part)) : Float4{};
     }
-    adagrad_ = job_.step.read_adagrad(side_, node);
+    earlier_squares_ = job_.step.squares_of(side_, node);
   }
 
   // One load fetches 32 places' slots, so that a batch of rows waits for memory once, not twice.
@@ -75,7 +75,7 @@ class RowSum {
     for_each_part([&](Float4& sum, std::uint32_t at) { simt::store(row + at, sum); });
   }
 
-  ADVGPU_DEVICE void apply(Node node) {
+  ADVGPU_DEVICE void apply(Node node, float rate) {
     float squares = 0;
     for_each_part([&](Float4& sum, std::uint32_t /*at*/) { squares += dot(sum, sum); });
     squares = lane_sum<kHalfWarp>(squares);
@@ -83,7 +83,7 @@ class RowSum {
     const bool moves = squares != 0;
     float size = 0;
     if (moves && lane_index() % kHalfWarp == 0)
-      size = job_.step.take_step_size(side_, node, squares, adagrad_);
+      size = job_.step.take_step_size(side_, node, squares, earlier_squares_, rate);
     size = simt::shuffle(size, lane_index() & kHalfWarp);
     if (!moves) return;
     float* const row = job_.step.outputs[side_] + job_.step.shape.offset(node);
@@ -130,7 +130,7 @@ class RowSum {
   Side side_;
   Float4 sums_[kParts] = {};
   Float4 row_[kParts] = {};
-  AdagradState adagrad_{};
+  float earlier_squares_ = 0;
 };
 
 ADVGPU_DEVICE std::uint32_t grid_warp_index() {
@@ -154,6 +154,7 @@ template <int kSlices>
 ADVGPU_KERNEL(kUpdateThreads, kSlices == 1 ? 8 : 1)
 void apply_runs_kernel(ADVGPU_ARGUMENT TileJob job) {
   const std::uint32_t count = *job.plan.run_count;
+  const float rate = job.step.decayed_rate();
   for (std::uint32_t i = grid_warp_index(); i < count; i += simt::block_count() * kUpdateWarps) {
     const NodeRun run = job.plan.runs[i];
     const std::uint32_t first_chunk = ceil_div(run.begin, kChunkPlaces);
@@ -166,7 +167,7 @@ void apply_runs_kernel(ADVGPU_ARGUMENT TileJob job) {
       for (std::uint32_t chunk = first_chunk; chunk < end_chunk; ++chunk) sum.add_chunk(chunk);
       sum.add_places(end_chunk * kChunkPlaces, run.end);
     }
-    sum.apply(run.node);
+    sum.apply(run.node, rate);
   }
 }
 

@@ -78,11 +78,6 @@ class TileAdversary {
   float lambda_;
 };
 
-struct AdagradState {
-  float sum;   ///< Of the row's earlier mean squared gradients.
-  float rate;  ///< After its decay.
-};
-
 /// A step over tiles: what it reads, and what becomes of each row's summed gradient.
 struct TileStep {
   TableShape shape;
@@ -102,25 +97,25 @@ struct TileStep {
 
   std::uint32_t index = 0;  ///< Of this step in its round.
 
-  /// What a row's step size depends on besides its gradient. A GPU reads it early, so that the
-  /// update does not wait for memory.
-  ADVGPU_INLINE AdagradState read_adagrad(Side side, Node node) const {
-    if (squares.target == nullptr) return {};
-    const float left = 1 - static_cast<float>(cursor->first_step + index) * decay_per_step;
-    return {squares[side][node], rate * left};
+  // A GPU reads these two early, so that a row's update does not wait for memory.
+  ADVGPU_INLINE float decayed_rate() const {
+    return rate * (1 - static_cast<float>(cursor->first_step + index) * decay_per_step);
+  }
+  ADVGPU_INLINE float squares_of(Side side, Node node) const {
+    return squares.target != nullptr ? squares[side][node] : 0;
   }
 
   /// The factor on a gradient of the given squared norm. Call it once a step for a row.
   ADVGPU_INLINE float take_step_size(Side side, Node node, float squared_norm,
-                                     AdagradState state) const {
+                                     float earlier_squares, float step_rate) const {
     if (squares.target == nullptr) return 1;
-    const float sum = state.sum + squared_norm / static_cast<float>(shape.dim);
+    const float sum = earlier_squares + squared_norm / static_cast<float>(shape.dim);
     squares[side][node] = sum;
-    return -state.rate / sqrtf(sum + 1e-10F);
+    return -step_rate / sqrtf(sum + 1e-10F);
   }
 
   ADVGPU_INLINE float take_step_size(Side side, Node node, float squared_norm) const {
-    return take_step_size(side, node, squared_norm, read_adagrad(side, node));
+    return take_step_size(side, node, squared_norm, squares_of(side, node), decayed_rate());
   }
 };
 
