@@ -27,7 +27,7 @@ outside=$(ldd "$prefix/bin/advgpu" | grep '=>' | grep -vF "=> $prefix/" |
   grep -vE 'lib(c|m|z|gcc_s|stdc\+\+)\.so' || true)
 [[ -z $outside ]] || fail "these are not carried: $outside"
 ! grep -rIlF "$root" "$prefix"/lib*/ || fail "those files name the checkout"
-for licence in libfmt-dev libgomp1 libhwy-dev; do
+for licence in libfmt-dev libhwy-dev libminizip-dev; do
   [[ -s $prefix/share/doc/advgpu/licences/$licence.txt ]] || fail "no licence for $licence"
 done
 

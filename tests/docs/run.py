@@ -104,7 +104,6 @@ def main() -> int:
     build = Path(sys.argv[1]).resolve()
     pages = [*map(Path, sys.argv[2:])] or [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
     os.environ["PATH"] = f"{build / 'bin'}:{os.environ['PATH']}"
-    os.environ["OMP_WAIT_POLICY"] = "passive"
     with tempfile.TemporaryDirectory() as name, ThreadPoolExecutor(os.cpu_count()) as pool:
         data = Path(name, "data")
         (data / "build").mkdir(parents=True)
