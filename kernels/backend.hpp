@@ -97,8 +97,9 @@ class Backend {
   virtual void copy(const CopyJob& job) = 0;
   virtual void fill(void* pointer, unsigned char byte, std::size_t bytes) = 0;
   virtual void wait() = 0;
-  /// A CPU that has taken work over from a GPU copies through that GPU, if it still answers. It can
-  /// then take views of device memory.
+  /// Whether the address lies in a GPU's memory. It is false if the GPU no longer answers.
+  virtual bool is_device_address(const void* /*address*/) const { return false; }
+  /// A CPU that has taken work over from a GPU has that GPU copy any views of device memory.
   void copy_through(Backend* gpu) { copier_ = gpu; }
   Backend* copier() const { return copier_; }
   /// The operations of kernels/layers.hpp.

@@ -62,7 +62,10 @@ class CpuBackend final : public Backend {
   bool has_memory_hook() const override { return static_cast<bool>(hook_.allocate); }
 
   void copy(const CopyJob& job) override {
-    copier() != nullptr ? copier()->copy(job) : copy_on_host(job);
+    Backend* const gpu = copier();
+    const bool on_gpu =
+        gpu != nullptr && (gpu->is_device_address(job.to) || gpu->is_device_address(job.from));
+    on_gpu ? gpu->copy(job) : copy_on_host(job);
   }
 
   void fill(void* pointer, unsigned char byte, std::size_t bytes) override {

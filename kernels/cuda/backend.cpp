@@ -74,6 +74,11 @@ class CudaBackend final : public Backend {
     runtime::wait(queue_.stream);
   }
 
+  bool is_device_address(const void* address) const override {
+    const DeviceScope scope(queue_.device);
+    return runtime::is_device_address(address);
+  }
+
   LayerKernels& layers() override { return *layers_; }
 
   void begin_phase(const char* name) override { runtime::begin_range(name); }

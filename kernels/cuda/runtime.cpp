@@ -179,6 +179,12 @@ std::size_t free_bytes() {
   return free + reserved - lesser(pool_bytes(cudaMemPoolAttrUsedMemCurrent), reserved);
 }
 
+bool is_device_address(const void* address) {
+  cudaPointerAttributes attributes{};
+  if (cudaPointerGetAttributes(&attributes, address) != cudaSuccess) cudaGetLastError();
+  return attributes.type == cudaMemoryTypeDevice || attributes.type == cudaMemoryTypeManaged;
+}
+
 void copy(const CopyJob& job, Stream stream) {
   // A 2-D copy limits the pitch, so dense data goes as one run.
   if (job.to_pitch == job.row_bytes && job.from_pitch == job.row_bytes) {
@@ -220,8 +226,7 @@ void order_after(Stream later, Stream earlier) {
 }
 
 std::shared_ptr<void> capture(Stream stream, const std::function<void()>& work) {
-  // Relaxed mode leaves the program's other threads free to call CUDA meanwhile, and lets cuBLAS
-  // and cuSPARSE set themselves up in their first product, which is a recorded one.
+  // Relaxed mode leaves the program's other threads free to call CUDA meanwhile.
   check(cudaStreamBeginCapture(native(stream), cudaStreamCaptureModeRelaxed), "to record");
   std::exception_ptr fault;
   try {

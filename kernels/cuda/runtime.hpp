@@ -53,6 +53,7 @@ void* allocate(std::size_t bytes, Stream stream);
 void release(void* pointer, Stream stream) noexcept;
 /// What allocate() can still have: the device's free memory, and what its pool holds unused.
 std::size_t free_bytes();
+bool is_device_address(const void* address);
 
 void copy(const CopyJob& job, Stream stream);
 void fill(void* pointer, unsigned char byte, std::size_t bytes, Stream stream);

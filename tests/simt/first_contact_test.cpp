@@ -3,6 +3,7 @@
 #include "advgpu/device_memory.hpp"
 #include "advgpu/neighbors.hpp"
 #include "advgpu/walks.hpp"
+#include "tests/simt/device_memory.hpp"
 #include "tests/simt/machine.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/graphs.hpp"
@@ -94,6 +95,7 @@ INSTANTIATE_TEST_SUITE_P(
                       CardFault{"wrong-mma", KernelFamily::tiles, kDiffers},
                       CardFault{"wrong-mma", KernelFamily::autoencoders, kDiffers},
                       CardFault{"wrong-sort", KernelFamily::samples, kDiffers},
+                      CardFault{"wrong-copy", KernelFamily::tiles, "self-check"},
                       CardFault{"skip:walks", KernelFamily::samples, kDiffers},
                       CardFault{"skip:tile_gradients", KernelFamily::tiles, "tiles"},
                       CardFault{"skip:tile_update", KernelFamily::tiles, "tiles"},
@@ -168,10 +170,31 @@ TEST(FirstContact, TheCpuStillTakesDeviceMemoryWhenItTakesOver) {
 }
 
 TEST(FirstContact, ADeviceAllocatorIsNotUsedForTheCpu) {
-  const PlantedFault fault("busy");
-  const auto allocate = [](std::size_t, void*) -> void* { return nullptr; };
-  Context context({.allocator = {allocate, [](void*, std::size_t, void*) {}}});
-  EXPECT_EQ(use_family(context, KernelFamily::tiles), on_the_cpu(KernelFamily::tiles));
+  for (const char* name : {"busy", "prohibited", "old-driver"}) {
+    const PlantedFault fault(name);
+    const auto allocate = [](std::size_t, void*) -> void* { return nullptr; };
+    Context context({.allocator = {allocate, [](void*, std::size_t, void*) {}}});
+    EXPECT_EQ(use_family(context, KernelFamily::tiles), on_the_cpu(KernelFamily::tiles)) << name;
+  }
+}
+
+TEST(FirstContact, EachFamilyThatFailsIsReported) {
+  const PlantedFault fault("wrong-mma");
+  Automatic automatic;
+  use_family(automatic.context, KernelFamily::autoencoders);
+  use_family(automatic.context, KernelFamily::tiles);
+  EXPECT_THAT(automatic.lines, ElementsAre(HasSubstr("autoencoders"), HasSubstr("tiles")));
+}
+
+TEST(FirstContact, AFullCardIsTriedAgainLater) {
+  Automatic automatic;
+  std::shared_ptr<void> all = allocate_on_device(0, simulated::free_device_bytes());
+  EXPECT_EQ(use_family(automatic.context, KernelFamily::neighbors),
+            on_the_cpu(KernelFamily::neighbors));
+  EXPECT_THAT(automatic.lines, ElementsAre(HasSubstr("cannot allocate")));
+  all.reset();
+  use_family(automatic.context, KernelFamily::neighbors);
+  EXPECT_THAT(automatic.context.name(), StartsWith("cuda:0"));
 }
 
 }  // namespace

@@ -16,7 +16,7 @@ inline constexpr int kDevices = 2;
 ///   prohibited, busy       the compute mode allows nobody, or another process has the card
 ///   old-ptx                the driver cannot compile the kernels
 ///   no-cublas, no-cusparse the library cannot be loaded
-///   wrong-gemm, wrong-spmm, wrong-sort, wrong-mma   the operation gives finite, wrong results
+///   wrong-NAME             gemm, spmm, sort, copy or mma gives finite, wrong results
 ///   skip:FILE              the kernels that FILE.cu launches do nothing
 ///   crash:FILE             they end the process's use of the card, as a bad address does
 ///   greedy-pool            the memory pool keeps all that is released to it

@@ -77,12 +77,14 @@ class ADVGPU_API Context {
   /// results with one CPU thread's. Returns what is wrong, or nothing. Waits.
   std::string check(KernelFamily family, std::size_t dim = 128);
 
-  /// For the library's own use: the back end of the latest call.
-  kernels::Backend& backend() const;
-  /// For the library's own use: each call begins by asking where its family may run.
+  // The rest is for the library's own use.
+
+  /// Each call begins by asking where its family may run.
   kernels::Backend& backend_for(KernelFamily family, std::size_t dim = 0);
-  /// For the library's own use: it tells contexts apart, and survives a move.
-  const void* identity() const { return processors_.get(); }
+  /// What backend_for() last gave.
+  kernels::Backend& backend() const;
+  /// The context's own processor, even if the CPU has taken work over.
+  kernels::Backend& own_backend() const;
 
  private:
   class Processors;

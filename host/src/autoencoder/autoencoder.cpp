@@ -83,6 +83,7 @@ void require_same_columns(const Encoder& encoder, const ResidentFeatures& featur
 AutoencoderModel train_autoencoder(Context& context, const PreparedGraph& graph,
                                    const AutoencoderOptions& options, const AutoencoderData& data,
                                    const AutoencoderControl& control) {
+  context.backend_for(KernelFamily::samples);  // That is where the graph was prepared.
   AutoencoderModel model{.options = resolve(options, data, graph.resident(context))};
   kernels::Backend& backend =
       context.backend_for(KernelFamily::autoencoders, model.options.dim.value_or(0));

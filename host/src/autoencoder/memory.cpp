@@ -71,7 +71,7 @@ MemoryNeed autoencoder_need(const kernels::Backend& backend, const GraphSize& gr
 MemoryNeed memory_needed(const Context& context, const GraphSize& graph,
                          const AutoencoderOptions& options, const FeatureSize& features) {
   require_valid(graph);
-  const kernels::Backend& backend = context.backend();
+  const kernels::Backend& backend = context.own_backend();
   AutoencoderInputs inputs{.nodes = graph.nodes, .edges = graph.edges, .validation = true};
   if (features.columns != 0) inputs.features = features.columns;
   const AutoencoderOptions resolved = resolve(options, inputs);

@@ -24,7 +24,7 @@ void kernels::raise_out_of_memory(const std::string& cause) { throw OutOfMemory(
 class Context::Processors {
  public:
   Processors(const ContextOptions& options, int threads) : options_(options), threads_(threads) {
-    kernels::MemoryHook hook{options.allocator.allocate, options.allocator.deallocate};
+    const kernels::MemoryHook hook{options.allocator.allocate, options.allocator.deallocate};
     if (static_cast<bool>(hook.allocate) != static_cast<bool>(hook.release)) {
       throw OptionError("an allocator needs both allocate and deallocate");
     }
@@ -34,7 +34,8 @@ class Context::Processors {
         throw OptionError("a CUDA stream was given, but no GPU is in use" +
                           (problem.empty() ? "" : ": " + problem));
       }
-      own_ = kernels::make_cpu_backend(threads, std::move(hook));
+      // With a GPU present, the caller's allocator may well give device memory.
+      own_ = kernels::make_cpu_backend(threads, problem.empty() ? hook : kernels::MemoryHook{});
       if (!problem.empty()) report_fallback(problem);
     }
     current_ = own_.get();
@@ -43,6 +44,10 @@ class Context::Processors {
   kernels::Backend& own() const { return *own_; }
   kernels::Backend& current() const { return *current_; }
   const std::string& fallback() const { return fallback_; }
+
+  void wait() {
+    if (!card_is_lost_) own_->wait();
+  }
 
   std::string check(Context& context, KernelFamily family, std::size_t dim) {
     try {
@@ -66,7 +71,7 @@ class Context::Processors {
 
  private:
   /// Under Device::automatic, returns why a GPU that is present cannot be used.
-  std::string open_gpu(kernels::MemoryHook& hook) {
+  std::string open_gpu(const kernels::MemoryHook& hook) {
     const kernels::CudaSupport support = kernels::cuda_support(options_.device_index);
     if (!support.problem.empty()) {
       if (options_.device == Device::cuda) throw OptionError("cannot use CUDA: " + support.problem);
@@ -77,7 +82,6 @@ class Context::Processors {
       return "";
     } catch (const Error& error) {
       if (options_.device == Device::cuda) throw;
-      hook = {};  // The caller expected a GPU, so its allocator gives device memory.
       return error.what();
     }
   }
@@ -101,22 +105,27 @@ class Context::Processors {
   }
 
   bool passes(Context& context, KernelFamily family, std::size_t dim) {
+    if (card_is_lost_) return false;
     const std::pair key{family, checked_width(dim)};
     if (const auto known = verdicts_.find(key); known != verdicts_.end()) return known->second;
     const bool insists = options_.device == Device::cuda;
-    const std::string problem =
-        insists ? run_check(context, family, dim) : check(context, family, dim);
-    if (problem.empty()) return verdicts_[key] = true;
+    std::string problem;
+    try {
+      problem = run_check(context, family, dim);
+      if (problem.empty() || !insists) verdicts_[key] = problem.empty();
+    } catch (const OutOfMemory& error) {
+      if (insists) throw;
+      problem = error.what();  // No verdict is kept, since the memory may be free next time.
+    }
+    if (problem.empty()) return true;
 
     const std::string cause = fmt::format("{} failed its self-check for {}: {}", own_->name(),
                                           kKernelFamilyNames[static_cast<int>(family)], problem);
-    // Some faults end the process's use of the card, so what has passed must pass again.
-    std::erase_if(verdicts_, [](const auto& verdict) { return verdict.second; });
     if (insists) throw DeviceError(cause);
     if (!stand_in_) stand_in_ = kernels::make_cpu_backend(threads_, {});
-    stand_in_->copy_through(still_answers() ? own_.get() : nullptr);
-    verdicts_[key] = false;
-    if (current_ == own_.get()) report_fallback(cause);
+    stand_in_->copy_through(own_.get());
+    card_is_lost_ = !still_answers();
+    report_fallback(cause);
     return false;
   }
 
@@ -141,6 +150,7 @@ class Context::Processors {
   kernels::Backend* current_ = nullptr;
   std::map<std::pair<KernelFamily, std::uint32_t>, bool> verdicts_;
   bool checking_ = false;
+  bool card_is_lost_ = false;  ///< A kernel's crash ends the process's use of the card.
   std::string fallback_;
 };
 
@@ -158,13 +168,15 @@ Memory Context::memory() const {
 
 std::string Context::name() const { return backend().name(); }
 const std::string& Context::fallback() const { return processors_->fallback(); }
-void Context::wait() { backend().wait(); }
+void Context::wait() { processors_->wait(); }
 
 std::string Context::check(KernelFamily family, std::size_t dim) {
   return processors_->check(*this, family, dim);
 }
 
 kernels::Backend& Context::backend() const { return processors_->current(); }
+
+kernels::Backend& Context::own_backend() const { return processors_->own(); }
 
 kernels::Backend& Context::backend_for(KernelFamily family, std::size_t dim) {
   return processors_->choose(*this, family, dim);

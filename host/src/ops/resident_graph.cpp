@@ -279,18 +279,19 @@ void require_valid(const WalkLaw& law) {
 struct PreparedGraph::Copies {
   CsrView view;
   ResidentGraph::Trust trust;
-  const void* owner;
+  const kernels::Backend* owner;
   std::list<ResidentGraph> graphs;
 };
 
 PreparedGraph::PreparedGraph(Context& context, const CsrView& graph)
-    : copies_(new Copies{graph, ResidentGraph::Trust::check, context.identity()}) {
+    : copies_(new Copies{graph, ResidentGraph::Trust::check, &context.own_backend()}) {
   context.backend_for(KernelFamily::samples);
   resident(context);
 }
 
 PreparedGraph::PreparedGraph(Context& context, const Graph& graph)
-    : copies_(new Copies{graph.view(), ResidentGraph::Trust::already_checked, context.identity()}) {
+    : copies_(
+          new Copies{graph.view(), ResidentGraph::Trust::already_checked, &context.own_backend()}) {
   context.backend_for(KernelFamily::samples);
   resident(context);
 }
@@ -300,7 +301,7 @@ PreparedGraph& PreparedGraph::operator=(PreparedGraph&&) noexcept = default;
 PreparedGraph::~PreparedGraph() = default;
 
 ResidentGraph& PreparedGraph::resident(const Context& context) const {
-  if (copies_->owner != context.identity()) {
+  if (copies_->owner != &context.own_backend()) {
     throw InputError("the graph was prepared with another context");
   }
   for (ResidentGraph& graph : copies_->graphs) {

@@ -13,9 +13,9 @@
 namespace advgpu {
 
 inline void require_reachable(const kernels::Backend& backend, Memory memory) {
-  if (memory == Memory::device && !backend.is_device() && backend.copier() == nullptr) {
-    throw InputError("a view of device memory needs a GPU context");
-  }
+  if (memory == Memory::host || backend.is_device()) return;
+  if (backend.copier() == nullptr) throw InputError("a view of device memory needs a GPU context");
+  backend.copier()->wait();  // It throws if a crash has lost the card, and its memory with it.
 }
 
 /// Copies rows of `pitch` elements in the back end's memory out to a view. Waits.

@@ -40,7 +40,7 @@ MemoryNeed memory_needed(const Context& context, const GraphSize& graph,
                          const SkipGramOptions& options) {
   validate(options);
   require_valid(graph);
-  const kernels::Backend& backend = context.backend();
+  const kernels::Backend& backend = context.own_backend();
   MemoryNeed need = skip_gram_need(backend, graph, backend.is_device(), options);
   need.host += vector_bytes(backend, graph.nodes, options, true);
   return need;

@@ -44,7 +44,13 @@ void queue_copy(const advgpu::kernels::CopyJob& job, cudaStream_t stream) {
   if (job.rows * job.row_bytes == 0) return;
   require_whole(job.to, job.to_pitch, job);
   require_whole(job.from, job.from_pitch, job);
-  enqueue_unrecorded(stream, [job] { advgpu::kernels::copy_on_host(job); });
+  enqueue_unrecorded(stream, [job] {
+    advgpu::kernels::copy_on_host(job);
+    // Only the large copies to the host are spoiled, so that no count or index is.
+    const bool spoiled =
+        has_fault("wrong-copy") && job.rows * job.row_bytes > 256 && !is_device_memory(job.to, 1);
+    if (spoiled) std::memset(job.to, 0, job.row_bytes);
+  });
 }
 
 }  // namespace
@@ -94,6 +100,14 @@ cudaError_t cudaMemPoolGetAttribute(cudaMemPool_t pool, cudaMemPoolAttr name, vo
   return answer([&] {
     *static_cast<std::uint64_t*>(value) =
         pool->used + (name == cudaMemPoolAttrReservedMemCurrent ? pool->idle() : 0);
+  });
+}
+
+cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* address) {
+  return answer([&] {
+    bound_device();
+    attributes->type =
+        is_device_memory(address, 1) ? cudaMemoryTypeDevice : cudaMemoryTypeUnregistered;
   });
 }
 
