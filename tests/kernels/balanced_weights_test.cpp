@@ -115,6 +115,16 @@ TEST_P(BalancedWeights, TameAnyEdgeOrHubAndAreTheCpusToTheByte) {
   }
 }
 
+TEST_P(BalancedWeights, BringSeveralHubsDownToTheWeightOfOtherEdges) {
+  for (const auto& [weight, hubs] : {std::pair{6.F, 3U}, {5.F, 5U}, {3.F, 10U}, {50.F, 10U}}) {
+    const Graph graph = communities.with_hub(weight, false, hubs);
+    const ResidentGraph resident = balanced(context(), graph);
+    const std::vector<float> weights = weights_in(resident, resident.forward());
+    const auto [lightest, heaviest] = std::ranges::minmax(weights);
+    EXPECT_LT(heaviest / lightest, 1.1) << hubs << " hubs of weight " << weight;
+  }
+}
+
 TEST_P(BalancedWeights, LeaveOrdinaryWeightsAsTheyAre) {
   const Graph graph = communities.with_hub(2);
   const ResidentGraph resident = balanced(context(), graph);

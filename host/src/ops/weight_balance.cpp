@@ -10,8 +10,13 @@ namespace {
 
 /// A hub that outweighs all else a billion times needs about twenty.
 constexpr int kMostBalancingRounds = 32;
-/// The rounds end once no factor would change by more than this.
-constexpr double kSettledFactorChange = 1.1;
+
+struct BalanceTolerance {
+  /// How many times a node's mean weight may differ from the median, and be left as it is.
+  double ratio = 1;
+  /// The rounds end once no factor would change by more than this.
+  double settled_change = 1.1;
+};
 
 /// Of the nodes that have an edge.
 struct MeanWeightSpread {
@@ -71,18 +76,18 @@ std::vector<double> means_without_hubs(ResidentGraph& graph) {
   return means;
 }
 
-/// How many times a node's mean weight may differ from the median, and be left as it is.
-double tolerated_ratio(ResidentGraph& graph, const MeanWeightSpread& spread) {
+BalanceTolerance tolerance_for(ResidentGraph& graph, const MeanWeightSpread& spread) {
+  // Several heavy hubs raise every node's mean, and then hardly stand out from the median.
+  if (spread.median > 1.5 * spread_of(means_without_hubs(graph)).median) {
+    return {.ratio = 1, .settled_change = 1.005};
+  }
   const double neighbors = static_cast<double>(graph.arcs()) * (graph.forward().directed ? 2 : 1) /
                            static_cast<double>(spread.nodes);
   // A hub that is joined to every node then holds about a fifth of each one's weight.
   const double by_density = std::clamp(neighbors / 5, 2., 8.);
   // Where many nodes are far from the median, as with heavy-tailed counts, that distance is noise.
   const double by_tail = 10 * spread.median / spread.upper_decile;
-  // Several heavy hubs raise every node's mean, and then do not stand out from the median.
-  const double raised_by_hubs = spread.median / spread_of(means_without_hubs(graph)).median;
-  const double by_hubs = 10 / (raised_by_hubs * raised_by_hubs);
-  return std::max(1., std::min({by_density, by_tail, by_hubs}));
+  return {.ratio = std::max(1., std::min(by_density, by_tail))};
 }
 
 }  // namespace
@@ -95,7 +100,7 @@ kernels::Buffer<float> balancing_factors(ResidentGraph& graph) {
   std::vector<float> factors(graph.nodes(), 1);
   auto resident = kernels::Buffer<float>::copy_of(backend, factors);
   const kernels::Buffer<double> resident_means(backend, graph.nodes());
-  double ratio = 0;
+  BalanceTolerance tolerance;
   // Lightening a hub lowers its neighbours' means, and with them the median, so this takes rounds.
   for (int round = 0; round < kMostBalancingRounds; ++round) {
     backend.for_each(graph.nodes(),
@@ -103,16 +108,16 @@ kernels::Buffer<float> balancing_factors(ResidentGraph& graph) {
                                                 resident_means.data()});
     const std::vector<double> means = resident_means.to_host();
     const MeanWeightSpread spread = spread_of(means);
-    if (round == 0) ratio = tolerated_ratio(graph, spread);
-    const double lightest = spread.median / ratio;
-    const double heaviest = spread.median * ratio;
+    if (round == 0) tolerance = tolerance_for(graph, spread);
+    const double lightest = spread.median / tolerance.ratio;
+    const double heaviest = spread.median * tolerance.ratio;
     bool settled = true;
     for (NodeId node = 0; node < graph.nodes(); ++node) {
       const double tolerated = std::clamp(means[node], lightest, heaviest);
       if (means[node] == 0 || means[node] == tolerated) continue;
       // Each end of an edge takes the root, so that an edge between two heavy nodes is cut once.
       const double change = std::sqrt(tolerated / means[node]);
-      settled = settled && change < kSettledFactorChange && change * kSettledFactorChange > 1;
+      settled = settled && std::max(change, 1 / change) < tolerance.settled_change;
       factors[node] = static_cast<float>(std::clamp(factors[node] * change, 1e-37, 1e37));
     }
     if (settled && round == 0) return {};
