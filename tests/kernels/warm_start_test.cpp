@@ -151,6 +151,17 @@ TEST_P(WarmStarts, StayInTheSpaceOfAnUnchangedGraph) {
   check(read_graph(data_folder() / "wikipedia-pos/edges.tsv"), {});
 }
 
+TEST_P(WarmStarts, FromRawVectorsAreNotSmoothedUnlessAsked) {
+  if (simulated()) GTEST_SKIP() << "too many tiles to simulate";
+  const Graph graph = generate_rmat({.nodes = 400, .edges = 6000});
+  const WarmStart init{graph.names(), train(context(), graph, {.dim = 32, .raw = true}).vectors};
+  const Model model = train(context(), graph, {.dim = 32, .seed = 2}, {.init = &init});
+  EXPECT_EQ(model.options.smoothing, 0);
+  EXPECT_GT(mean_cosine(init.vectors, model.vectors), 0.95);
+  const SkipGramOptions asked{.dim = 32, .epochs = 1, .smoothing = 0.5F};
+  EXPECT_EQ(train(context(), graph, asked, {.init = &init}).options.smoothing, 0.5F);
+}
+
 TEST_P(WarmStarts, GiveNewItemsTheirShareOfFrozenUsersNearestItems) {
   if (simulated()) GTEST_SKIP() << "too many tiles to simulate";
   constexpr NodeId kUsers = 100;

@@ -127,8 +127,12 @@ Model train_skip_gram(Context& context, const CsrView& view, ResidentGraph::Trus
   ResidentGraph graph(backend, view, trust);
   const std::uint64_t graph_fingerprint = file.is_wanted() ? graph.fingerprint() : 0;
   if (weights_of(inherited) == Weights::balanced) graph.balance_weights();
-  const Settings settings =
+  Settings settings =
       resolve(inherited, graph, 1 - static_cast<double>(warm_rows.known()) / graph.nodes());
+  // Smoothing would take the result out of the space of vectors that were never smoothed.
+  if (warm_rows.starts_from_raw_vectors() && !settings.resolved.raw) {
+    settings.resolved.smoothing = inherited.smoothing.value_or(0);
+  }
   RunRecord run{settings.resolved, view.directed, graph_fingerprint};
   run.aligned = control.init != nullptr;
   if (file.is_wanted()) {

@@ -60,13 +60,18 @@ WarmRows::WarmRows(kernels::Backend& backend, const TrainControl& control, const
   const NameIndex earlier(init_->names);
   sources_.resize(names.size());
   std::vector<bool> found(init_->names.size());
+  double shortest = std::numeric_limits<double>::infinity();
+  double longest = 0;
   for (std::size_t node = 0; node < names.size(); ++node) {
     const NodeId source = earlier.find(names[node]);
     if (source != kNoNode) found[source] = true;
     // A node that had no edge has a row of zeros, which is no start.
-    const bool known = source != kNoNode && length_of(init_->vectors.row(source)) > 0;
-    sources_[node] = known ? source : kNoNode;
+    const double length = source == kNoNode ? 0 : length_of(init_->vectors.row(source));
+    sources_[node] = length > 0 ? source : kNoNode;
+    if (length > 0) shortest = std::min(shortest, length);
+    longest = std::max(longest, length);
   }
+  raw_vectors_ = longest > 1.05 * shortest;
   known_ = names.size() - std::ranges::count(sources_, kNoNode);
   dropped_ = std::ranges::count(found, false);
   if (known_ == 0) {

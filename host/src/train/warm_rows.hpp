@@ -22,6 +22,8 @@ class WarmRows {
   std::size_t known() const { return known_; }
   /// The earlier nodes that the graph no longer has.
   std::size_t dropped() const { return dropped_; }
+  /// Whether the earlier vectors differ in length, as raw ones and most other programs' do.
+  bool starts_from_raw_vectors() const { return raw_vectors_; }
   /// A hash of all that it gives to training, and 0 without a warm start.
   std::uint64_t fingerprint() const;
 
@@ -53,6 +55,7 @@ class WarmRows {
   std::vector<NodeId> sources_;  ///< Each node's earlier row, or kNoNode.
   std::size_t known_ = 0;
   std::size_t dropped_ = 0;
+  bool raw_vectors_ = false;
 };
 
 }  // namespace advgpu
