@@ -154,11 +154,11 @@ TEST_P(WarmStarts, StayInTheSpaceOfAnUnchangedGraph) {
 TEST_P(WarmStarts, FromRawVectorsAreNotSmoothedUnlessAsked) {
   if (simulated()) GTEST_SKIP() << "too many tiles to simulate";
   const Graph graph = generate_rmat({.nodes = 400, .edges = 6000});
-  const WarmStart init{graph.names(), train(context(), graph, {.dim = 32, .raw = true}).vectors};
-  const Model model = train(context(), graph, {.dim = 32, .seed = 2}, {.init = &init});
+  const WarmStart init{graph.names(), train(context(), graph, {.raw = true}).vectors};
+  const Model model = train(context(), graph, {.seed = 2}, {.init = &init});
   EXPECT_EQ(model.options.smoothing, 0);
   EXPECT_GT(mean_cosine(init.vectors, model.vectors), 0.95);
-  const SkipGramOptions asked{.dim = 32, .epochs = 1, .smoothing = 0.5F};
+  const SkipGramOptions asked{.epochs = 1, .smoothing = 0.5F};
   EXPECT_EQ(train(context(), graph, asked, {.init = &init}).options.smoothing, 0.5F);
 }
 

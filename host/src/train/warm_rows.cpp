@@ -24,6 +24,10 @@ double length_of(std::span<const float> row) {
   return std::sqrt(std::inner_product(row.begin(), row.end(), row.begin(), 0.0));
 }
 
+double mean_length_of(const Matrix<float>& rows) {
+  return length_of(rows.values()) / std::sqrt(rows.rows());
+}
+
 /// A row that is already of length 1 keeps its bytes, and so does a row of zeros.
 void write_unit_row(std::span<const float> row, std::span<float> unit) {
   const double length = length_of(row);
@@ -128,7 +132,7 @@ void WarmRows::start(const StateList& state, const Settings& settings) const {
   if (init_ == nullptr) return;
   const bool frozen = freezes_tables(settings);
   // Another program's vectors may have any scale. Only frozen raw ones must keep it.
-  const double mean_length = length_of(init_->vectors.values()) / std::sqrt(init_->names.size());
+  const double mean_length = mean_length_of(init_->vectors);
   const double wanted_length = settings.on_tiles() ? kTrainedTileLength : 1;
   const float scale = has_tables() || frozen ? 1 : static_cast<float>(wanted_length / mean_length);
   const auto take = [&](const std::string& side, const Matrix<float>& earlier, bool held) {
@@ -145,8 +149,15 @@ void WarmRows::start(const StateList& state, const Settings& settings) const {
 }
 
 void WarmRows::end_first_epoch(const StateList& state, const Settings& settings) const {
-  if (fits_contexts_first(settings))
-    fill_known_rows(state.floats("target_squares"), kSettledSquares);
+  if (!fits_contexts_first(settings)) return;
+  // One step turns a short row further than a long one, so it takes shorter steps.
+  constexpr double kMostShortened = 10;
+  const double mean_length = mean_length_of(init_->vectors);
+  edit_known_rows(state.floats("target_squares"), [&](std::span<float> squares, NodeId source) {
+    const double shortness = mean_length / length_of(init_->vectors.row(source));
+    const double slowed = std::clamp(shortness * shortness, 1., kMostShortened);
+    std::ranges::fill(squares, static_cast<float>(kSettledSquares * slowed * slowed));
+  });
 }
 
 Matrix<float> WarmRows::rotation_onto_earlier(MatrixView<float> vectors) const {
