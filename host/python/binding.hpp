@@ -21,6 +21,7 @@
 #include "advgpu/graph.hpp"
 #include "advgpu/matrix.hpp"
 #include "advgpu/train.hpp"
+#include "gil.hpp"
 
 namespace advgpu::python {
 
@@ -53,12 +54,6 @@ inline std::span<const Edge> edges_of(const Pairs& pairs) {
 
 inline MatrixView<const float> view_of(const HostRows& rows) {
   return {rows.data(), rows.shape(0), rows.shape(1)};
-}
-
-template <typename Work>
-auto without_gil(Work work) {
-  const nb::gil_scoped_release release;
-  return work();
 }
 
 /// A Python object that keeps `owner`, and so the memory that it points to.
@@ -107,8 +102,9 @@ inline nb::str to_text(std::string_view bytes, const char* errors = "surrogatees
 
 /// A Python warning. It may be called without the GIL, and throws if warnings are errors.
 inline void warn(std::string_view message) {
-  const nb::gil_scoped_acquire acquire;
-  nb::module_::import_("advgpu._warn").attr("warn")(to_text(message, "backslashreplace"));
+  with_gil([&] {
+    nb::module_::import_("advgpu._warn").attr("warn")(to_text(message, "backslashreplace"));
+  });
 }
 
 inline nb::list to_list(const Names& names) {

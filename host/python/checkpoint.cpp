@@ -36,7 +36,7 @@ nb::list list_epochs(const std::vector<EpochReport>& history) {
 
 void bind_checkpoint(nb::module_& module) {
   nb::class_<Checkpoint>(module, "Checkpoint")
-      .def(nb::init<const Path&>(), nb::call_guard<nb::gil_scoped_release>())
+      .def(nb::init<const Path&>(), nb::call_guard<ReleasedGil>())
       .def("names", [](const Checkpoint& self) { return to_list(self.names()); })
       .def("options", [](const Checkpoint& self) { return to_json(self.options()); })
       .def("history", [](const Checkpoint& self) { return list_epochs(self.history()); })

@@ -45,6 +45,7 @@ void bind_errors(nb::module_& module) {
 }
 
 void bind_module(nb::module_& module) {
+  nb::set_leak_warnings(false);  // What a daemon thread holds at exit is no leak.
   module.attr("version") = ADVGPU_VERSION;
   bind_errors(module);
   nb::class_<CudaInfo>(module, "CudaInfo")

@@ -20,13 +20,14 @@ class Monitor {
     // Taking the GIL can cost the 5 ms for which another thread holds it.
     constexpr std::chrono::milliseconds kInterval(200);
     if (fraction < 1 && Clock::now() < next_) return true;
-    const nb::gil_scoped_acquire acquire;
-    try {
-      if (PyErr_CheckSignals() != 0) throw nb::python_error();
-      if (!progress_.is_none()) progress_(fraction, loss);
-    } catch (const nb::python_error&) {
-      raised_ = std::current_exception();
-    }
+    with_gil([&] {
+      try {
+        if (PyErr_CheckSignals() != 0) throw nb::python_error();
+        if (!progress_.is_none()) progress_(fraction, loss);
+      } catch (const nb::python_error&) {
+        raised_ = std::current_exception();
+      }
+    });
     next_ = Clock::now() + kInterval;
     return !raised_;
   }

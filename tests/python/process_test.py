@@ -117,6 +117,24 @@ def test_a_forked_child_can_train_after_its_parent() -> None:
     assert python(code) == "True\n"
 
 
+@pytest.mark.parametrize("options", ["epochs=1", "epochs=10**5"])
+def test_python_can_exit_while_a_daemon_thread_trains(options: str) -> None:
+    code = f"""if True:
+        import advgpu, sys, threading, time
+        graph, _ = advgpu.generate_planted(nodes=200)
+        started = threading.Event()
+        def run():
+            while True:
+                advgpu.train(graph, threads=2, {options}, progress=lambda *_: started.set())
+        class SlowExit:
+            def __del__(self, sleep=time.sleep):
+                sleep(0.5)
+        sys.modules["slow_exit"] = SlowExit()
+        threading.Thread(target=run, daemon=True).start()
+        started.wait()"""
+    assert python(code) == ""
+
+
 @pytest.mark.parametrize("order", ["advgpu, torch", "torch, advgpu"])
 def test_it_loads_beside_torch(order: str) -> None:
     pytest.importorskip("torch")
