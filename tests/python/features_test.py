@@ -203,3 +203,13 @@ def test_an_encoder_and_its_model_pickle(preset: Any) -> None:
     assert np.array_equal(restored.vectors, model.vectors) and restored.options == model.options
     for encoder in (restored.encoder, copy.deepcopy(model.encoder)):
         assert np.array_equal(advgpu.embed(encoder, graph, FRAME[COLUMNS[::-1]]), expected)
+
+
+@pytest.mark.parametrize("types", ["f4", "f8", {"age": "f8"}, {"age": "Float32"}])
+def test_columns_of_one_type_or_of_several_give_the_same(types: Any) -> None:
+    frame = FRAME.astype(types)
+    assert same(fit(frame)) and same(fit(frame.sample(frac=1, random_state=1)))
+    with pytest.raises(
+        advgpu.InputError, match="'age' of the features has no value for the node 7"
+    ):
+        fit(frame.assign(age=frame.age.mask(frame.index == 7))[::-1])

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from advgpu import _core
-from advgpu._arrays import Floats, is_missing
+from advgpu._arrays import Floats, is_missing, to_floats
 from advgpu._core import InputError
 
 # So many rows are transposed at a time, which keeps them in the cache.
@@ -22,19 +22,25 @@ class Frame:
     index: Sequence[Any] | None = None
     """The rows' names. A range is pandas' default index, which may or may not mean names."""
     index_name: Hashable = None
+    block: NDArray[Any] | None = None
+    """The columns side by side, if they are numbers of one type. That converts faster."""
 
     def __len__(self) -> int:
         return len(self.columns[0]) if self.columns else len(self.index or ())
 
     def select(self, places: Iterable[int]) -> "Frame":
         kept = list(places)
-        return replace(
-            self, header=[self.header[at] for at in kept], columns=[self.columns[at] for at in kept]
-        )
+        if kept == list(range(len(self.header))):
+            return self
+        header, columns = [self.header[at] for at in kept], [self.columns[at] for at in kept]
+        return Frame(header, columns, self.index, self.index_name)
 
     def take(self, rows: Sequence[int]) -> "Frame":
         places = np.array(rows, np.intp)
-        return Frame(self.header, [column[places] for column in self.columns])
+        if self.block is None:
+            return Frame(self.header, [column[places] for column in self.columns])
+        block = np.ascontiguousarray(self.block)[places]
+        return Frame(self.header, list(block.T), block=block)
 
 
 def is_frame(value: Any) -> bool:
@@ -46,28 +52,27 @@ def to_frame(table: Any) -> Frame:
     if isinstance(table, Frame):
         return table
     if hasattr(table, "iloc"):
-        items = list(table.items()) if table.ndim == 2 else [(table.name, table)]
-        rows = range(len(table))
-        default = hasattr(table.index, "step") and range(*_bounds(table.index)) == rows
-        return Frame(
-            [name for name, _ in items],
-            [np.asarray(column) for _, column in items],
-            rows if default else list(table.index),
-            table.index.name,
-        )
+        return _from_pandas(table if table.ndim == 2 else table.to_frame())
     if hasattr(table, "column_names"):
         frame = Frame(list(table.column_names), list(map(_from_arrow, table.columns)))
         return _with_saved_index(frame, table.schema.pandas_metadata or {})
     return Frame(list(table.columns), [np.asarray(table[name]) for name in table.columns])
 
 
+def _from_pandas(table: Any) -> Frame:
+    index, rows = table.index, range(len(table))
+    default = hasattr(index, "step") and range(index.start, index.stop, index.step) == rows
+    types = set(table.dtypes)
+    uniform = len(types) == 1 and all(isinstance(t, np.dtype) and t.kind in "biuf" for t in types)
+    block = table.to_numpy() if uniform else None
+    columns = [np.asarray(column) for _, column in table.items()] if block is None else block.T
+    names = rows if default else index.tolist()
+    return Frame(list(table.columns), list(columns), names, index.name, block)
+
+
 def _from_arrow(column: Any) -> NDArray[Any]:
     # Arrow's own conversion can put one of a dictionary's values in the place of a null.
     return to_column(column.to_pylist()) if column.null_count else np.asarray(column)
-
-
-def _bounds(index: Any) -> tuple[int, int, int]:
-    return index.start, index.stop, index.step
 
 
 def _with_saved_index(frame: Frame, metadata: dict[str, Any]) -> Frame:
@@ -146,7 +151,9 @@ def numeric_columns(
             columns.extend(parts)
     found = _core.class_columns(list(map(str, header)))
     classes = [at for at in found if str(header[at]) not in wanted]
-    kept = Frame(header, columns).select(at for at in range(len(header)) if at not in classes)
+    kept = Frame(header, columns, block=frame.block).select(
+        at for at in range(len(header)) if at not in classes
+    )
     return kept, left_out + [header[at] for at in classes]
 
 
@@ -154,14 +161,21 @@ def to_matrix(frame: Frame, what: str, names: Sequence[Any] | None) -> Floats:
     """For a frame of numbers, whose rows have these names."""
     if not frame.columns:
         raise InputError(f"the {what} have no column of numbers that is not a class")
-    matrix = np.empty((len(frame), len(frame.columns)), np.float32)
     with np.errstate(over="ignore"):
-        for first in range(0, len(frame), _CACHED_ROWS):
-            rows = slice(first, first + _CACHED_ROWS)
-            matrix[rows].T[:] = [column[rows] for column in frame.columns]
+        matrix = _side_by_side(frame)
     if not np.isfinite(matrix).all():
         row, at = np.argwhere(~np.isfinite(matrix))[0].tolist()
         fault = "no value" if np.isnan(matrix[row, at]) else "a value beyond float32's range"
         place = f"the node {names[row]!r}" if names and row < len(names) else f"row {row}"
         raise InputError(f"the column {frame.header[at]!r} of the {what} has {fault} for {place}")
+    return matrix
+
+
+def _side_by_side(frame: Frame) -> Floats:
+    if frame.block is not None:
+        return to_floats(frame.block, "columns", 2)
+    matrix = np.empty((len(frame), len(frame.columns)), np.float32)
+    for first in range(0, len(frame), _CACHED_ROWS):
+        rows = slice(first, first + _CACHED_ROWS)
+        matrix[rows].T[:] = [column[rows] for column in frame.columns]
     return matrix

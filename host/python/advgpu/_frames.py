@@ -1,5 +1,6 @@
 """Finds each node's row in a table of features, labels or vectors."""
 
+import itertools
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -48,9 +49,8 @@ def _with_node_column(frame: Frame, nodes: Sequence[Any] | None) -> Frame:
     """As in a file, a column may name the nodes. It then takes the index's place."""
     if len(frame.columns) < 2 or not len(frame):
         return frame
-    best: tuple[int, int] = (-1, 0)
-    if isinstance(frame.index, list):
-        best = _count_known(frame.index, nodes), 1 if frame.index_name is None else 3
+    # Each is scored by the nodes that it names, and then by how plainly it holds names.
+    choices: list[tuple[tuple[int, int], Frame]] = []
     for at, (name, column) in enumerate(zip(frame.header, frame.columns, strict=True)):
         headed = isinstance(name, str) and _core.is_node_column(name)
         words = isinstance(column[0], str) and not column[0].isdecimal()
@@ -64,8 +64,14 @@ def _with_node_column(frame: Frame, nodes: Sequence[Any] | None) -> Frame:
             plausible = at == 0 if nodes is None else known > 0
         else:  # Other numbers may be a measurement, unless they name every one of several nodes.
             plausible = headed or (nodes is not None and known == len(nodes) > 2)
-        if plausible and (score := (known, 2 if headed or words else 0)) > best:
-            best, frame = score, replace(frame, index=keys, index_name=name)
+        if plausible:
+            score = known, 2 if headed or words else 0
+            choices.append((score, replace(frame, index=keys, index_name=name)))
+    if choices and isinstance(frame.index, list):
+        score = _count_known(frame.index, nodes), 1 if frame.index_name is None else 3
+        choices.append((score, frame))
+    if choices:
+        _, frame = max(choices, key=lambda choice: choice[0])
     spent = [_SAVED_INDEX] if frame.index_name is None else [_SAVED_INDEX, frame.index_name]
     return frame.select(at for at, name in enumerate(frame.header) if name not in spent)
 
@@ -87,10 +93,13 @@ def _count_known(keys: Sequence[Any], nodes: Sequence[Any] | None) -> int:
 
 
 def _look_up(keys: Sequence[Any], nodes: Sequence[Any]) -> list[int | None]:
+    places = dict(zip(keys, itertools.count()))
+    found = list(map(places.get, nodes))
+    if None not in found:
+        return found
     # A file's names are strings, where pandas reads the same digits as numbers.
-    places = {str(key): place for place, key in enumerate(keys)}
-    places |= {key: place for place, key in enumerate(keys)}
-    return [places.get(node, places.get(str(node))) for node in nodes]
+    by_text = dict(zip(map(str, keys), itertools.count())) | places
+    return [by_text.get(str(n)) if at is None else at for n, at in zip(nodes, found, strict=True)]
 
 
 def find_positions(
