@@ -213,3 +213,45 @@ def test_columns_of_one_type_or_of_several_give_the_same(types: Any) -> None:
         advgpu.InputError, match="'age' of the features has no value for the node 7"
     ):
         fit(frame.assign(age=frame.age.mask(frame.index == 7))[::-1])
+
+
+def test_names_that_are_given_are_not_overruled_by_old_row_numbers() -> None:
+    mixed = FRAME.assign(account=range(200)).sample(frac=1, random_state=1, ignore_index=True)
+    table = mixed.sort_values("age")
+    with pytest.raises(advgpu.InputError, match=r"disagree.*reset_index\(drop=True\)"):
+        fit((table.account, table[COLUMNS]))
+    assert same(fit((table.account, table[COLUMNS].reset_index(drop=True))))
+    assert same(fit((table.account, table[COLUMNS].set_axis(table.index + 1))))
+
+
+@pytest.mark.parametrize("form", [pd.DataFrame, pa.table])
+def test_a_range_that_is_headed_as_nodes_names_them(form: Any) -> None:
+    source = nx.Graph(GRAPH.edges()[::-1].tolist())
+    expected = fit((range(200), VALUES), source)
+    assert np.array_equal(fit(form(FRAME.rename_axis("node")), source).vectors, expected.vectors)
+    with pytest.raises(advgpu.InputError, match="may number the rows or name the nodes"):
+        fit(form(FRAME.rename_axis("row")), source)
+
+
+@pytest.mark.parametrize("form", [pd.DataFrame, pa.table])
+def test_an_index_of_several_levels_names_tuples(form: Any) -> None:
+    grid = nx.grid_2d_graph(10, 20)
+    frame = FRAME.set_axis(pd.MultiIndex.from_tuples(list(grid))).sample(frac=1, random_state=1)
+    assert np.array_equal(fit(form(frame), grid).vectors, fit(VALUES, grid).vectors)
+    with pytest.raises(advgpu.InputError, match=r"names no node; pass \(names, features\)"):
+        fit(form(frame))
+    assert same(fit(([20 * row + column for row, column in frame.index], form(frame))))
+
+
+def test_a_class_is_found_among_columns_of_lists() -> None:
+    wide = np.tile(VALUES, 30)
+    for label in (CLASSES, np.eye(4)[CLASSES].tolist()):
+        frame = pd.DataFrame({"x": list(wide[:, :-1]), "label": label, "age": wide[:, -1]})
+        with pytest.warns(UserWarning, match="'label'"):
+            assert same(fit(frame), wide)
+
+
+def test_a_pickled_graph_says_that_it_lost_its_attributes() -> None:
+    graph = pickle.loads(pickle.dumps(advgpu.as_graph(nx.karate_club_graph())))
+    with pytest.raises(advgpu.InputError, match="a pickled Graph loses them"):
+        fit("club", graph)

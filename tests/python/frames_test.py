@@ -167,3 +167,10 @@ def test_an_index_that_does_not_settle_the_rows_is_refused(index: Any, cause: st
     graph = advgpu.from_edges([("2", "0"), ("0", "1")])
     with pytest.raises(advgpu.InputError, match=cause):
         advgpu.train(graph, model="gae", features=pd.DataFrame(np.eye(3), index))
+
+
+def test_a_number_and_its_text_are_not_made_two_nodes() -> None:
+    edges = pd.DataFrame({"source": ["1", "2", "x"], "target": [2, 3, 1]})
+    with pytest.raises(advgpu.InputError, match=r"astype\(str\)"):
+        advgpu.as_graph(edges)
+    assert advgpu.as_graph(edges.astype(str)).names == ["1", "2", "3", "x"]

@@ -1,5 +1,6 @@
 """Tables with named columns, from pandas, Arrow and Polars, none of which is imported."""
 
+import math
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -80,8 +81,12 @@ def _with_saved_index(frame: Frame, metadata: dict[str, Any]) -> Frame:
     saved = metadata.get("index_columns", [])
     if len(saved) == 1 and isinstance(saved[0], dict):
         rows = range(saved[0]["start"], saved[0]["stop"], saved[0]["step"])
-        named = len(rows) == len(frame) and rows != range(len(frame))
-        return replace(frame, index=list(rows)) if named else frame
+        name = saved[0]["name"]
+        if len(rows) != len(frame):
+            return frame
+        if rows == range(len(frame)):
+            return frame if name is None else replace(frame, index=rows, index_name=name)
+        return replace(frame, index=list(rows), index_name=name)
     places = [at for at, name in enumerate(frame.header) if name in saved]
     if len(places) == 1:
         name = str(frame.header[places[0]])
@@ -90,6 +95,9 @@ def _with_saved_index(frame: Frame, metadata: dict[str, Any]) -> Frame:
             index=frame.columns[places[0]].tolist(),
             index_name=None if name.startswith("__index_level_") else name,
         )
+    elif places:
+        levels = (frame.columns[at].tolist() for at in places)
+        frame = replace(frame, index=list(zip(*levels, strict=True)))
     return frame.select(at for at in range(len(frame.header)) if at not in places)
 
 
@@ -135,26 +143,26 @@ def numeric_columns(
 
     Those hold words, or a class that would leak into any score. One that is `wanted` is no class.
     """
+    converted = [
+        to_numbers(name, column, what)
+        for name, column in zip(frame.header, frame.columns, strict=True)
+    ]
+    numbers = {at: column for at, column in enumerate(converted) if column is not None}
+    places = list(numbers)
+    found = _core.class_columns([str(frame.header[at]) for at in places])
+    classes = [places[at] for at in found if str(frame.header[places[at]]) not in wanted]
+    words = [at for at in range(len(converted)) if at not in numbers]
+    left_out = [frame.header[at] for at in words + classes]
+
     header: list[Hashable] = []
     columns: list[NDArray[Any]] = []
-    left_out = []
-    for name, column in zip(frame.header, frame.columns, strict=True):
-        numbers = to_numbers(name, column, what)
-        if numbers is None:
-            left_out.append(name)
-        elif numbers.ndim == 1:
-            header.append(name)
-            columns.append(numbers)
-        else:
-            parts = numbers.reshape(len(numbers), -1).T
-            header.extend(f"{name}[{at}]" for at in range(len(parts)))
+    for at, column in numbers.items():
+        if at not in classes:
+            name = frame.header[at]
+            parts = column.reshape(len(column), math.prod(column.shape[1:])).T
+            header += [name] if column.ndim == 1 else [f"{name}[{i}]" for i in range(len(parts))]
             columns.extend(parts)
-    found = _core.class_columns(list(map(str, header)))
-    classes = [at for at in found if str(header[at]) not in wanted]
-    kept = Frame(header, columns, block=frame.block).select(
-        at for at in range(len(header)) if at not in classes
-    )
-    return kept, left_out + [header[at] for at in classes]
+    return Frame(header, columns, block=None if left_out else frame.block), left_out
 
 
 def to_matrix(frame: Frame, what: str, names: Sequence[Any] | None) -> Floats:

@@ -106,6 +106,11 @@ def from_edges(
             raise InputError(f"a graph or its edges are needed, not {type(edges).__name__}")
         edges = list(edges)
     names, pairs = _name_ends(edges, num_nodes, prefixes)
+    if reading and isinstance(names, Nodes) and len(set(map(str, names))) < len(names):
+        raise InputError(
+            "the edges have some nodes both as numbers and as text: convert their two columns "
+            "with astype(str)"
+        )
     graph = _build(names, pairs, weights, directed)
     graph.reading = reading
     return graph

@@ -2,7 +2,7 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, cast
 
@@ -30,9 +30,10 @@ def split_names(
     elif isinstance(table, tuple) and len(table) == 2 and _is_pair(*table):
         given, table = list(plain(table[0])), table[1]
     if is_frame(table):
-        table = _with_node_column(to_frame(table), nodes)
-        if given is None or isinstance(table.index, list):
+        table = _with_node_column(_with_named_range(to_frame(table), nodes), nodes)
+        if given is None or _outranks(table, given, what):
             return table.index, table
+        table = replace(table, index_name=None)
     if given is not None:
         height = table.shape[0] if hasattr(table, "shape") else len(table)
         if len(given) != height:
@@ -45,6 +46,34 @@ def _is_pair(names: Any, rows: Any) -> bool:
     return np.iterable(names) and not isinstance(names, str) and not np.isscalar(rows)
 
 
+def _is_node_heading(name: Hashable) -> bool:
+    return isinstance(name, str) and _core.is_node_column(name)
+
+
+def _with_named_range(frame: Frame, nodes: Sequence[Any] | None) -> Frame:
+    """pandas' set_index turns a column of the nodes 0, 1, 2 into a range, which keeps its name."""
+    if not isinstance(frame.index, range) or not _is_node_heading(frame.index_name):
+        return frame
+    named = nodes is None or _count_known(frame.index, nodes)
+    return replace(frame, index=list(frame.index)) if named else frame
+
+
+def _outranks(frame: Frame, given: Sequence[Any], what: str) -> bool:
+    """Whether a frame's own names count, although it came with others."""
+    if not isinstance(frame.index, list):
+        return False
+    found = _look_up(frame.index, given)
+    if frame.index_name is not None or not all(isinstance(key, int) for key in frame.index):
+        return found.count(None) < len(found)
+    # These may be the numbers that the rows had before they were sorted or filtered.
+    if None not in found and found != list(range(len(frame))):
+        raise InputError(
+            f"the index of the {what} and the names beside it disagree: pass the frame alone for "
+            f"its index, or (names, {what}.reset_index(drop=True)) for the names"
+        )
+    return False
+
+
 def _with_node_column(frame: Frame, nodes: Sequence[Any] | None) -> Frame:
     """As in a file, a column may name the nodes. It then takes the index's place."""
     if len(frame.columns) < 2 or not len(frame):
@@ -52,7 +81,7 @@ def _with_node_column(frame: Frame, nodes: Sequence[Any] | None) -> Frame:
     # Each is scored by the nodes that it names, and then by how plainly it holds names.
     choices: list[tuple[tuple[int, int], Frame]] = []
     for at, (name, column) in enumerate(zip(frame.header, frame.columns, strict=True)):
-        headed = isinstance(name, str) and _core.is_node_column(name)
+        headed = _is_node_heading(name)
         words = isinstance(column[0], str) and not column[0].isdecimal()
         keys = _as_keys(column) if at == 0 or headed or words else None
         # A few repeats in a first column with such a heading are a fault, which is reported later.
@@ -129,7 +158,7 @@ def find_positions(
         raise InputError(f"{owner} repeats {Counter(index).most_common(1)[0][0]!r}; {advice}")
     found = _look_up(index, nodes)
     if found and found.count(None) == len(found):
-        raise InputError(f"{owner} names no node; {advice}")
+        raise InputError(f"{owner} names no node; pass (names, {what}), or {advice}")
     return found
 
 

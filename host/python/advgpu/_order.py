@@ -50,7 +50,10 @@ def is_shuffled(names: Sequence[Any] | None) -> bool:
 def attribute_values(names: Sequence[Any] | None, attribute: str, advice: str) -> list[Any]:
     """Each node's value, or None. `advice` is for a user who meant something else by the word."""
     if not isinstance(names, Nodes) or names.attributes is None:
-        raise InputError(f"only a networkx graph has node attributes like {attribute!r}; {advice}")
+        raise InputError(
+            f"only a networkx graph has node attributes like {attribute!r}, and a pickled Graph "
+            f"loses them; {advice}"
+        )
     if not any(attribute in own for own in names.attributes):
         raise InputError(f"no node has the attribute {attribute!r}; {advice}")
     return [own.get(attribute) for own in names.attributes]
