@@ -107,15 +107,38 @@ def test_numbers_are_not_taken_for_rows_when_they_may_be_nodes() -> None:
         lambda: advgpu.walks(graph, starts=[5]),
         lambda: advgpu.neighbors(model, [5]),
         lambda: advgpu.neighbors(model.vectors, 5),
+        lambda: advgpu.walks(graph, starts=np.array([5], np.int32)),
         lambda: advgpu.evaluate_links(model.vectors, as_nodes),
+        lambda: advgpu.evaluate_links(model, (as_nodes[0].astype(np.int32), split.valid[1])),
         lambda: trained(split.train, model="gae", valid=as_nodes),
     ):
-        with pytest.raises(advgpu.InputError, match=r"graph.rows\(numpy.array.*numpy.int32"):
+        with pytest.raises(advgpu.InputError, match=r"graph.rows\(numpy.array.*numpy.take"):
             call()
     assert ORDER[advgpu.walks(graph, starts=graph.rows(np.array([5])))[0, 0]] == 5
-    assert advgpu.walks(graph, starts=np.int32([5]))[0, 0] == 5  # type: ignore[arg-type]
+    assert advgpu.walks(graph, starts=graph.rows(np.take(graph.names, [5])))[0, 0] == 5
     as_rows = (graph.rows(as_nodes[0]), graph.rows(as_nodes[1]))
     assert advgpu.evaluate_links(model, as_rows) == advgpu.evaluate_links(model, split.valid)
+
+
+def test_the_packages_own_rows_may_be_passed_back(tmp_path: Path) -> None:
+    graph = advgpu.as_graph(SOURCE)
+    model = advgpu.train(graph, dim=8)
+    split = advgpu.split_edges(graph, valid=0.1)
+    np.savetxt(tmp_path / "pairs.tsv", EDGES, fmt="%d")
+    for rows in (
+        advgpu.neighbors(model).rows[3],
+        advgpu.walks(graph)[[4, 9], -1].astype(np.int64),
+        advgpu.read_pairs(tmp_path / "pairs.tsv", graph.names)[:, 0],
+        graph.csr()[1][:9],
+        graph.edges().ravel(),
+        graph.rows(np.take(graph.names, 5)).reshape(1),
+        np.vstack([split.test.edges, split.valid.non_edges, split.train_non_edges])[:, 1],
+        pickle.loads(pickle.dumps(split)).test.non_edges[0],
+    ):
+        assert advgpu.walks(graph, starts=rows, walks_per_node=1)[:, 0].tolist() == rows.tolist()
+        assert isinstance(rows.max(), np.integer) and type(rows + 1) is np.ndarray
+    assert advgpu.walks(graph, starts=graph.rows([5])[0])[0, 0] == ORDER.index(5)
+    assert advgpu.evaluate_links(model, split, fit=split).auc > 60
 
 
 def test_a_nodelist_settles_every_array() -> None:

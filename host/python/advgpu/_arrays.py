@@ -101,7 +101,7 @@ def require_pairs(array: NDArray[Any]) -> NDArray[Any]:
 
 def to_pairs(value: Any, nodes: int, names: Sequence[Any] | None = None) -> NDArray[np.uint32]:
     pairs = require_pairs(to_numpy(value))
-    require_rows_not_names(pairs, names, "pairs")
+    require_rows_not_names(value, pairs, names, "pairs")
     return to_rows(pairs, nodes)
 
 

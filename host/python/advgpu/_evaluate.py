@@ -8,6 +8,7 @@ from advgpu._convert import graph_for
 from advgpu._frames import named_rows
 from advgpu._graph import Graph
 from advgpu._labels import as_labels
+from advgpu._order import mark_rows
 from advgpu._progress import Callback, reporter
 
 
@@ -100,7 +101,9 @@ def split_edges(graph: Any, **options: Unpack[SplitOptions]) -> Split:
     """Holds out edges for link prediction, and samples non-edges."""
     graph = graph_for(graph, options)
     train, non_edges, test, valid = _core.split_edges(graph._core, dict(options))
-    return Split(Graph(train, graph._names), non_edges, LinkExamples(*test), LinkExamples(*valid))
+    names = graph._names
+    test, valid = (LinkExamples(*(mark_rows(p, names) for p in part)) for part in (test, valid))
+    return Split(Graph(train, names), mark_rows(non_edges, names), test, valid)
 
 
 def evaluate_classes(

@@ -1,7 +1,7 @@
 """Files, read and written as the command does."""
 
 from collections.abc import Hashable, Iterable
-from typing import Any, Literal, TypedDict, Unpack, cast
+from typing import Any, Literal, TypedDict, Unpack
 
 from advgpu import _core
 from advgpu._arrays import Floats, Path, Rows, plain, to_text
@@ -9,6 +9,7 @@ from advgpu._frames import align_rows
 from advgpu._graph import Graph
 from advgpu._inputs import check_output, note_input
 from advgpu._labels import Labels
+from advgpu._order import mark_rows
 
 
 class TableOptions(TypedDict, total=False):
@@ -73,7 +74,8 @@ def read_labels(path: Path, names: Iterable[Hashable], **options: Unpack[LabelOp
 
 def read_pairs(path: Path, names: Iterable[Hashable], **options: Unpack[PairOptions]) -> Rows:
     """Reads an edge list's pairs in order, as rows of `names`."""
-    return cast(Rows, _core.read_pairs(note_input(path, "pairs"), to_text(names), dict(options)))
+    pairs = _core.read_pairs(note_input(path, "pairs"), to_text(names), dict(options))
+    return mark_rows(pairs, names)
 
 
 def read_vectors(path: Path, **options: Unpack[TableOptions]) -> tuple[list[str], Floats]:

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from advgpu import _core
 from advgpu._arrays import Floats, Rows, find_rows
+from advgpu._order import mark_rows
 
 
 class Graph:
@@ -54,22 +55,24 @@ class Graph:
 
     def rows(self, names: Iterable[Hashable]) -> Rows:
         """The rows of these nodes. An array of them, such as pairs, keeps its shape."""
-        if isinstance(names, np.ndarray):
-            return find_rows(self._index, names.ravel()).reshape(names.shape)
-        return find_rows(self._index, names)
+        if isinstance(names, np.ndarray | np.generic):
+            rows = find_rows(self._index, names.ravel()).reshape(names.shape)
+        else:
+            rows = find_rows(self._index, names)
+        return mark_rows(rows, self._names)
 
     def csr(self) -> tuple[NDArray[np.uint64], Rows, Floats | None]:
         """Read-only views: the offsets, neighbours and weights. Undirected edges go both ways."""
         offsets, neighbors, weights = self._core.csr()
-        return offsets, neighbors, weights
+        return offsets, mark_rows(neighbors, self._names), weights
 
     def edges(self) -> Rows:
         """Each edge once, as a pair of rows."""
         arcs = self._arcs()
-        return arcs if self.directed else arcs[arcs[:, 0] < arcs[:, 1]]
+        return mark_rows(arcs if self.directed else arcs[arcs[:, 0] < arcs[:, 1]], self._names)
 
     def _arcs(self) -> Rows:
-        offsets, targets, _ = self.csr()
+        offsets, targets, _ = self._core.csr()
         degrees = np.diff(offsets).astype(np.int64)
         sources = np.repeat(np.arange(self.num_nodes, dtype=np.int32), degrees)
         return np.column_stack([sources, targets])

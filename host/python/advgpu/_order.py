@@ -8,7 +8,7 @@ import itertools
 import weakref
 from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -83,9 +83,26 @@ def require_known_order(table: Any, names: Sequence[Any], what: str) -> None:
         )
 
 
-def require_rows_not_names(rows: NDArray[Any], names: Sequence[Any] | None, what: str) -> None:
-    """The package's own arrays of rows are int32. Other numbers may be meant as nodes."""
-    if names is None or not is_shuffled(names) or rows.dtype == np.int32:
+class KnownRows(np.ndarray[Any, np.dtype[np.int32]]):
+    """Rows that the package gave out. Indexing and joining them keeps the mark."""
+
+    __array_priority__ = 1
+
+    def __array_wrap__(self, array: Any, *_: Any) -> Any:  # type: ignore[override]
+        return array if array.ndim else array[()]  # What is computed from them is plain.
+
+
+def mark_rows(rows: Any, names: Any) -> NDArray[np.int32]:
+    """Lets these rows be passed back, where other numbers would be refused."""
+    marked = is_shuffled(names) and isinstance(rows, np.ndarray)
+    return cast(NDArray[np.int32], rows.view(KnownRows) if marked else rows)
+
+
+def require_rows_not_names(
+    given: Any, rows: NDArray[Any], names: Sequence[Any] | None, what: str
+) -> None:
+    """`rows` is what the user has `given`, as a plain array. One of the KnownRows is an int32."""
+    if names is None or not is_shuffled(names) or isinstance(given, KnownRows | np.int32):
         return
     if rows.dtype.kind not in "iuf":
         return
@@ -94,8 +111,8 @@ def require_rows_not_names(rows: NDArray[Any], names: Sequence[Any] | None, what
     if all(n in places for n in numbers) and any(places[n] != n for n in numbers):
         raise InputError(
             f"{_describe(names)}, so the {what} may be nodes or rows: pass "
-            f"graph.rows(numpy.array({what})) if they are nodes, or numpy.int32({what}) if they "
-            "are rows"
+            f"graph.rows(numpy.array({what})) if they are nodes, or "
+            f"graph.rows(numpy.take(graph.names, {what})) if they are rows"
         )
 
 

@@ -1,5 +1,5 @@
 from collections.abc import Sequence
-from typing import Any, NamedTuple, Unpack, cast
+from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,7 @@ from advgpu._core import InputError
 from advgpu._device import export, on_gpu, packed
 from advgpu._frames import named_rows
 from advgpu._options import NeighborOptions, WalkOptions
-from advgpu._order import require_rows_not_names
+from advgpu._order import mark_rows, require_rows_not_names
 from advgpu._progress import Callback, reporter
 
 
@@ -37,7 +37,7 @@ def walks(
     graph = graph_for(graph, options)
     rows = None if starts is None else _row_list(starts, graph.num_nodes, graph._names, "starts")
     given = {"walks_per_node": walks_per_node, "length": length, **options}
-    return cast(Rows, _core.walks(graph._core, rows, given))
+    return mark_rows(_core.walks(graph._core, rows, given), graph._names)
 
 
 def neighbors(
@@ -62,7 +62,8 @@ def neighbors(
     else:
         queries = _row_list(rows, len(held), names, "rows")
     with reporter(progress) as report:
-        return Neighbors(*_core.neighbors(held, queries, dict(options), report))
+        found, distances = _core.neighbors(held, queries, dict(options), report)
+    return Neighbors(mark_rows(found, names), distances)
 
 
 def _row_list(rows: Any, nodes: int, names: Sequence[Any] | None, what: str) -> NDArray[np.uint32]:
@@ -71,5 +72,5 @@ def _row_list(rows: Any, nodes: int, names: Sequence[Any] | None, what: str) -> 
         raise InputError("give a list of rows; graph.rows(names) finds them")
     if array.dtype.kind == "f" and (array != np.floor(array)).any():
         raise InputError("give a list of row numbers, not a vector or other fractions")
-    require_rows_not_names(array, names, what)
+    require_rows_not_names(rows, array, names, what)
     return to_rows(array, nodes)
