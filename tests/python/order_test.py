@@ -53,11 +53,12 @@ def test_features_must_say_whose_rows_they_are(source: Any, form: Any) -> None:
 def test_the_doubt_reaches_frames_splits_and_embed() -> None:
     frame = pd.DataFrame(BY_NUMBER, columns=list("abcdef"))
     model: Any = advgpu.train(SOURCE, model="gae", epochs=2, features=dict(enumerate(BY_NUMBER)))
-    with pytest.raises(advgpu.InputError, match=r"set_axis\(graph.names\).*rename\(index=str\)"):
+    with pytest.raises(advgpu.InputError, match=r"\(graph.names, features\).*\(range\(len"):
         trained(SOURCE, model="gae", features=frame)
     for features in (
         frame.rename(index=str),
         frame.iloc[ORDER].reset_index(drop=True).set_axis(ORDER),
+        (ORDER, frame.iloc[ORDER].reset_index(drop=True)),
         (range(120), frame),
         (range(120), pa.table(frame)),
     ):

@@ -147,7 +147,7 @@ def find_positions(
         if None not in found and found != list(range(len(index or ()))):
             raise InputError(
                 f"the index of the {what} may number the rows or name the nodes: pass "
-                f"{what}.set_axis(graph.names) for rows, or {what}.rename(index=str) for names"
+                f"(graph.names, {what}) for rows, or (range(len({what})), {what}) for names"
             )
         require_known_order(table, nodes, what)
         return None

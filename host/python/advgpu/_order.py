@@ -88,7 +88,7 @@ class KnownRows(np.ndarray[Any, np.dtype[np.int32]]):
 
     __array_priority__ = 1
 
-    def __array_wrap__(self, array: Any, *_: Any) -> Any:  # type: ignore[override]
+    def __array_wrap__(self, array: Any, *_: Any) -> Any:
         return array if array.ndim else array[()]  # What is computed from them is plain.
 
 
