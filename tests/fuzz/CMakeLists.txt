@@ -9,6 +9,7 @@ find_package(ZLIB REQUIRED)
 set(root ${CMAKE_CURRENT_SOURCE_DIR}/../..)
 file(GLOB readers CONFIGURE_DEPENDS ${root}/host/src/io/*.cpp)
 add_executable(fuzz_readers fuzz_readers.cpp ${readers} ${root}/host/src/graph/graph.cpp
+               ${root}/host/src/graph/edge_records.cpp ${root}/host/src/graph/name_index.cpp
                ${root}/host/src/graph/names.cpp ${root}/kernels/cpu/team.cpp
                ${root}/host/src/system/control_groups.cpp ${root}/host/src/system/threads.cpp
                ${root}/kernels/cpu/watched_word.cpp)

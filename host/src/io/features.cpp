@@ -5,13 +5,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "host/src/checks.hpp"
+#include "host/src/graph/edge_records.hpp"
 #include "host/src/host_memory.hpp"
 #include "host/src/io/commit_lock.hpp"
 #include "host/src/io/feature_files.hpp"
-#include "host/src/io/name_index.hpp"
 #include "host/src/io/numbers.hpp"
 
 namespace advgpu {
@@ -39,28 +38,6 @@ Names number_feature_rows(const InputFile& file, std::size_t rows, const Names& 
   Names names;
   for (std::size_t row = 0; row < rows; ++row) names.push_back(std::to_string(*first + row));
   return names;
-}
-
-/// Adds the names that the graph lacks, and puts the nodes in a reader's order again.
-Graph with_more_nodes(const Graph& graph, const Names& more, unsigned threads) {
-  NameIndex all(graph.names());
-  for (std::size_t row = 0; row < more.size(); ++row) all.insert(more[row]);
-  std::vector<NodeId> order(all.size());
-  std::iota(order.begin(), order.end(), 0);
-  order = numeric_order(all.names()).value_or(order);
-  Names names;
-  std::vector<NodeId> places(order.size());
-  for (const NodeId node : order) {
-    places[node] = static_cast<NodeId>(names.size());
-    names.push_back(all.names()[node]);
-  }
-  std::vector<Edge> edges;
-  edges.reserve(graph.neighbors().size());
-  for (NodeId node = 0; node < graph.node_count(); ++node) {
-    for (const NodeId other : graph.neighbors(node)) edges.push_back({places[node], places[other]});
-  }
-  return {
-      std::move(names), edges, graph.weights(), {.directed = graph.directed(), .threads = threads}};
 }
 
 NameIndex index_feature_rows(const InputFile& file, const FeatureRows& rows, const Names& nodes) {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "advgpu/read_graph.hpp"
-#include "host/src/io/edge_records.hpp"
+#include "host/src/graph/edge_records.hpp"
 #include "host/src/io/first_row.hpp"
 
 namespace advgpu {

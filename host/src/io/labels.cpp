@@ -6,7 +6,7 @@
 #include <numeric>
 #include <utility>
 
-#include "host/src/io/name_index.hpp"
+#include "host/src/graph/name_index.hpp"
 #include "host/src/io/numbers.hpp"
 #include "host/src/io/table.hpp"
 

@@ -5,7 +5,6 @@
 
 #include <array>
 #include <cmath>
-#include <tuple>
 
 namespace advgpu {
 namespace {
@@ -46,17 +45,6 @@ std::string respell(std::string_view text, char decimal) {
 }
 
 }  // namespace
-
-bool integer_less(std::string_view a, std::string_view b) {
-  const bool negative = a.starts_with('-');
-  if (negative != b.starts_with('-')) return negative;
-  const auto magnitude = [](std::string_view text) {
-    const std::string_view digits =
-        text.substr(std::min(text.find_first_not_of("-0"), text.size()));
-    return std::tuple(digits.size(), digits, text);
-  };
-  return negative ? magnitude(b) < magnitude(a) : magnitude(a) < magnitude(b);
-}
 
 bool is_number(std::string_view text) {
   if (parse_plain<float>(text)) return true;

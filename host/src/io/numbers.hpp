@@ -1,35 +1,15 @@
 // Numbers as people and their programs spell them.
 #pragma once
 
-#include <algorithm>
-#include <charconv>
-#include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 
+#include "host/src/integer_text.hpp"
 #include "host/src/io/rows.hpp"
 
 namespace advgpu {
-
-inline bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
-
-/// Digits of any length, after an optional minus sign.
-inline bool is_integer(std::string_view text) {
-  if (text.starts_with('-')) text.remove_prefix(1);
-  return !text.empty() && std::ranges::all_of(text, is_digit);
-}
-
-/// Orders integers of any length by value, and equal ones such as 7 and 007 by their text.
-bool integer_less(std::string_view a, std::string_view b);
-
-inline std::optional<std::uint64_t> parse_count(std::string_view text) {
-  std::uint64_t count = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), count);
-  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
-  return count;
-}
 
 /// With either decimal mark. NaN and infinity count.
 bool is_number(std::string_view text);

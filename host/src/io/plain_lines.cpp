@@ -8,6 +8,8 @@
 #include <cstdint>
 #include <cstring>
 
+#include "host/src/io/rows.hpp"
+
 namespace advgpu {
 namespace {
 

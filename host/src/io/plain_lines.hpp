@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "host/src/io/edge_records.hpp"
+#include "host/src/graph/edge_records.hpp"
 
 namespace advgpu {
 

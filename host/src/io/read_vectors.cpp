@@ -8,9 +8,9 @@
 #include <utility>
 
 #include "advgpu/vector_files.hpp"
+#include "host/src/graph/name_index.hpp"
 #include "host/src/host_memory.hpp"
 #include "host/src/io/commit_lock.hpp"
-#include "host/src/io/name_index.hpp"
 #include "host/src/io/npy.hpp"
 #include "host/src/io/numbers.hpp"
 #include "host/src/io/table.hpp"

@@ -337,6 +337,24 @@ void Table::fail(std::string_view cause) const {
   file_->fail(sample_[0].start, cause);
 }
 
+NodeId find_node(const NameIndex& index, const InputFile& file, const Row& row, std::size_t column,
+                 std::optional<Side> side) {
+  if (const NodeId node = index.find(row[column]); node != kNoNode) return node;
+  std::string digits;
+  std::string_view name = row[column];
+  if (find_node(index, name, side) == kNoNode) name = id_text(file, row, column, digits);
+  const NodeId node = find_node(index, name, side);
+  if (const NodeId right = find_node(index, name, Side::right);
+      !side && right != kNoNode && right != node) {
+    file.fail(
+        row.start,
+        fmt::format("both sides have a node {}; write left: or right: before each name, or head "
+                    "the column 'user' for the left side or 'item' for the right",
+                    excerpt(name)));
+  }
+  return node;
+}
+
 std::size_t count_nodes(const Table& table, std::size_t column, const NameIndex& nodes) {
   return std::ranges::count_if(table.values(column),
                                [&](auto name) { return find_node(nodes, name) != kNoNode; });

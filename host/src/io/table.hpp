@@ -13,8 +13,8 @@
 #include <vector>
 
 #include "advgpu/read_graph.hpp"
+#include "host/src/graph/name_index.hpp"
 #include "host/src/io/column_names.hpp"
-#include "host/src/io/name_index.hpp"
 #include "host/src/io/numbers.hpp"
 
 namespace advgpu {
@@ -128,6 +128,11 @@ class Table {
   /// What to make of a row such as "#python alice".
   enum class Marks { comments, names, doubtful } marks_ = Marks::comments;
 };
+
+/// The node that a field names, as it stands or else as a whole float. Refuses one that both sides
+/// have.
+NodeId find_node(const NameIndex& index, const InputFile& file, const Row& row, std::size_t column,
+                 std::optional<Side> side);
 
 /// How many different nodes the column names in the sample.
 std::size_t count_nodes(const Table& table, std::size_t column, const NameIndex& nodes);

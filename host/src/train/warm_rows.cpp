@@ -5,7 +5,8 @@
 #include <limits>
 #include <numeric>
 
-#include "host/src/io/name_index.hpp"
+#include "host/src/graph/name_index.hpp"
+#include "host/src/io/input_file.hpp"
 #include "host/src/model/archive.hpp"
 #include "host/src/ops/staged.hpp"
 #include "host/src/train/rotation.hpp"

@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "advgpu/sides.hpp"
-#include "host/src/io/rows.hpp"
 
 namespace advgpu {
 
@@ -51,10 +50,6 @@ class NameIndex {
 /// The node of this name, or kNoNode. Among the nodes of a bipartite graph, a name without a side
 /// is sought on `side`, or else on both.
 NodeId find_node(const NameIndex& index, std::string_view name, std::optional<Side> side = {});
-
-/// The same for a field, as it stands or else as a whole float. Refuses one that both sides have.
-NodeId find_node(const NameIndex& index, const InputFile& file, const Row& row, std::size_t column,
-                 std::optional<Side> side);
 
 /// The nodes by the value of their names, if those are all integers.
 std::optional<std::vector<NodeId>> numeric_order(const Names& names);

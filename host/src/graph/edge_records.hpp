@@ -1,6 +1,7 @@
 // Collects named edges in parallel, then numbers the nodes.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -9,8 +10,8 @@
 
 #include "advgpu/graph.hpp"
 #include "advgpu/sides.hpp"
-#include "host/src/io/name_index.hpp"
-#include "host/src/io/numbers.hpp"
+#include "host/src/graph/name_index.hpp"
+#include "host/src/integer_text.hpp"
 
 namespace advgpu {
 
@@ -101,5 +102,8 @@ EdgeRecords join(std::vector<EdgeRun> runs, int threads);
 /// Puts the sources on one side and the targets on the other, in order of first mention. The first
 /// `rows` nodes are sources and the first `columns` are targets, even if they have no edge.
 void separate_sides(EdgeRecords& records, Side sources, std::size_t rows, std::size_t columns);
+
+/// Adds the names that the graph lacks, and numbers the nodes again as join() does.
+Graph with_more_nodes(const Graph& graph, const Names& more, unsigned threads);
 
 }  // namespace advgpu

@@ -1,4 +1,4 @@
-#include "host/src/io/name_index.hpp"
+#include "host/src/graph/name_index.hpp"
 
 #include <fmt/format.h>
 
@@ -7,18 +7,32 @@
 #include <cstring>
 #include <functional>
 #include <limits>
+#include <tuple>
 #include <utility>
 
 #include "advgpu/errors.hpp"
 #include "host/src/graph/huge_pages.hpp"
 #include "host/src/host_memory.hpp"
-#include "host/src/io/numbers.hpp"
+#include "host/src/integer_text.hpp"
+#include "host/src/io/input_file.hpp"
 
 namespace advgpu {
 namespace {
 
 constexpr std::size_t kLongestShortName = 11;
 constexpr int kLengthBits = 16;
+
+/// Orders integers of any length by value, and equal ones such as 7 and 007 by their text.
+bool integer_less(std::string_view a, std::string_view b) {
+  const bool negative = a.starts_with('-');
+  if (negative != b.starts_with('-')) return negative;
+  const auto magnitude = [](std::string_view text) {
+    const std::string_view digits =
+        text.substr(std::min(text.find_first_not_of("-0"), text.size()));
+    return std::tuple(digits.size(), digits, text);
+  };
+  return negative ? magnitude(b) < magnitude(a) : magnitude(a) < magnitude(b);
+}
 
 }  // namespace
 
@@ -136,24 +150,6 @@ NodeId find_node(const NameIndex& index, std::string_view name, std::optional<Si
   if (node != kNoNode || index.size() == 0 || !side_of(index.names()[0])) return node;
   node = index.find(sided_name(side.value_or(Side::left), name));
   return node != kNoNode || side ? node : index.find(sided_name(Side::right, name));
-}
-
-NodeId find_node(const NameIndex& index, const InputFile& file, const Row& row, std::size_t column,
-                 std::optional<Side> side) {
-  if (const NodeId node = index.find(row[column]); node != kNoNode) return node;
-  std::string digits;
-  std::string_view name = row[column];
-  if (find_node(index, name, side) == kNoNode) name = id_text(file, row, column, digits);
-  const NodeId node = find_node(index, name, side);
-  if (const NodeId right = find_node(index, name, Side::right);
-      !side && right != kNoNode && right != node) {
-    file.fail(
-        row.start,
-        fmt::format("both sides have a node {}; write left: or right: before each name, or head "
-                    "the column 'user' for the left side or 'item' for the right",
-                    excerpt(name)));
-  }
-  return node;
 }
 
 std::optional<std::vector<NodeId>> numeric_order(const Names& names) {

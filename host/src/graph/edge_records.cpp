@@ -1,4 +1,4 @@
-#include "host/src/io/edge_records.hpp"
+#include "host/src/graph/edge_records.hpp"
 
 #include <fmt/format.h>
 
@@ -268,6 +268,27 @@ void separate_sides(EdgeRecords& records, Side sources, std::size_t rows, std::s
   for (NodeId node = 0; node < plain.size(); ++node) {
     if (places[node].target == kNoNode) place(node, true);
   }
+}
+
+Graph with_more_nodes(const Graph& graph, const Names& more, unsigned threads) {
+  NameIndex all(graph.names());
+  for (std::size_t row = 0; row < more.size(); ++row) all.insert(more[row]);
+  std::vector<NodeId> order(all.size());
+  std::iota(order.begin(), order.end(), 0);
+  order = numeric_order(all.names()).value_or(order);
+  Names names;
+  std::vector<NodeId> places(order.size());
+  for (const NodeId node : order) {
+    places[node] = static_cast<NodeId>(names.size());
+    names.push_back(all.names()[node]);
+  }
+  std::vector<Edge> edges;
+  edges.reserve(graph.neighbors().size());
+  for (NodeId node = 0; node < graph.node_count(); ++node) {
+    for (const NodeId other : graph.neighbors(node)) edges.push_back({places[node], places[other]});
+  }
+  return {
+      std::move(names), edges, graph.weights(), {.directed = graph.directed(), .threads = threads}};
 }
 
 }  // namespace advgpu
