@@ -215,13 +215,7 @@ class RunJoiner {
   }
 
   void renumber(const std::vector<NodeId>& order) {
-    Names names;
-    std::vector<NodeId> places(order.size());
-    for (const NodeId node : order) {
-      places[node] = static_cast<NodeId>(names.size());
-      names.push_back(all_.names[node]);
-    }
-    all_.names = std::move(names);
+    const std::vector<NodeId> places = reorder_names(all_.names, order);
     parallel_tasks(runs_.size(), threads_, [&](std::size_t part) {
       const auto start = [&](std::size_t index) {
         return all_.edges.data() + all_.edges.size() * index / runs_.size();
@@ -273,15 +267,8 @@ void separate_sides(EdgeRecords& records, Side sources, std::size_t rows, std::s
 Graph with_more_nodes(const Graph& graph, const Names& more, unsigned threads) {
   NameIndex all(graph.names());
   for (std::size_t row = 0; row < more.size(); ++row) all.insert(more[row]);
-  std::vector<NodeId> order(all.size());
-  std::iota(order.begin(), order.end(), 0);
-  order = numeric_order(all.names()).value_or(order);
-  Names names;
-  std::vector<NodeId> places(order.size());
-  for (const NodeId node : order) {
-    places[node] = static_cast<NodeId>(names.size());
-    names.push_back(all.names()[node]);
-  }
+  Names names = all.names();
+  const std::vector<NodeId> places = sort_integer_names(names);
   std::vector<Edge> edges;
   edges.reserve(graph.neighbors().size());
   for (NodeId node = 0; node < graph.node_count(); ++node) {

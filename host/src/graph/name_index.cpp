@@ -7,6 +7,7 @@
 #include <cstring>
 #include <functional>
 #include <limits>
+#include <numeric>
 #include <tuple>
 #include <utility>
 
@@ -171,6 +172,23 @@ std::optional<std::vector<NodeId>> numeric_order(const Names& names) {
   order.reserve(keyed.size());
   for (const auto& [value, node] : keyed) order.push_back(node);
   return order;
+}
+
+std::vector<NodeId> reorder_names(Names& names, const std::vector<NodeId>& order) {
+  const Names before = std::exchange(names, {});
+  std::vector<NodeId> places(order.size());
+  for (const NodeId node : order) {
+    places[node] = static_cast<NodeId>(names.size());
+    names.push_back(before[node]);
+  }
+  return places;
+}
+
+std::vector<NodeId> sort_integer_names(Names& names) {
+  if (const auto order = numeric_order(names)) return reorder_names(names, *order);
+  std::vector<NodeId> places(names.size());
+  std::iota(places.begin(), places.end(), 0);
+  return places;
 }
 
 }  // namespace advgpu

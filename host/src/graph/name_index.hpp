@@ -54,4 +54,10 @@ NodeId find_node(const NameIndex& index, std::string_view name, std::optional<Si
 /// The nodes by the value of their names, if those are all integers.
 std::optional<std::vector<NodeId>> numeric_order(const Names& names);
 
+/// Puts the names in this order, and returns the new number of each.
+std::vector<NodeId> reorder_names(Names& names, const std::vector<NodeId>& order);
+
+/// The same for their numeric order. Other names stay as they are.
+std::vector<NodeId> sort_integer_names(Names& names);
+
 }  // namespace advgpu

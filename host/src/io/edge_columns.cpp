@@ -39,8 +39,6 @@ class ColumnFinder {
   }
 
  private:
-  bool numeric(std::size_t column) const { return table_.all_in(column, is_number); }
-  bool worded(std::size_t column) const { return table_.all_in(column, std::not_fn(is_number)); }
   std::size_t count_values(std::size_t column) const { return table_.values(column).size(); }
   std::size_t count_shared(std::size_t a, std::size_t b) const {
     const auto others = table_.values(b);
@@ -97,8 +95,8 @@ class ColumnFinder {
       return {twins->source, twins->target};
     }
     // Two columns of words among columns of numbers are the nodes.
-    if (ends.size() > 2 && !numeric(ends[0]) && !numeric(ends[1])) {
-      drop([&](std::size_t column) { return numeric(column); });
+    if (ends.size() > 2 && !table_.numeric(ends[0]) && !table_.numeric(ends[1])) {
+      drop([&](std::size_t column) { return table_.numeric(column); });
     }
     if (ends.size() > 2) {
       table_.file().fail(
@@ -130,7 +128,8 @@ class ColumnFinder {
     const auto rows = table_.sample();
     if (rows.size() < 2 || !is_key(first)) return false;
     const bool counts = table_.counts_rows(first);
-    if (!numeric(second) && !numeric(third)) return counts || count_shared(second, third) > 0;
+    if (!table_.numeric(second) && !table_.numeric(third))
+      return counts || count_shared(second, third) > 0;
     if (!table_.has_whole_ids({second, third}) || table_.all_in(free_.back(), is_unix_time) ||
         table_.all_in(second, is_integer) != table_.all_in(third, is_integer)) {
       return false;
@@ -160,10 +159,10 @@ class ColumnFinder {
     const bool few_seconds =
         count_values(second) < count_values(third) && count_shared(first, second) == 0;
     const bool doubtful =
-        worded(third)
-            ? !(numeric(first) && numeric(second)) &&
+        table_.worded(third)
+            ? !(table_.numeric(first) && table_.numeric(second)) &&
                   (wants_weights(options_) || few_seconds || count_shared(first, third) > 0)
-            : worded(second) && few_seconds && table_.all_in(first, is_integer) &&
+            : table_.worded(second) && few_seconds && table_.all_in(first, is_integer) &&
                   table_.all_in(third, is_integer);
     if (!doubtful) return;
     table_.fail(fmt::format(
@@ -197,7 +196,7 @@ class ColumnFinder {
     if (!best.empty()) return best[0];
     // Words above numbers may be a header that we cannot read, or a first row with a bad weight.
     const auto unknown = std::ranges::find_if(free_, [&](std::size_t column) {
-      return !is_attribute_key(table_.keys()[column]) && numeric(column);
+      return !is_attribute_key(table_.keys()[column]) && table_.numeric(column);
     });
     if (table_.header_inferred() && unknown != free_.end()) {
       table_.file().fail(
@@ -218,7 +217,7 @@ class ColumnFinder {
     std::erase_if(left, [&](std::size_t column) {
       const bool before = column < found_.source;
       const bool relation = before != (column < found_.target);
-      return relation || (chosen && worded(column)) || (before && is_key(column));
+      return relation || (chosen && table_.worded(column)) || (before && is_key(column));
     });
     if (left.empty()) return std::nullopt;
     if (left.size() > 1) {
@@ -227,7 +226,7 @@ class ColumnFinder {
                       "--target-column, and then choose a --weight-column or pass --unweighted",
                       table_.width()));
     }
-    if (worded(left[0])) {
+    if (table_.worded(left[0])) {
       table_.fail(fmt::format("the weight {} is not a number; pass --unweighted to ignore {}",
                               excerpt(table_.sample()[0][left[0]]), table_.describe(left[0])));
     }
@@ -309,7 +308,7 @@ std::optional<HeaderColumns> edge_columns(const std::vector<std::string>& header
 
 std::string_view konect_kind(const InputFile& file) {
   Row row;
-  RowReader({}, file.bytes(), file.bytes().data() + file.bytes().size()).next(row);
+  RowReader({}, file.bytes()).next(row);
   for (const std::string_view kind : {"sym", "asym", "bip"}) {
     if (row[0] == "%" && row[1] == kind) return kind;
   }

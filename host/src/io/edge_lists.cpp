@@ -102,7 +102,7 @@ std::vector<EdgeRun> read_edge_list(const GraphReading& reading, const Table& ta
       }
       weight = dictionary_value(*weight, key);
     }
-    run.add(edge, weight ? std::optional(reading.read_weight(floats, row, *weight)) : std::nullopt);
+    run.add(edge, weight ? reading.read_weight(floats, row, *weight) : std::nullopt);
   };
   if (table.dialect().doubled || !key.empty() || table.width() < 2 ||
       (columns.weight && !floats.trusts_points())) {

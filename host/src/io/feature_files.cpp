@@ -61,19 +61,12 @@ FeatureRows read_market_features(const InputFile& file, std::size_t nodes,
   check_feature_sizes(file, market.rows, market.columns, nodes + 2 * market.possible_entries(),
                       market.dense ? 0 : std::min(market.entries, file.estimate_lines()));
   const FloatReader floats(file, options.table.decimal);
-  FeatureCells cells;
-  for (const FeatureCells& run : market.read(
-           resolve_threads(options.threads), [](std::size_t) { return FeatureCells(); },
-           [&](FeatureCells& found, const Row& row, Edge place, std::string_view text) {
-             const float value = market.fields == 2 ? 1 : floats.read(row, text, "value");
-             if (value == 0) return;
-             found.push_back({{place.source - 1, place.target - 1}, value});
-             if (market.mirrored && place.source != place.target) {
-               found.push_back({{place.target - 1, place.source - 1}, value});
-             }
-           })) {
-    cells.insert(cells.end(), run.begin(), run.end());
-  }
+  const auto make = [](std::size_t) { return FeatureCells(); };
+  const auto visit = [&](FeatureCells& run, const Row& row, Edge place, std::string_view text) {
+    const float value = market.fields == 2 ? 1 : floats.read(row, text, "value");
+    if (value != 0) run.push_back({{place.source - 1, place.target - 1}, value});
+  };
+  FeatureCells cells = joined(market.read(resolve_threads(options.threads), true, make, visit));
   return rows_of_cells(std::move(cells), market.rows, market.columns);
 }
 
@@ -134,7 +127,7 @@ std::optional<std::size_t> find_name_column(const Table& table, const NameIndex&
     return std::pair(known, known > 0 && headed(column));
   };
   const std::size_t best = std::ranges::max(columns, {}, fit);
-  if (headed(best) || !table.all_in(best, is_number)) return best;
+  if (headed(best) || !table.numeric(best)) return best;
   // Fractions are names only if the graph has them all. `numbered` says that the user sees none.
   const std::size_t known = fit(best).first;
   const bool names = numbered ? distinct && 2 * known > table.sample().size()
@@ -159,7 +152,7 @@ bool is_long_table(const Table& table) {
          is_among(
              key,
              "feature featureid featurename attribute attributeid variable word wordid term") &&
-         (key.ends_with("id") || !table.all_in(1, is_number) ||
+         (key.ends_with("id") || !table.numeric(1) ||
           table.values(0).size() < table.sample().size());
 }
 
@@ -170,14 +163,12 @@ FeatureRows read_long_features(const Table& table, const NameIndex& nodes) {
   NameIndex all = nodes;
   NameIndex features;
   std::size_t known = 0;
-  FeatureCells cells = std::move(table.read(
-      1, [](std::size_t) { return FeatureCells(); },
-      [&](FeatureCells& run, const Row& row) {
-        const Edge place{all.insert(feature_node(table, nodes, row, 0, side)),
-                         features.insert(row[1])};
-        known += place.source < nodes.size() ? 1 : 0;
-        run.push_back({place, table.width() == 2 ? 1 : floats.read(row, row[2], "value")});
-      })[0]);
+  FeatureCells cells;
+  table.each_row([&](const Row& row) {
+    const Edge place{all.insert(feature_node(table, nodes, row, 0, side)), features.insert(row[1])};
+    known += place.source < nodes.size() ? 1 : 0;
+    cells.push_back({place, table.width() == 2 ? 1 : floats.read(row, row[2], "value")});
+  });
   if (known == 0) table.fail("it names none of the graph's nodes");
   // A numbered feature has the column of its number, so that all files of such features agree.
   constexpr std::uint64_t kMostColumns = 1 << 20;

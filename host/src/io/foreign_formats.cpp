@@ -47,7 +47,7 @@ bool is_metis(const InputFile& file, const Row& first, RowReader reader) {
 }
 
 std::string_view name_graph_format(const InputFile& file) {
-  RowReader reader({}, file.bytes(), file.bytes().data() + file.bytes().size());
+  RowReader reader({}, file.bytes());
   Row row;
   do {
     if (!reader.next(row)) return {};

@@ -39,8 +39,9 @@ struct GraphReading {
   std::size_t expected_edges(std::size_t bytes, std::uint64_t edges) const;
   /// Throws OutOfMemory if the records and their graph would not fit.
   void require_memory_for(std::uint64_t nodes, std::uint64_t edges, bool weighted) const;
-  /// A weight, or 0 for a negative one that `min_weight` drops. Refuses other negative ones.
-  float read_weight(const FloatReader& floats, const Row& row, std::string_view text) const;
+  /// A weight, if they are wanted. A negative one is refused, or is 0 if `min_weight` drops it.
+  std::optional<float> read_weight(const FloatReader& floats, const Row& row,
+                                   std::string_view text) const;
   /// Notes a matrix's shape. Refuses one that is too large for its entries, or neither square nor
   /// bipartite.
   void check_shape(std::uint64_t rows, std::uint64_t columns, std::uint64_t entries) const;

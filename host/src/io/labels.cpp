@@ -3,11 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <numeric>
-#include <utility>
 
-#include "host/src/graph/name_index.hpp"
-#include "host/src/io/numbers.hpp"
 #include "host/src/io/table.hpp"
 
 namespace advgpu {
@@ -120,22 +116,15 @@ void refuse_shifted_labels(const InputFile& file, const NameIndex& index, const 
   if ((up || down) && !is_stray(highest + 2)) {
     file.fail(
         fmt::format("it seems to number the nodes from {}, and the vectors from {}; renumber one "
-                    "of them, or if "
-                    "they do agree, remove the row of node {}",
+                    "of them, or if they do agree, remove the row of node {}",
                     up ? 1 : 0, lowest, up ? highest + 1 : 0));
   }
 }
 
 /// Puts the classes in order, and each node's in ascending order without repeats.
 void order_classes(const Names& seen, Labels& labels) {
-  std::vector<NodeId> order(seen.size());
-  std::iota(order.begin(), order.end(), 0);
-  order = numeric_order(seen).value_or(order);
-  std::vector<std::uint32_t> places(order.size());
-  for (const NodeId label : order) {
-    places[label] = static_cast<std::uint32_t>(labels.class_names.size());
-    labels.class_names.push_back(seen[label]);
-  }
+  labels.class_names = seen;
+  const std::vector<NodeId> places = sort_integer_names(labels.class_names);
   for (auto& classes : labels.classes) {
     for (std::uint32_t& label : classes) label = places[label];
     std::ranges::sort(classes);
@@ -165,29 +154,27 @@ Labels read_labels(const std::filesystem::path& path, const Names& names,
   labels.classes.resize(names.size());
   NameIndex classes;
   NameIndex unknown;
-  table.read(
-      1, [](std::size_t) { return 0; },
-      [&](int, const Row& row) {
-        if (!columns.many) table.check_width(row);
-        if (!numbered && (row[columns.node].empty() || row.fields.size() < 2)) {
-          file.fail(row.start, "too few fields: a row needs a node and a label");
-        }
-        const std::string name = numbered ? std::to_string(next++) : std::string(row[columns.node]);
-        const NodeId node =
-            numbered ? index.find(name) : find_node(index, file, row, columns.node, side);
-        for (std::size_t column = columns.label;
-             column < (columns.many ? row.filled : columns.label + 1); ++column) {
-          // Tables leave a missing label empty, or among numbers write NA or nan.
-          if (row[column].empty() || (whole_labels && is_missing(row[column]))) continue;
-          std::string digits;
-          if (node == kNoNode) {
-            unknown.insert(name);
-          } else {
-            labels.classes[node].push_back(
-                classes.insert(whole_labels ? id_text(file, row, column, digits) : row[column]));
-          }
-        }
-      });
+  table.each_row([&](const Row& row) {
+    if (!columns.many) table.check_width(row);
+    if (!numbered && (row[columns.node].empty() || row.fields.size() < 2)) {
+      file.fail(row.start, "too few fields: a row needs a node and a label");
+    }
+    const std::string name = numbered ? std::to_string(next++) : std::string(row[columns.node]);
+    const NodeId node =
+        numbered ? index.find(name) : find_node(index, file, row, columns.node, side);
+    for (std::size_t column = columns.label;
+         column < (columns.many ? row.filled : columns.label + 1); ++column) {
+      // Tables leave a missing label empty, or among numbers write NA or nan.
+      if (row[column].empty() || (whole_labels && is_missing(row[column]))) continue;
+      std::string digits;
+      if (node == kNoNode) {
+        unknown.insert(name);
+      } else {
+        labels.classes[node].push_back(
+            classes.insert(whole_labels ? id_text(file, row, column, digits) : row[column]));
+      }
+    }
+  });
   if (classes.size() == 0) {
     table.fail(unknown.size() == 0
                    ? "there are no labels"

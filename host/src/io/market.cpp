@@ -6,7 +6,7 @@
 namespace advgpu {
 
 MarketFile::MarketFile(const InputFile& source, std::string_view advice) : file(source) {
-  RowReader reader({}, file.bytes(), file.bytes().data() + file.bytes().size());
+  RowReader reader({}, file.bytes());
   Row row;
   bool more = reader.next(row);
   for (; more && row.marked; more = reader.next(row)) {

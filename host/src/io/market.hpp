@@ -21,9 +21,10 @@ struct MarketFile {
   std::uint64_t possible_entries() const;
 
   /// As read_rows, with `visit(state, row, cell, value)` for each entry. A cell's row and column
-  /// count from 1, and are at most kMaxNodes. In a pattern the value is empty.
+  /// count from 1, and are at most kMaxNodes. In a pattern the value is empty. With `both_ways`, an
+  /// entry of a symmetric matrix is visited in both its places.
   template <typename Make, typename Visit>
-  auto read(int threads, const Make& make, const Visit& visit) const {
+  auto read(int threads, bool both_ways, const Make& make, const Visit& visit) const {
     using State = decltype(make(0));
     Edge next{1, 1};  // A dense matrix lists its columns in turn, on one thread.
     auto parts = read_rows(
@@ -36,12 +37,14 @@ struct MarketFile {
                       fmt::format("{} fields where an entry has {}", row.filled, fields));
           }
           if (++part.second > entries) return;
-          if (!dense) {
-            return visit(part.first, row, Edge{index(row, 0, rows), index(row, 1, columns)},
-                         row[2]);
+          const Edge cell = dense ? next : Edge{index(row, 0, rows), index(row, 1, columns)};
+          const std::string_view value = row[dense ? 0 : 2];
+          visit(part.first, row, cell, value);
+          if (mirrored && both_ways && cell.source != cell.target) {
+            visit(part.first, row, Edge{cell.target, cell.source}, value);
           }
-          visit(part.first, row, next, row[0]);
-          if (++next.source > rows) next = {mirrored ? next.target + 1 : 1, next.target + 1};
+          if (dense && ++next.source > rows)
+            next = {mirrored ? cell.target + 1 : 1, cell.target + 1};
         });
     std::vector<State> states;
     std::uint64_t found = 0;

@@ -35,13 +35,9 @@ bool has_names_on_both_sides(const Table& table) {
          table.all_in(0, [&](std::string_view name) { return name == names[++column]; });
 }
 
-/// Adds a cell of a dense matrix, where zero means no edge even if the weights are ignored.
-template <typename Add>
-void read_cell(const GraphReading& reading, const FloatReader& floats, const Row& row,
-               std::string_view text, const Add& add) {
-  if (text.empty() || floats.read(row, text, "weight") == 0) return;
-  add(wants_weights(reading.options) ? std::optional(reading.read_weight(floats, row, text))
-                                     : std::nullopt);
+/// In a dense matrix, zero means no edge even if the weights are ignored.
+bool is_empty_cell(const FloatReader& floats, const Row& row, std::string_view text) {
+  return text.empty() || floats.read(row, text, "weight") == 0;
 }
 
 }  // namespace
@@ -74,7 +70,7 @@ std::vector<EdgeRun> read_dense_matrix(const GraphReading& reading, const Table&
   const bool named_rows =
       has_names_on_both_sides(table) ||
       (two_sided && named &&
-       (table.key(0).empty() || is_node_key(table.key(0)) || !table.all_in(0, is_number)));
+       (table.key(0).empty() || is_node_key(table.key(0)) || !table.numeric(0)));
   const std::size_t first = named_rows ? 1 : 0;
   std::vector<std::size_t> columns(table.width() - std::min(first, table.width()));
   std::iota(columns.begin(), columns.end(), first);
@@ -86,8 +82,10 @@ std::vector<EdgeRun> read_dense_matrix(const GraphReading& reading, const Table&
                                   excerpt(table.names().back())));
   }
   const FloatReader floats = table.floats(columns);
+  std::vector<EdgeRun> runs(1);
+  EdgeRun& run = runs[0];
   NameIndex seen;
-  const auto add_node = [&](EdgeRun& run, Side side, const std::string& plain) {
+  const auto add_node = [&](Side side, const std::string& plain) {
     const std::string name = two_sided ? sided_name(side, plain) : plain;
     if (seen.find(name) != kNoNode)
       table.fail(fmt::format("the matrix repeats {}", excerpt(plain)));
@@ -97,16 +95,12 @@ std::vector<EdgeRun> read_dense_matrix(const GraphReading& reading, const Table&
     return token;
   };
   std::vector<NodeId> tokens;
-  const auto make = [&](std::size_t) {
-    EdgeRun run;
-    for (const std::size_t column : columns) {
-      tokens.push_back(
-          add_node(run, Side::right, named ? table.names()[column] : std::to_string(column)));
-    }
-    return run;
-  };
+  tokens.reserve(columns.size());
+  for (const std::size_t column : columns) {
+    tokens.push_back(add_node(Side::right, named ? table.names()[column] : std::to_string(column)));
+  }
   std::size_t rows = 0;
-  auto runs = table.read(1, make, [&](EdgeRun& run, const Row& row) {
+  table.each_row([&](const Row& row) {
     table.check_width(row);
     if (!two_sided && (rows >= tokens.size() || (named_rows && row[0] != table.names()[rows + 1]) ||
                        (!named_rows && !row[0].empty() && !is_number(row[0])))) {
@@ -115,13 +109,11 @@ std::vector<EdgeRun> read_dense_matrix(const GraphReading& reading, const Table&
                         "columns are different nodes, pass --bipartite");
     }
     const NodeId source =
-        two_sided
-            ? add_node(run, Side::left, named_rows ? std::string(row[0]) : std::to_string(rows))
-            : tokens[rows];
+        two_sided ? add_node(Side::left, named_rows ? std::string(row[0]) : std::to_string(rows))
+                  : tokens[rows];
     for (const std::size_t column : columns) {
-      read_cell(reading, floats, row, row[column], [&](std::optional<float> weight) {
-        run.add({source, tokens[column - first]}, weight);
-      });
+      if (is_empty_cell(floats, row, row[column])) continue;
+      run.add({source, tokens[column - first]}, reading.read_weight(floats, row, row[column]));
     }
     ++rows;
   });
@@ -147,25 +139,18 @@ std::vector<EdgeRun> read_matrix_market(const GraphReading& reading) {
   reading.check_shape(market.rows, market.columns, market.possible_entries());
   reading.report.format = "Matrix Market";
   const FloatReader floats(file, options.table.decimal);
-  const bool weighted = market.fields == 3 && wants_weights(options);
+  const bool weighted = (market.dense || market.fields == 3) && wants_weights(options);
   const std::uint64_t edges = market.dense ? 0 : std::min(market.entries, file.estimate_lines());
   const std::uint64_t nodes = std::max(market.rows, market.columns);
   reading.require_memory_for(nodes, edges, weighted);
   const auto make = [&](std::size_t bytes) {
     return EdgeRun::numbered(1, nodes, reading.expected_edges(bytes, edges));
   };
-  return market.read(
-      reading.threads, make, [&](EdgeRun& run, const Row& row, Edge edge, std::string_view value) {
-        const auto add = [&](std::optional<float> weight) {
-          run.add(edge, weight);
-          if (market.mirrored && (options.directed || reading.bipartite()) &&
-              edge.source != edge.target) {
-            run.add({edge.target, edge.source}, weight);
-          }
-        };
-        if (market.dense) return read_cell(reading, floats, row, value, add);
-        add(weighted ? std::optional(reading.read_weight(floats, row, value)) : std::nullopt);
-      });
+  const auto visit = [&](EdgeRun& run, const Row& row, Edge edge, std::string_view value) {
+    if (market.dense && is_empty_cell(floats, row, value)) return;
+    run.add(edge, weighted ? reading.read_weight(floats, row, value) : std::nullopt);
+  };
+  return market.read(reading.threads, options.directed || reading.bipartite(), make, visit);
 }
 
 std::vector<EdgeRun> read_npz_graph(const GraphReading& reading) {

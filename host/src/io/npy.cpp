@@ -140,6 +140,12 @@ std::string NpyArray::text(std::size_t position) const {
   return {text.data(), written};
 }
 
+Names NpyArray::texts() const {
+  Names names;
+  for (std::size_t at = 0; at < size_; ++at) names.push_back(text(at));
+  return names;
+}
+
 std::string npy_header(std::string_view type, std::string_view shape) {
   // The format pads its header so that the data start at a multiple of 64 bytes.
   constexpr int kLength = 128 - 10;

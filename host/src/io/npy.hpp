@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "advgpu/names.hpp"
 #include "host/src/io/input_file.hpp"
 
 namespace advgpu {
@@ -35,6 +36,7 @@ class NpyArray {
   std::uint64_t index(std::size_t position) const;
   /// A string as UTF-8, or an integer's digits.
   std::string text(std::size_t position) const;
+  Names texts() const;
 
  private:
   void read_header();

@@ -26,10 +26,10 @@ NpzMatrix::NpzMatrix(const InputFile& file) : archive_(file), data_(archive_.rea
         fmt::format("cannot read this {} matrix; save it as csr, csc or coo", excerpt(format_)));
   }
   if (!archive_.has("IDs")) return;
-  const NpyArray ids = archive_.read("IDs");
-  if (ids.size() != rows)
-    file.fail(fmt::format("there are {} names for {} rows", ids.size(), rows));
-  for (std::size_t row = 0; row < rows; ++row) names.push_back(ids.text(row));
+  names = archive_.read("IDs").texts();
+  if (names.size() != rows) {
+    file.fail(fmt::format("there are {} names for {} rows", names.size(), rows));
+  }
 }
 
 void NpzMatrix::each(const std::function<void(NodeId, NodeId, float)>& visit) const {

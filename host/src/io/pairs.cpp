@@ -86,15 +86,11 @@ std::vector<Edge> read_pairs(const std::filesystem::path& path, const Names& nam
     }
     return found;
   };
-  std::vector<Edge> pairs;
   const auto make = [](std::size_t) { return std::vector<Edge>(); };
-  for (const auto& run : table.read(resolve_threads(0), make, [&](auto& edges, const Row& row) {
-         table.check_width(row);
-         edges.push_back({node(row, ends.source), node(row, ends.target)});
-       })) {
-    pairs.insert(pairs.end(), run.begin(), run.end());
-  }
-  return pairs;
+  return joined(table.read(resolve_threads(0), make, [&](auto& pairs, const Row& row) {
+    table.check_width(row);
+    pairs.push_back({node(row, ends.source), node(row, ends.target)});
+  }));
 }
 
 void write_edges(OutputFile& file, const Names& names, std::span<const Edge> edges,

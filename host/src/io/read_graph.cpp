@@ -170,8 +170,9 @@ void GraphReading::require_memory_for(std::uint64_t nodes, std::uint64_t edges,
                       fmt::format("a graph of about {} edges", edges));
 }
 
-float GraphReading::read_weight(const FloatReader& floats, const Row& row,
-                                std::string_view text) const {
+std::optional<float> GraphReading::read_weight(const FloatReader& floats, const Row& row,
+                                               std::string_view text) const {
+  if (!wants_weights(options)) return std::nullopt;
   const float weight = floats.read(row, text, "weight");
   if (weight < 0 && !options.min_weight) {
     file.fail(row.start,

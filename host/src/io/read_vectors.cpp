@@ -8,11 +8,8 @@
 #include <utility>
 
 #include "advgpu/vector_files.hpp"
-#include "host/src/graph/name_index.hpp"
 #include "host/src/host_memory.hpp"
 #include "host/src/io/commit_lock.hpp"
-#include "host/src/io/npy.hpp"
-#include "host/src/io/numbers.hpp"
 #include "host/src/io/table.hpp"
 #include "host/src/io/vector_formats.hpp"
 #include "host/src/io/vector_runs.hpp"
@@ -37,7 +34,7 @@ struct Word2vecHeader {
 constexpr Dialect kWord2vecDialect{.comments = false, .quotes = false};
 
 std::optional<Word2vecHeader> read_word2vec_header(const InputFile& file) {
-  RowReader reader(kWord2vecDialect, file.bytes(), file.bytes().data() + file.bytes().size());
+  RowReader reader(kWord2vecDialect, file.bytes());
   Row row;
   reader.next(row);
   const auto rows = parse_count(row[0]);
@@ -109,21 +106,18 @@ HeaderSign vector_header_sign(const Row& /*row*/, ColumnKeys keys) {
 std::size_t take_name_column(const Table& table, std::vector<std::size_t>& columns) {
   const auto& keys = table.keys();
   const auto named = [&](std::size_t column) { return is_node_key(table.key(column)); };
-  const auto wordy = [&](std::size_t column) {
-    return table.all_in(column, std::not_fn(is_number));
-  };
   auto found = std::ranges::find_if(columns, named);
-  if (found == columns.end() && !keys.empty() && table.all_in(columns[0], is_number)) {
-    found = std::ranges::find_if(columns, wordy);
+  if (found == columns.end() && !keys.empty() && table.numeric(columns[0])) {
+    found = std::ranges::find_if(columns, [&](std::size_t at) { return table.worded(at); });
   }
   const std::size_t name = found == columns.end() ? columns[0] : *found;
-  if (!named(name) && table.all_in(name, is_number) && !table.has_whole_ids({name})) {
+  if (!named(name) && table.numeric(name) && !table.has_whole_ids({name})) {
     table.fail("the first column holds values; put each node's name before them");
   }
   std::erase_if(columns, [&](std::size_t column) {
     return column == name ||
-           (!keys.empty() &&
-            (keys[column].empty() || (wordy(column) && !is_missing(table.sample()[0][column]))));
+           (!keys.empty() && (keys[column].empty() ||
+                              (table.worded(column) && !is_missing(table.sample()[0][column]))));
   });
   return name;
 }
@@ -170,14 +164,6 @@ NamedVectors from_array(const InputFile& file, const NpyArray& array, Names name
   return all;
 }
 
-NamedVectors read_npz_vectors(const InputFile& file) {
-  const NpzReader archive(file);
-  const NpyArray ids = archive.read("IDs");
-  Names names;
-  for (std::size_t row = 0; row < ids.size(); ++row) names.push_back(ids.text(row));
-  return from_array(file, archive.read("data"), std::move(names));
-}
-
 NamedVectors read_npy_vectors(const InputFile& file, const std::filesystem::path& path) {
   const NpyArray array(file);
   if (std::error_code error; !exists(names_path(path), error)) {
@@ -197,7 +183,11 @@ NamedVectors read_npy_vectors(const InputFile& file, const std::filesystem::path
 
 NamedVectors read_any_vectors(InputFile& file, const std::filesystem::path& path,
                               const TableOptions& options) {
-  if (is_zip(file.bytes())) return read_npz_vectors(file);
+  if (is_zip(file.bytes())) {
+    const NpzReader archive(file);
+    Names names = archive.read("IDs").texts();
+    return from_array(file, archive.read("data"), std::move(names));
+  }
   if (is_npy(file.bytes())) return read_npy_vectors(file, path);
   if (file.ending() == ".bin") {
     if (file.partial()) throw NeedsWholeFile();

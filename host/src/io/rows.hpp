@@ -52,6 +52,7 @@ class RowReader {
   /// Reads the rows that start in `text`, a part of an InputFile that ends where a line does.
   /// A quoted field may run on to `file_end`.
   RowReader(Dialect dialect, std::string_view text, const char* file_end);
+  RowReader(Dialect dialect, std::string_view text) : RowReader(dialect, text, text.end()) {}
 
   /// Skips empty rows. Returns false at the end.
   bool next(Row& row);
@@ -94,6 +95,13 @@ std::string_view rest_of(const InputFile& file, const char* position);
 
 /// Cuts text into runs of whole lines, at most one a thread.
 std::vector<std::string_view> cut_at_lines(std::string_view text, int threads);
+
+template <typename Item>
+std::vector<Item> joined(const std::vector<std::vector<Item>>& runs) {
+  std::vector<Item> all;
+  for (const auto& run : runs) all.insert(all.end(), run.begin(), run.end());
+  return all;
+}
 
 struct NoShortcut {
   const char* operator()(auto& /*state*/, const char* at, const char* /*end*/) const { return at; }

@@ -73,8 +73,7 @@ bool could_be_name(const Row& row) {
 std::vector<Row> first_rows(const InputFile& file, Dialect dialect, std::size_t count) {
   constexpr std::size_t kEnoughFields = 1 << 14;
   constexpr std::size_t kLeastRows = 24;
-  const std::string_view text = file.bytes();
-  RowReader reader(dialect, text, text.data() + text.size());
+  RowReader reader(dialect, file.bytes());
   std::vector<Row> rows;
   std::size_t fields = 0;
   for (Row row; rows.size() < (fields < kEnoughFields ? count : kLeastRows);) {

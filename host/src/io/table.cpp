@@ -67,25 +67,25 @@ Table::Table(const InputFile& file, const TableOptions& options, const HeaderTes
   });
   if (!options.comments) marks_ = hashtags ? Marks::names : Marks::doubtful;
   if (marks_ != Marks::names) std::erase_if(sample_, std::mem_fn(&Row::marked));
-  measure(sample_);
+  measure();
   if (marks_ == Marks::names) {
     std::erase_if(sample_, [&](const Row& row) { return row.marked && is_comment(row); });
   }
   if (options.header != false && !sample_.empty()) find_header(options.header == true, test);
   std::erase_if(sample_, [&](const Row& row) { return repeats_header(row); });
-  if (marks_ == Marks::doubtful && !sample_.empty() && all_in(0, is_number)) {
+  if (marks_ == Marks::doubtful && !sample_.empty() && numeric(0)) {
     marks_ = Marks::comments;
   }
 }
 
 /// Takes the width from the commonest count of fields, less the columns that stay empty.
-void Table::measure(std::span<const Row> rows) {
+void Table::measure() {
   std::map<std::size_t, std::size_t> votes;
-  for (const Row& row : rows) votes[row.fields.size()] += row.filled > 1 ? 1 : 0;
-  const auto typical =
-      std::ranges::max_element(rows, {}, [&](const Row& row) { return votes[row.fields.size()]; });
+  for (const Row& row : sample_) votes[row.fields.size()] += row.filled > 1 ? 1 : 0;
+  const auto typical = std::ranges::max_element(
+      sample_, {}, [&](const Row& row) { return votes[row.fields.size()]; });
   width_ = 0;
-  for (const Row& row : rows) {
+  for (const Row& row : sample_) {
     if (row.fields.size() == typical->fields.size()) width_ = std::max(width_, row.filled);
   }
 }
@@ -166,15 +166,12 @@ void Table::find_header(bool said, const HeaderTest& test) {
   } else if (numeric[0] == 0) {
     title_rows_ = wordy;
     drop_rows(wordy);
-    measure(sample_);
   }
 }
 
 /// Looks among the comments above the data for the last that names the columns.
 bool Table::find_marked_header(const HeaderTest& test) {
-  const std::string_view above(body_, sample_[0].start);
-  const char* const file_end = body_ + file_->bytes().size();
-  RowReader comments(dialect_, above, file_end);
+  RowReader comments(dialect_, {body_, sample_[0].start}, file_->bytes().end());
   for (Row comment; comments.next(comment);) {
     const char* const end = line_end(comment.start);
     const char* const words = std::find_if(comment.start, end, [](char letter) {
@@ -182,7 +179,7 @@ bool Table::find_marked_header(const HeaderTest& test) {
     });
     for (const char separator : {dialect_.separator, ' ', ','}) {
       Row row;
-      RowReader({separator, false}, {words, end}, end).next(row);
+      RowReader({separator, false}, {words, end}).next(row);
       if (row.filled != width_ || test(row, keys_of(row)) < HeaderSign::weak) continue;
       set_names(row);
       header_start_ = comment.start;
@@ -201,12 +198,10 @@ void Table::take_header(std::size_t index) {
   title_rows_ = index;
   drop_rows(index + 1);
   // The first row of the sample may lie below marked rows that are still to be judged.
-  RowReader reader(dialect_, rest_of(*file_, header_start_),
-                   file_->bytes().data() + file_->bytes().size());
+  RowReader reader(dialect_, rest_of(*file_, header_start_));
   Row skipped;
   reader.next(skipped);
   body_ = reader.position();
-  measure(sample_);
   // A line of counts names no columns.
   if (header_.filled != width_ && header_.all(is_integer) && !is_numbered(header_, 0)) return;
   set_names(header_);
@@ -231,6 +226,7 @@ void Table::set_names(const Row& row) {
 void Table::drop_rows(std::size_t count) {
   sample_.erase(sample_.begin(), sample_.begin() + static_cast<std::ptrdiff_t>(count));
   if (!sample_.empty()) body_ = sample_[0].start;
+  measure();
 }
 
 bool Table::is_comment(const Row& row) const {
@@ -290,9 +286,14 @@ bool Table::counts_rows(std::size_t column) const {
   return all_in(column, [&](std::string_view text) { return parse_count(text) == next++; });
 }
 
+void Table::each_row(const std::function<void(const Row&)>& visit) const {
+  read(1, [](std::size_t) { return 0; }, [&](int, const Row& row) { visit(row); });
+}
+
 std::uint64_t Table::count_rows() const {
-  return read(
-      1, [](std::size_t) { return std::uint64_t{0}; }, [](auto& count, const Row&) { ++count; })[0];
+  std::uint64_t count = 0;
+  each_row([&](const Row&) { ++count; });
+  return count;
 }
 
 std::set<std::string_view> Table::values(std::size_t column) const {

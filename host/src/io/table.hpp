@@ -63,6 +63,8 @@ class Table {
     return std::ranges::all_of(
         sample_, [&](const Row& row) { return column >= row.filled || test(row[column]); });
   }
+  bool numeric(std::size_t column) const { return all_in(column, is_number); }
+  bool worded(std::size_t column) const { return all_in(column, std::not_fn(is_number)); }
   /// Whether the column numbers the rows, from 0 or 1.
   bool counts_rows(std::size_t column) const;
   /// Reads the whole table.
@@ -98,8 +100,11 @@ class Table {
         shortcut);
   }
 
+  /// Visits the rows of data in order, on one thread.
+  void each_row(const std::function<void(const Row&)>& visit) const;
+
  private:
-  void measure(std::span<const Row> rows);
+  void measure();
   bool heads_an_index(std::size_t index) const;
   void find_header(bool said, const HeaderTest& test);
   bool find_marked_header(const HeaderTest& test);
