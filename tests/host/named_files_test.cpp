@@ -137,6 +137,13 @@ TEST_F(NamedFiles, PairsBelowAnyHeaderAndInAnyColumns) {
               ElementsAre(Edge{1, 0}));
 }
 
+TEST_F(NamedFiles, PandasHeaderIsNoPair) {
+  const auto path = file("0,1\n4,0\n1,3\n");
+  expect_input_error([&] { read_pairs(path, Names::numbered(5)); }, "--header");
+  EXPECT_THAT(read_pairs(path, Names::numbered(5), {.header = true}),
+              ElementsAre(Edge{4, 0}, Edge{1, 3}));
+}
+
 TEST_F(NamedFiles, ALoneFirstEdgeIsWrittenSoThatItIsNoHeader) {
   OutputFile out(scratch / "edges");
   write_edges(out, names_from({"boss", "clerk", "ann", "bob", "cy"}),
@@ -152,6 +159,7 @@ TEST_F(NamedFiles, RowsOfTotalsAreNotVectors) {
   }
   EXPECT_EQ(read_vectors(file("node,x,y\nTotal,2.5,2\na,0.5,-1\nb,2,3\n")).names.size(), 3);
   EXPECT_EQ(read_vectors(file("node,d0,d1\n1,1,0\n2,0,1\nall,5,3\n")).names.size(), 3);
+  EXPECT_EQ(read_vectors(file("1 1 0\n2 0 1\n<unk> 5 3\n")).names.size(), 3);  // GloVe's.
   EXPECT_EQ(read_vectors(file("a,1,0\nb,0,1\ntotal,5,3\n")).names.size(), 3);
   EXPECT_EQ(read_vectors(file("a,1,0\nb,0,1\nc,1,1\n")).names.size(), 3);
 }

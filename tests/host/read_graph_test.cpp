@@ -164,9 +164,10 @@ TEST_F(ReadGraph, MatricesAndAdjacencyLists) {
 TEST_F(ReadGraph, UsersAndItemsAreDifferentNodes) {
   const std::string sided = "left:1,right:1,left:2 | left:1-right:1:4 right:1-left:2:5";
   const std::string rows = "1,1,4\n2,1,5\n";
-  for (const char* header : {"userId,movieId,rating\n", "User-ID,ISBN,Book-Rating\n",
-                             "uid,iid,score\n", "customer_no,product_no,count\n",
-                             "user_id:token,item_id:token,rating:float\n", "% bip\n"}) {
+  for (const char* header :
+       {"userId,movieId,rating\n", "User-ID,ISBN,Book-Rating\n", "uid,iid,score\n",
+        "user_id_mapped,movie_id_mapped,rating\n", "customer_no,product_no,count\n",
+        "user_id:token,item_id:token,rating:float\n", "% bip\n"}) {
     EXPECT_EQ(read(header + rows), sided);
     EXPECT_EQ(read(header + rows, {.bipartite = false}), "1,2 | 1-2:5");
   }
@@ -179,9 +180,16 @@ TEST_F(ReadGraph, UsersAndItemsAreDifferentNodes) {
   EXPECT_EQ(read("2 1 1\n2 1\n", {.bipartite = true}, "g.mtx"),
             "left:1,left:2,right:1 | left:2-right:1");
   for (const char* header : {"user_id,friend_id\n", "start_station,end_station\n", "city1,city2\n",
-                             "employee,manager\n", "paper_id,cited_paper_id\n"}) {
+                             "employee,manager\n", "n.id,m.id\n", "truster,trustee\n",
+                             "user_id,user_id_friend\n", "paper_id,cited_paper_id\n"}) {
     EXPECT_EQ(read(header + std::string("1,2\n2,3\n")), "1,2,3 | 1-2 2-3");
   }
+  for (const char* header :
+       {"u,i\n", "uid,mid\n", "user_id,user_group_id\n", "author_node,paper_node\n"}) {
+    expect_refusal(header + std::string("1,2\n2,3\n"), "--bipartite .*--no-bipartite");
+  }
+  EXPECT_EQ(read("user_id,user_name,item_id\n1,Ann,1\n2,Ann,1\n"),
+            "left:1,right:1,left:2 | left:1-right:1 right:1-left:2");
   EXPECT_EQ(read("author,paper\n1,7\n2,7\n"), "1,2,7 | 1-7 2-7");
   EXPECT_EQ(read("1::101::5::970000000\n"), "1,101 | 1-101:5");
 }
@@ -274,10 +282,11 @@ TEST_F(ReadGraph, AmbiguityNamesTheOptionThatSettlesIt) {
 TEST_F(ReadGraph, WordsInNoOtherRowAreAQuestion) {
   std::string users;
   for (int user = 1; user < 9; ++user) users += fmt::format("user{},user{}\n", user, user + 1);
-  for (const char* first : {"boss,clerk\n", "AATF,MYC\n", "王伟,李娜\n"}) {
+  for (const char* first : {"AATF,MYC\n", "王伟,李娜\n"}) {
     expect_refusal(first + users, "line 1, .*--header .*--no-header");
     EXPECT_EQ(read(first + users, {.table = {.header = true}}), read(users));
   }
+  expect_all(read(users), {"boss,clerk\n" + users, "Patient,Contact Person\n" + users});
   const std::string team = "ann,bob\nbob,cy\ncy,ann\n";
   expect_all("ann,bob,cy | ann-bob ann-cy bob-cy",
              {team, "Quelle,Ziel\n" + team, "Actor One,Actor Two\n" + team, "V1,V2\n" + team});
@@ -288,6 +297,26 @@ TEST_F(ReadGraph, WordsInNoOtherRowAreAQuestion) {
            "eve dan\nann bob\nbob cy\ncy ann\n"}) {
     EXPECT_THAT(read(text), HasSubstr("eve-dan")) << text;
   }
+}
+
+TEST_F(ReadGraph, ALoneFirstEdgeAmongItsLikeIsAnEdge) {
+  const std::string couples = "Alice,Bob\nCarol,Dave\nEve,Frank\n";
+  EXPECT_EQ(read(couples), "Alice,Bob,Carol,Dave,Eve,Frank | Alice-Bob Carol-Dave Eve-Frank");
+  expect_refusal("wife,husband\n" + couples, "--header");
+  EXPECT_EQ(read("0,1\n2,3\n4,5\n"), "0,1,2,3,4,5 | 0-1 2-3 4-5");
+}
+
+TEST_F(ReadGraph, ZeroAndOneAreAQuestionUnlessTheListGoesOnFromThem) {
+  const std::string shuffled = "0,1\n7,0\n1,5\n5,7\n";
+  expect_refusal(shuffled, "line 1: .*pandas.*--header .*--no-header");
+  EXPECT_EQ(read(shuffled, {.table = {.header = true}}), "0,1,5,7 | 0-7 1-5 5-7");
+  EXPECT_EQ(read(shuffled, {.table = {.header = false}}), "0,1,5,7 | 0-1 0-7 1-5 5-7");
+  expect_all("0,1,5,7 | 0-1 0-7 1-5 5-7",
+             {"0,1\n0,7\n1,5\n5,7\n", "0 1\n7 0\n1 5\n5 7\n", "# mine\n" + shuffled});
+  std::string fractions;
+  for (int row = 2; row < 12; ++row) fractions += fmt::format("0,{},0.{}5\n", row, row);
+  expect_refusal("0,1,2\n" + fractions, "pandas");
+  EXPECT_EQ(read("0,1,2\n" + fractions, {.table = {.header = true}}), read(fractions));
 }
 
 TEST_F(ReadGraph, AnIndexWithoutAHeaderIsNeverTakenForTheSource) {

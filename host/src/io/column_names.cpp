@@ -24,7 +24,7 @@ constexpr Words kRoleWords =
     "node vertex source src from target dst to left right other friend contact partner neighbor "
     "neighbour follower followee following followed manager supervisor parent child reference "
     "cited citing ego alter winner loser sender receiver recipient orig dest begin end dep arr "
-    "home away bait prey link cites related similar boss";
+    "home away bait prey link cites related similar boss trusted";
 
 /// Words that tell an edge's two ends apart, alone or at either end of a name such as "FromNodeId"
 /// or "protein_1". The first kStrongEnds are never nodes, and the last kCountingEnds need a stem.
@@ -64,7 +64,8 @@ int rank_ends(std::string_view stem, std::size_t pair) {
 std::string column_key(std::string_view name) {
   std::string key = lower_case(name);
   std::erase_if(key, [](unsigned char letter) {
-    return letter < 0x80 && !is_digit(static_cast<char>(letter)) && (letter < 'a' || letter > 'z');
+    return letter < 0x80 && !is_digit(static_cast<char>(letter)) &&
+           !is_small_letter(static_cast<char>(letter));
   });
   return key;
 }
@@ -123,19 +124,32 @@ Sides sides_of_keys(std::string_view source, std::string_view target) {
     return side == Side::left ? Sides::source_left : Sides::target_left;
   }
   if (find_named_ends(std::array{std::string(source), std::string(target)})) return Sides::one;
+  if (source == "u" && target == "i") return Sides::unsure;
+  const bool sided = side || side_of_key(target);
   source = thing_of(source);
   target = thing_of(target);
-  const auto says_nothing = [](std::string_view thing) {
-    return thing.size() < 3 || is_integer(thing) || is_among(thing, kRoleWords);
+  const auto says_nothing = [&](std::string_view thing) {
+    const bool variable = !sided && thing.size() == 3 && thing.ends_with("id");  // Cypher's n.id.
+    return thing.size() < 3 || variable || is_integer(thing) || is_among(thing, kRoleWords);
   };
-  // The names "start_station" and "end_station" are about one thing, as are "city1" and "city2".
-  const auto holds = [](Words whole, Words part) { return whole.find(part) != whole.npos; };
-  const auto shared = [](auto a, auto b) { return std::ranges::mismatch(a, b).in1 - a.begin(); };
-  const bool one =
-      says_nothing(source) || says_nothing(target) || holds(source, target) ||
-      holds(target, source) ||
-      shared(source, target) + (target.ends_with("ee") ? 2 : 1) >= std::ssize(source) ||
-      shared(std::views::reverse(source), std::views::reverse(target)) > 3;
+  if (says_nothing(source) || says_nothing(target)) return Sides::one;
+  const auto shared = [](auto a, auto b) -> std::size_t {
+    return std::ranges::mismatch(a, b).in1 - a.begin();
+  };
+  // "start_station" and "end_station" are about one thing, but not "user_node" and "item_node".
+  if (const auto tail = shared(source | std::views::reverse, target | std::views::reverse);
+      tail > 3) {
+    source.remove_suffix(tail);
+    target.remove_suffix(tail);
+    return is_node_key(source) && is_node_key(target) ? sides_of_keys(source, target) : Sides::one;
+  }
+  // So are "city1" and "city2", or "payer" and "payee", but not "user" and "user_group".
+  const std::size_t stem = shared(source, target);
+  const auto is_ending = [&](Words rest) {
+    return rest.size() <= 3 || says_nothing(thing_of(rest));
+  };
+  const bool one = source.ends_with(target) || target.ends_with(source) ||
+                   (stem >= 3 && is_ending(source.substr(stem)) && is_ending(target.substr(stem)));
   return one ? Sides::one : Sides::unsure;
 }
 
@@ -167,7 +181,10 @@ std::optional<Ends> find_named_ends(ColumnKeys keys) {
   for (std::size_t target = 1; !best && target < keys.size(); ++target) {
     const auto side = side_of_key(keys[target - 1]);
     const auto other = side_of_key(keys[target]);
-    if (side && other && side != other) best = {target - 1, target, HeaderSign::weak};
+    if (!side || !other || side == other) continue;
+    // Of user_id and user_name, the id comes first, and only it tells all users apart.
+    const std::size_t source = std::ranges::find(keys, side, side_of_key) - keys.begin();
+    best = {source, target, HeaderSign::weak};
   }
   return best;
 }

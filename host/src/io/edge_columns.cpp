@@ -259,6 +259,34 @@ void refuse_cut_names(const Table& table, const Row& row) {
   }
 }
 
+/// Whether the first row is plain words, and all below it are ids such as ENSG0001.
+bool heads_ids(const Table& table) {
+  if (table.header_start() != nullptr || table.sample().size() < 5) return false;
+  const auto is_id = [](std::string_view name) { return std::ranges::any_of(name, is_digit); };
+  const auto is_word = [&](std::string_view name) {
+    return !is_id(name) && !is_missing(name) && std::ranges::any_of(name, is_small_letter);
+  };
+  return table.sample()[0].all(is_word) &&
+         std::ranges::all_of(table.sample().subspan(1),
+                             [&](const Row& row) { return is_id(row[0]) && is_id(row[1]); });
+}
+
+/// pandas heads unnamed columns 0,1. A list that does start with that edge goes on from there.
+void refuse_numbered_header(const Table& table) {
+  const Row& row = table.sample()[0];
+  const auto below = table.sample().subspan(1);
+  if (table.separator() == ' ' || row.start != table.file().bytes().data() || below.size() < 2 ||
+      row.filled < 2 || !is_numbered(row, 0)) {
+    return;
+  }
+  const auto whole = [&](const Row& later) { return is_integer(later[row.filled - 1]); };
+  const bool above_fractions = below.size() >= 8 && std::ranges::none_of(below, whole);
+  if (!above_fractions && is_among(below[0][0], "0 1 2")) return;
+  table.fail(
+      "this row may be pandas' header for unnamed columns; choose --header to skip it, or "
+      "--no-header if it is an edge");
+}
+
 }  // namespace
 
 HeaderSign edge_header_sign(ColumnKeys keys, const ReadOptions& options) {
@@ -274,8 +302,12 @@ HeaderSign edge_header_sign(ColumnKeys keys, const ReadOptions& options) {
 }
 
 Table edge_table(const InputFile& file, const ReadOptions& options) {
-  return {file, options.table,
-          [&](const Row&, ColumnKeys keys) { return edge_header_sign(keys, options); }};
+  const auto test = [&](const Row&, ColumnKeys keys) { return edge_header_sign(keys, options); };
+  TableOptions layout = options.table;
+  Table table(file, layout, test);
+  if (layout.header || !heads_ids(table)) return table;
+  layout.header = true;
+  return {file, layout, test};
 }
 
 EdgeColumns find_edge_columns(const Table& table, const ReadOptions& options) {
@@ -285,6 +317,7 @@ EdgeColumns find_edge_columns(const Table& table, const ReadOptions& options) {
     refuse_cut_names(table, row);
   }
   for (const Row& row : table.sample()) table.check_width(row);
+  if (!options.table.header) refuse_numbered_header(table);
   return ColumnFinder(table, options).find();
 }
 

@@ -261,7 +261,7 @@ FeatureRows read_table_features(const InputFile& file, const Names& names,
     for (std::size_t row = 0; row < run.size(); ++row) rows.add_named_row(run, row);
   }
   if (!name) rows.names = {};
-  if (name && nodes.find(rows.names[rows.size() - 1]) == kNoNode) refuse_totals(file, rows.names);
+  if (name && nodes.find(rows.names[rows.size() - 1]) == kNoNode) refuse_totals(table, rows.names);
   return rows;
 }
 

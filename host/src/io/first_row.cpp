@@ -2,7 +2,29 @@
 
 #include <fmt/format.h>
 
+#include <tuple>
+
 namespace advgpu {
+namespace {
+
+/// Whether over 1% of the rows are like the first: two such names that are in no other row.
+bool lone_edges_are_common(const Names& names, std::span<const Edge> edges) {
+  std::vector<std::uint8_t> degree(names.size());
+  for (const auto [source, target] : edges) {
+    for (const NodeId node : {source, target}) degree[node] += degree[node] < 2 ? 1 : 0;
+  }
+  const auto look = [&](NodeId node) {
+    const std::string_view name = names[node];
+    return std::tuple(degree[node], lower_case(name) == name, std::ranges::any_of(name, is_digit),
+                      std::ranges::any_of(name, is_small_letter));
+  };
+  const std::size_t alike = std::ranges::count_if(edges, [&](Edge edge) {
+    return look(edge.source) == look(edges[0].source) && look(edge.target) == look(edges[0].target);
+  });
+  return alike > 1 && 100 * alike > edges.size();
+}
+
+}  // namespace
 
 FirstRow doubt_first_row(const Table& table, const EdgeColumns& columns) {
   if (table.header_start() != nullptr || table.sample().size() < 3) return FirstRow::edge;
@@ -33,7 +55,8 @@ std::string first_row_question(FirstRow doubt, const Names& names, std::span<con
     };
     const bool again = std::ranges::any_of(
         rest, [&](Edge edge) { return is_an_end(edge.source) || is_an_end(edge.target); });
-    return again ? "" : both + " are in no other row, so they may name the columns";
+    if (again || lone_edges_are_common(names, edges)) return {};
+    return both + " are in no other row, so they may name the columns";
   }
   std::uint64_t nodes = parse_count(names[first.source]).value_or(0);
   std::uint64_t rows = parse_count(names[first.target]).value_or(0);

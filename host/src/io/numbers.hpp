@@ -11,6 +11,8 @@
 
 namespace advgpu {
 
+inline bool is_small_letter(char letter) { return letter >= 'a' && letter <= 'z'; }
+
 /// With either decimal mark. NaN and infinity count.
 bool is_number(std::string_view text);
 

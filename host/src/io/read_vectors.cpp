@@ -149,7 +149,7 @@ NamedVectors read_vector_table(const InputFile& file, const TableOptions& option
   require_memory_for_vectors(file, columns.size());
   NamedVectors all =
       join_vectors(table.read(resolve_threads(0), make, visit, shortcut), columns.size());
-  if (!ours) refuse_totals(file, all.names);
+  if (!ours) refuse_totals(table, all.names);
   return all;
 }
 

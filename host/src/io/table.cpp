@@ -365,13 +365,13 @@ bool is_total_name(std::string_view name) {
   return name.ends_with("Total") || is_among(name, "TOTAL Sum All Average Mean");
 }
 
-void refuse_totals(const InputFile& file, const Names& names) {
-  if (names.size() < 3) return;
+void refuse_totals(const Table& table, const Names& names) {
+  if (names.size() < 3 || table.separator() == ' ') return;  // No spreadsheet writes spaces.
   std::size_t numbers = 0;
   while (numbers < names.size() && is_integer(names[numbers])) ++numbers;
   const std::string_view last = names[names.size() - 1];
   if (numbers + 1 != names.size() && !is_total_name(last)) return;
-  file.fail(
+  table.file().fail(
       fmt::format("the last row, {}, may hold totals; remove it, or move it up if it is a node",
                   excerpt(last)));
 }

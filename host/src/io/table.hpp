@@ -146,6 +146,6 @@ std::size_t count_nodes(const Table& table, std::size_t column, const NameIndex&
 bool is_total_name(std::string_view name);
 
 /// Refuses a last row that has such a name, or the only name that is not a number.
-void refuse_totals(const InputFile& file, const Names& names);
+void refuse_totals(const Table& table, const Names& names);
 
 }  // namespace advgpu
