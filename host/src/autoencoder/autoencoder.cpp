@@ -9,10 +9,10 @@
 #include "host/src/autoencoder/saved_run.hpp"
 #include "host/src/autoencoder/settings.hpp"
 #include "host/src/autoencoder/trainer.hpp"
-#include "host/src/io/input_file.hpp"
 #include "host/src/ops/distinct_views.hpp"
 #include "host/src/ops/validate.hpp"
 #include "host/src/ops/weight_balance.hpp"
+#include "host/src/text.hpp"
 
 namespace advgpu {
 namespace {

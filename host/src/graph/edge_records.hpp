@@ -11,7 +11,7 @@
 #include "advgpu/graph.hpp"
 #include "advgpu/sides.hpp"
 #include "host/src/graph/name_index.hpp"
-#include "host/src/integer_text.hpp"
+#include "host/src/text.hpp"
 
 namespace advgpu {
 

@@ -14,8 +14,7 @@
 #include "advgpu/errors.hpp"
 #include "host/src/graph/huge_pages.hpp"
 #include "host/src/host_memory.hpp"
-#include "host/src/integer_text.hpp"
-#include "host/src/io/input_file.hpp"
+#include "host/src/text.hpp"
 
 namespace advgpu {
 namespace {

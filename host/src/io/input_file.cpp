@@ -195,24 +195,4 @@ void InputFile::fail(const char* position, std::string_view cause) const {
   throw InputError(fmt::format("{}, line {}: {}", name_.string(), line_of(position), cause));
 }
 
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& letter : lower) {
-    if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
-  }
-  return lower;
-}
-
-std::string excerpt(std::string_view text) {
-  constexpr std::size_t kLength = 60;
-  std::string shown = "'";
-  for (const unsigned char byte : text) {
-    const bool continues_a_character = (byte & 0xC0) == 0x80;
-    if (shown.size() > kLength + (continues_a_character ? 3 : 0)) return shown + "...'";
-    shown += byte < ' ' || byte == 0x7F ? fmt::format("\\x{:02x}", byte)
-                                        : std::string(1, static_cast<char>(byte));
-  }
-  return shown + "'";
-}
-
 }  // namespace advgpu

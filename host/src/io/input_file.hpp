@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "host/src/io/descriptor.hpp"
+#include "host/src/text.hpp"
 
 namespace advgpu {
 
@@ -98,10 +99,5 @@ class InputFile {
   Descriptor descriptor_;
   std::uint64_t disk_size_ = 0;  ///< 0 unless partial.
 };
-
-std::string lower_case(std::string_view text);
-
-/// Quotes a piece of a file for a message: shortened, with control characters spelled out.
-std::string excerpt(std::string_view text);
 
 }  // namespace advgpu

@@ -6,12 +6,9 @@
 #include <string>
 #include <string_view>
 
-#include "host/src/integer_text.hpp"
 #include "host/src/io/rows.hpp"
 
 namespace advgpu {
-
-inline bool is_small_letter(char letter) { return letter >= 'a' && letter <= 'z'; }
 
 /// With either decimal mark. NaN and infinity count.
 bool is_number(std::string_view text);

@@ -8,8 +8,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "host/src/io/input_file.hpp"
 #include "host/src/report/layout_checks.hpp"
+#include "host/src/text.hpp"
 #include "page_text.hpp"
 
 namespace advgpu {

@@ -6,9 +6,9 @@
 #include <numeric>
 
 #include "host/src/graph/name_index.hpp"
-#include "host/src/io/input_file.hpp"
 #include "host/src/model/archive.hpp"
 #include "host/src/ops/staged.hpp"
+#include "host/src/text.hpp"
 #include "host/src/train/rotation.hpp"
 
 namespace advgpu {
