@@ -111,6 +111,19 @@ TEST_F(ReadFeatures, WholeNumbersWithoutNamesAreWhatTheAdviceMakesThem) {
             (FeatureRows{{"0", {3, 1}}, {"1", {2, 0}}, {"2", {0, 0}}}));
 }
 
+TEST_F(ReadFeatures, PandasHeaderShiftsNoRow) {
+  std::string wide = "0,1,2,3\n";
+  for (int row = 0; row < 8; ++row) wide += std::to_string(row) + ".5,0.5,0.5,0.5\n";
+  const FeatureRows rows = rows_of(read("0 7\n", wide));
+  ASSERT_EQ(rows.size(), 8);
+  EXPECT_EQ(rows[7], (FeatureRows::value_type{"7", {7.5, 0.5, 0.5, 0.5}}));
+  const std::string narrow = "0,1\n0.5,2\n1.5,3\n";
+  EXPECT_THAT(refusal("0 1\n", narrow), HasSubstr("pandas"));
+  const FeatureRows three{{"0", {0, 1}}, {"1", {0.5, 2}}, {"2", {1.5, 3}}};
+  EXPECT_EQ(rows_of(read("0 1\n", "x0,x1\n" + narrow)), three);
+  EXPECT_EQ(rows_of(read("0 1\n1 2\n", narrow)), three);
+}
+
 TEST_F(ReadFeatures, NamesNeedNoSideWhereOnlyOneSideHasThem) {
   EXPECT_EQ(rows_of(read("user,item\nann,pen\nann,ink\n", "ink,1\nann,2\npen,3\n")),
             (FeatureRows{{"left:ann", {2}}, {"right:pen", {3}}, {"right:ink", {1}}}));

@@ -191,6 +191,16 @@ TEST_F(NamedFiles, OneColumnLabelsTheNodesByTheirNumbers) {
                      "3 rows do not fit");
 }
 
+TEST_F(NamedFiles, PandasHeaderIsNoLabel) {
+  const Names nodes = Names::numbered(3);
+  for (const char* text : {"0,1\n0,4\n1,9\n2,4\n", "0\n4\n9\n4\n"}) {
+    expect_input_error([&] { read_labels(file(text), nodes); }, "--header");
+    EXPECT_THAT(read_labels(file(text), nodes, {.table = {.header = true}}).classes,
+                ElementsAre(ElementsAre(0), ElementsAre(1), ElementsAre(0)));
+  }
+  EXPECT_EQ(read_labels(file("0,1\n1,9\n2,1\n"), nodes).class_names, names_from({"1", "9"}));
+}
+
 TEST_F(NamedFiles, LabelsThatAreOffByOneAreRefused) {
   expect_input_error([&] { read_labels(file("1,a\n2,b\n3,a\n"), Names::numbered(3)); },
                      "from 1.*row of node 3");

@@ -137,18 +137,18 @@ Sides sides_of_keys(std::string_view source, std::string_view target) {
     return std::ranges::mismatch(a, b).in1 - a.begin();
   };
   // "start_station" and "end_station" are about one thing, but not "user_node" and "item_node".
-  if (const auto tail = shared(source | std::views::reverse, target | std::views::reverse);
-      tail > 3) {
-    source.remove_suffix(tail);
-    target.remove_suffix(tail);
-    return is_node_key(source) && is_node_key(target) ? sides_of_keys(source, target) : Sides::one;
+  const std::size_t tail = shared(source | std::views::reverse, target | std::views::reverse);
+  for (std::size_t cut = 4; cut <= tail; ++cut) {
+    const Words first = source.substr(0, source.size() - cut);
+    const Words second = target.substr(0, target.size() - cut);
+    if (is_node_key(first) && is_node_key(second)) return sides_of_keys(first, second);
   }
   // So are "city1" and "city2", or "payer" and "payee", but not "user" and "user_group".
   const std::size_t stem = shared(source, target);
   const auto is_ending = [&](Words rest) {
     return rest.size() <= 3 || says_nothing(thing_of(rest));
   };
-  const bool one = source.ends_with(target) || target.ends_with(source) ||
+  const bool one = tail > 3 || source.ends_with(target) || target.ends_with(source) ||
                    (stem >= 3 && is_ending(source.substr(stem)) && is_ending(target.substr(stem)));
   return one ? Sides::one : Sides::unsure;
 }

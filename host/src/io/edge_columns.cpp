@@ -271,20 +271,13 @@ bool heads_ids(const Table& table) {
                              [&](const Row& row) { return is_id(row[0]) && is_id(row[1]); });
 }
 
-/// pandas heads unnamed columns 0,1. A list that does start with that edge goes on from there.
-void refuse_numbered_header(const Table& table) {
-  const Row& row = table.sample()[0];
+/// A list that does start with the edge 0,1 goes on from there, and has other whole weights.
+bool may_have_pandas_header(const Table& table) {
+  if (table.width() < 2 || !table.starts_as_pandas_does()) return false;
   const auto below = table.sample().subspan(1);
-  if (table.separator() == ' ' || row.start != table.file().bytes().data() || below.size() < 2 ||
-      row.filled < 2 || !is_numbered(row, 0)) {
-    return;
-  }
-  const auto whole = [&](const Row& later) { return is_integer(later[row.filled - 1]); };
-  const bool above_fractions = below.size() >= 8 && std::ranges::none_of(below, whole);
-  if (!above_fractions && is_among(below[0][0], "0 1 2")) return;
-  table.fail(
-      "this row may be pandas' header for unnamed columns; choose --header to skip it, or "
-      "--no-header if it is an edge");
+  const auto whole = [&](const Row& row) { return is_integer(row[table.width() - 1]); };
+  return !is_among(below[0][0], "0 1 2") ||
+         (below.size() >= 8 && std::ranges::none_of(below, whole));
 }
 
 }  // namespace
@@ -317,7 +310,7 @@ EdgeColumns find_edge_columns(const Table& table, const ReadOptions& options) {
     refuse_cut_names(table, row);
   }
   for (const Row& row : table.sample()) table.check_width(row);
-  if (!options.table.header) refuse_numbered_header(table);
+  if (!options.table.header && may_have_pandas_header(table)) table.fail(kPandasQuestion);
   return ColumnFinder(table, options).find();
 }
 

@@ -261,6 +261,14 @@ FeatureRows read_table_features(const InputFile& file, const Names& names,
     for (std::size_t row = 0; row < run.size(); ++row) rows.add_named_row(run, row);
   }
   if (!name) rows.names = {};
+  // A header would shift every row to the next node. --header is no cure: it holds for the graph
+  // too.
+  if (!name && !options.table.header && table.starts_as_pandas_does() &&
+      rows.size() > names.size()) {
+    table.fail(
+        "this row may be pandas' header for unnamed columns; if so remove it, and if not put a "
+        "header such as x0,x1 above it");
+  }
   if (name && nodes.find(rows.names[rows.size() - 1]) == kNoNode) refuse_totals(table, rows.names);
   return rows;
 }

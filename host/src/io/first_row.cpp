@@ -36,8 +36,8 @@ FirstRow doubt_first_row(const Table& table, const EdgeColumns& columns) {
     return name.size() == row[columns.source].size();
   };
   const bool codes = table.all_in(columns.source, as_long) && table.all_in(columns.target, as_long);
-  const bool from_pandas = table.separator() != ' ' && is_numbered(row, 0);
-  if (from_pandas || (row.all(is_word) && !codes && !is_typed(table) && !table.recurs(0))) {
+  if (table.starts_as_pandas_does() ||
+      (row.all(is_word) && !codes && !is_typed(table) && !table.recurs(0))) {
     return FirstRow::column_names;
   }
   return row.filled == 2 && row.all(is_integer) ? FirstRow::counts : FirstRow::edge;

@@ -94,8 +94,8 @@ std::uint64_t number_label_rows(const Table& table, const NameIndex& index) {
       table.values(0).size() == table.sample().size()) {
     table.fail(fmt::format(
         "too few fields: a row needs a node and a label, unless row i labels node i, but "
-        "{} rows do not fit these {} nodes",
-        rows, index.size()));
+        "{} rows do not fit these {} nodes{}",
+        rows, index.size(), rows == index.size() + 1 ? "; --header skips the first" : ""));
   }
   return first;
 }
@@ -143,6 +143,12 @@ Labels read_labels(const std::filesystem::path& path, const Names& names,
     return label_header_sign(row, keys, options, index);
   });
   if (table.sample().empty()) table.fail("there are no labels");
+  // Such a header gives node 0, and no other, a second label.
+  if (!options.table.header && table.starts_as_pandas_does() &&
+      table.values(0).size() + 1 == table.sample().size() &&
+      std::ranges::count(table.sample(), "0", [](const Row& row) { return row[0]; }) == 2) {
+    table.fail(kPandasQuestion);
+  }
   const bool numbered = table.width() == 1;
   std::uint64_t next = numbered ? number_label_rows(table, index) : 0;
   const LabelColumns columns =

@@ -44,14 +44,15 @@ std::vector<std::size_t> numeric_columns(std::span<const Row> rows, std::size_t 
   return columns;
 }
 
-}  // namespace
-
+/// Whether the fields from `first` on are 0, 1, 2 and so on, as pandas names columns.
 bool is_numbered(const Row& row, std::size_t first) {
   for (std::size_t column = first; column < row.filled; ++column) {
     if (parse_count(row[column]) != column - first) return false;
   }
   return row.filled > first;
 }
+
+}  // namespace
 
 Table::Table(const InputFile& file, const TableOptions& options, const HeaderTest& test)
     : file_(&file), decimal_(options.decimal), body_(file.bytes().data()) {
@@ -123,13 +124,14 @@ bool Table::heads_an_index(std::size_t index) const {
         below.size() > 2 && values(0).size() == sample_.size() && is_integer(below[0][0]);
     return (quoted || keyed) && row.all(std::not_fn(is_number)) && !recurs(index);
   }
-  // pandas writes a whole float as 2.0, so a bare 2 above such floats is a column's name.
+  // pandas writes a whole float as 2.0, so a bare 2 above such floats is a column's name. Up to
+  // three columns may be an edge, which needs that proof.
   const auto last = [&](const Row& later) { return later[row.filled - 1]; };
   const auto whole = [](std::string_view text) { return text.ends_with(".0"); };
   return row.filled > 1 && is_numbered(row, 0) &&
          (std::ranges::none_of(below, [](const Row& later) { return is_number(later[0]); }) ||
           (below.size() >= 8 && std::ranges::none_of(below, is_integer, last) &&
-           std::ranges::any_of(below, whole, last)));
+           (row.filled > 3 || std::ranges::any_of(below, whole, last))));
 }
 
 /// The header is the first row with known names, or else the last row of words above numbers.
@@ -241,6 +243,11 @@ bool Table::is_comment(const Row& row) const {
   file_->fail(row.start, fmt::format("{} may be a name or start a comment; choose --no-comments "
                                      "or --comments",
                                      excerpt(row[0])));
+}
+
+bool Table::starts_as_pandas_does() const {
+  return separator() != ' ' && sample_.size() > 2 && sample_[0].start == file_->bytes().data() &&
+         is_numbered(sample_[0], 0);
 }
 
 bool Table::ragged() const {

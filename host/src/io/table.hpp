@@ -19,8 +19,9 @@
 
 namespace advgpu {
 
-/// Whether the fields from `first` on are 0, 1, 2 and so on, as pandas names columns.
-bool is_numbered(const Row& row, std::size_t first);
+inline constexpr std::string_view kPandasQuestion =
+    "this row may be pandas' header for unnamed columns; choose --header to skip it, or "
+    "--no-header if it is data";
 
 class Table {
  public:
@@ -50,6 +51,8 @@ class Table {
   }
   /// Whether the header shows only in having words above numbers.
   bool header_inferred() const { return header_inferred_; }
+  /// Whether the first line is taken for data, but is also pandas' header 0,1 for unnamed columns.
+  bool starts_as_pandas_does() const;
 
   /// The columns that hold something in the sample or the header.
   std::vector<std::size_t> used_columns() const;
