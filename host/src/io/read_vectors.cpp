@@ -59,11 +59,10 @@ NamedVectors read_word2vec_text(const InputFile& file, const Word2vecHeader& hea
   const auto shortcut = [&](VectorRun& run, const char* at, const char* end) {
     return floats.trusts_points() ? run.add_plain_lines(at, end, ' ', header.dim, {}) : at;
   };
-  const auto make = [&](std::size_t bytes) { return make_vector_run(file, bytes, header.dim); };
-  require_memory_for_vectors(file, header.dim);
-  NamedVectors all = join_vectors(
-      read_rows(file, kWord2vecDialect, header.body, resolve_threads(0), make, visit, shortcut),
-      header.dim);
+  NamedVectors all = collect_vectors(file, header.dim, [&](const MakeVectorRun& make) {
+    return read_rows(file, kWord2vecDialect, header.body, resolve_threads(0), make, visit,
+                     shortcut);
+  });
   header.check_rows(file, all.names.size());
   return all;
 }
@@ -145,10 +144,9 @@ NamedVectors read_vector_table(const InputFile& file, const TableOptions& option
                                        table.header_row()[0])
                  : at;
   };
-  const auto make = [&](std::size_t bytes) { return make_vector_run(file, bytes, columns.size()); };
-  require_memory_for_vectors(file, columns.size());
-  NamedVectors all =
-      join_vectors(table.read(resolve_threads(0), make, visit, shortcut), columns.size());
+  NamedVectors all = collect_vectors(file, columns.size(), [&](const MakeVectorRun& make) {
+    return table.read(resolve_threads(0), make, visit, shortcut);
+  });
   if (!ours) refuse_totals(table, all.names);
   return all;
 }

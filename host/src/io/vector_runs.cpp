@@ -10,15 +10,6 @@
 #include "host/src/host_memory.hpp"
 
 namespace advgpu {
-namespace {
-
-/// A value takes at least two bytes, whatever `dim` the file declares.
-std::uint64_t estimate_values(const InputFile& file, std::size_t dim) {
-  const std::uint64_t most = file.size_from(file.bytes().begin()) / 2;
-  return std::min(file.estimate_lines(), most / dim) * dim;
-}
-
-}  // namespace
 
 const char* VectorRun::add_plain_lines(const char* at, const char* end, char separator,
                                        std::size_t dim, std::string_view header_start) {
@@ -49,22 +40,22 @@ const char* VectorRun::add_plain_lines(const char* at, const char* end, char sep
   return at;
 }
 
-void require_memory_for_vectors(const InputFile& file, std::size_t dim) {
+NamedVectors collect_vectors(
+    const InputFile& file, std::size_t dim,
+    const std::function<std::vector<VectorRun>(const MakeVectorRun&)>& read) {
+  // A value takes at least two bytes, whatever `dim` the file declares.
+  const std::uint64_t size = file.size_from(file.bytes().begin());
+  const std::uint64_t values = std::min(file.estimate_lines(), size / 2 / dim) * dim;
   // The runs, and the matrix that they are joined in.
-  require_host_memory(2 * estimate_values(file, dim) * sizeof(float), "reading the vectors");
-}
-
-VectorRun make_vector_run(const InputFile& file, std::size_t bytes, std::size_t dim) {
-  constexpr double kSlack = 1.1;
-  const double share =
-      static_cast<double>(bytes) / static_cast<double>(file.size_from(file.bytes().begin()) + 1);
-  VectorRun run;
-  reserve_huge(run.values, static_cast<std::size_t>(
-                               kSlack * share * static_cast<double>(estimate_values(file, dim))));
-  return run;
-}
-
-NamedVectors join_vectors(std::vector<VectorRun> runs, std::size_t dim) {
+  require_host_memory(2 * values * sizeof(float), "reading the vectors");
+  std::vector<VectorRun> runs = read([&](std::size_t bytes) {
+    constexpr double kSlack = 1.1;
+    const double share = static_cast<double>(bytes) / static_cast<double>(size + 1);
+    VectorRun run;
+    reserve_huge(run.values,
+                 static_cast<std::size_t>(kSlack * share * static_cast<double>(values)));
+    return run;
+  });
   NamedVectors all;
   for (const VectorRun& run : runs) {
     for (std::size_t row = 0; row < run.names.size(); ++row) all.names.push_back(run.names[row]);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <string_view>
 #include <vector>
 
@@ -28,12 +29,12 @@ struct VectorRun {
                               std::string_view header_start);
 };
 
-/// Throws OutOfMemory if the file's vectors would not fit.
-void require_memory_for_vectors(const InputFile& file, std::size_t dim);
+using MakeVectorRun = std::function<VectorRun(std::size_t bytes)>;
 
-/// A run for `bytes` of the file's text.
-VectorRun make_vector_run(const InputFile& file, std::size_t bytes, std::size_t dim);
-
-NamedVectors join_vectors(std::vector<VectorRun> runs, std::size_t dim);
+/// Joins the runs of `read(make)`, where `make` is as in read_rows. Throws OutOfMemory beforehand
+/// if the file's vectors would not fit.
+NamedVectors collect_vectors(
+    const InputFile& file, std::size_t dim,
+    const std::function<std::vector<VectorRun>(const MakeVectorRun&)>& read);
 
 }  // namespace advgpu
