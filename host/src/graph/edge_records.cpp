@@ -246,6 +246,13 @@ EdgeRecords join(std::vector<EdgeRun> runs, int threads) {
   return RunJoiner(std::move(runs), threads).join();
 }
 
+bool ids_overlap(const EdgeRecords& records) {
+  std::vector<bool> is_source(records.names.size());
+  for (const Edge edge : records.edges) is_source[edge.source] = true;
+  return std::ranges::any_of(records.edges,
+                             [&](Edge edge) -> bool { return is_source[edge.target]; });
+}
+
 void separate_sides(EdgeRecords& records, Side sources, std::size_t rows, std::size_t columns) {
   const Names plain = std::exchange(records.names, {});
   std::vector<Edge> places(plain.size(), {kNoNode, kNoNode});

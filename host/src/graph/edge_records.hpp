@@ -99,6 +99,9 @@ class EdgeRun {
 /// Numbers the nodes by value if all names are integers, else by first mention.
 EdgeRecords join(std::vector<EdgeRun> runs, int threads);
 
+/// Whether some node is both a source and a target.
+bool ids_overlap(const EdgeRecords& records);
+
 /// Puts the sources on one side and the targets on the other, in order of first mention. The first
 /// `rows` nodes are sources and the first `columns` are targets, even if they have no edge.
 void separate_sides(EdgeRecords& records, Side sources, std::size_t rows, std::size_t columns);

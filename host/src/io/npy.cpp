@@ -5,10 +5,9 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
-#include <locale>
 #include <utility>
 
-#include "host/src/io/numbers.hpp"
+#include "host/src/utf8.hpp"
 
 namespace advgpu {
 namespace {
@@ -35,13 +34,6 @@ std::string_view npy_entry(std::string_view header, std::string_view key, char o
   if (begin == header.npos) return "?";
   return header.substr(begin + 1, header.find(close, begin + 1) - begin - 1);
 }
-
-/// The standard facet between UTF-8 and UTF-32, which depends on no locale.
-const auto& utf8_facet() {
-  return std::use_facet<std::codecvt<char32_t, char8_t, std::mbstate_t>>(std::locale::classic());
-}
-
-bool is_surrogate(char32_t point) { return point >= 0xD800 && point <= 0xDFFF; }
 
 }  // namespace
 
@@ -129,15 +121,9 @@ std::string NpyArray::text(std::size_t position) const {
   std::u32string points(item_size_ / 4, 0);
   std::memcpy(points.data(), bytes, item_size_);
   points.resize(points.find_last_not_of(U'\0') + 1);
-  std::u8string text(4 * points.size(), 0);
-  std::mbstate_t state{};
-  const char32_t* read = nullptr;
-  char8_t* written = nullptr;
-  if (utf8_facet().out(state, points.data(), points.data() + points.size(), read, text.data(),
-                       text.data() + text.size(), written) != std::codecvt_base::ok) {
-    file_->fail("a name in a NumPy array is not Unicode");
-  }
-  return {text.data(), written};
+  const std::optional<std::string> name = encode_utf8(points);
+  if (!name) file_->fail("a name in a NumPy array is not Unicode");
+  return *name;
 }
 
 Names NpyArray::texts() const {
@@ -153,21 +139,6 @@ std::string npy_header(std::string_view type, std::string_view shape) {
       fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': {}, }}", type, shape);
   return std::string("\x93NUMPY\x01\x00", 8) + static_cast<char>(kLength) + '\0' +
          fmt::format("{:<{}}\n", dictionary, kLength - 1);
-}
-
-std::optional<std::u32string> decode_utf8(std::string_view text) {
-  const std::u8string bytes(text.begin(), text.end());
-  std::u32string points(text.size(), 0);
-  std::mbstate_t state{};
-  const char8_t* read = nullptr;
-  char32_t* written = nullptr;
-  if (utf8_facet().in(state, bytes.data(), bytes.data() + bytes.size(), read, points.data(),
-                      points.data() + points.size(), written) != std::codecvt_base::ok) {
-    return std::nullopt;
-  }
-  points.resize(written - points.data());
-  if (std::ranges::any_of(points, is_surrogate)) return std::nullopt;
-  return points;
 }
 
 }  // namespace advgpu

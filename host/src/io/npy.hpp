@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -56,8 +55,5 @@ class NpyArray {
 
 /// `shape` is a Python tuple, such as "(3, 4)".
 std::string npy_header(std::string_view type, std::string_view shape);
-
-/// The code points of text that is valid UTF-8.
-std::optional<std::u32string> decode_utf8(std::string_view text);
 
 }  // namespace advgpu

@@ -79,13 +79,6 @@ std::vector<EdgeRun> read_runs(InputFile& file, const GraphReading& reading) {
   return read_table_graph(reading, format);
 }
 
-bool ids_overlap(const EdgeRecords& records) {
-  std::vector<bool> is_source(records.names.size());
-  for (const Edge edge : records.edges) is_source[edge.source] = true;
-  return std::ranges::any_of(records.edges,
-                             [&](Edge edge) -> bool { return is_source[edge.target]; });
-}
-
 void settle_sides(const GraphReading& reading, EdgeRecords& records) {
   const GraphFindings& found = reading.findings;
   ReadReport& report = reading.report;

@@ -16,6 +16,7 @@
 #include "host/src/io/write_rows.hpp"
 #include "host/src/io/zip.hpp"
 #include "host/src/threads.hpp"
+#include "host/src/utf8.hpp"
 
 namespace advgpu {
 namespace {
