@@ -15,7 +15,7 @@ for group in "$@"; do
       if grep -qsx ID=debian /etc/os-release; then packages+=(chromium); fi
       ;;
     python) packages+=(git python3-dev python3-venv) ;;
-    lint) packages+=(clang-format-19 clang-tidy-19) ;;
+    lint) packages+=(clang-format-19 clang-tidy-19 libclang-rt-19-dev) ;;
     ccache) packages+=(ccache) ;;
     *) echo "unknown group: $group" >&2 && exit 2 ;;
   esac
