@@ -168,6 +168,8 @@ TEST(DefaultThreads, FollowTheAffinityMask) {
   EXPECT_EQ(std::async(std::launch::async, on_one_processor).get(), std::pair(1, 5));
 }
 
+TEST(ThreadCount, AHugeRequestIsCapped) { EXPECT_EQ(resolve_threads(4'000'000'000U), 4096); }
+
 class ProcessorQuota : public testing::Test {
  protected:
   void write(const std::string& name, std::string_view text) const {

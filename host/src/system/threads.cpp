@@ -30,7 +30,9 @@ std::uint64_t default_thread_limit() {
 }  // namespace
 
 int resolve_threads(unsigned requested) {
-  if (requested != 0) return static_cast<int>(requested);
+  // No result depends on the count, and a far larger one would use up the machine's processes.
+  constexpr unsigned kMostThreads = 4096;
+  if (requested != 0) return static_cast<int>(std::min(requested, kMostThreads));
   static const std::uint64_t limit =
       default_thread_limit();  // Its files cost more than a small job.
   return std::min(static_cast<int>(limit), processors_in_affinity_mask());
