@@ -65,7 +65,7 @@ std::shared_ptr<void> owned(Handle handle, cudaError_t (*destroy)(Handle)) {
 
 /// Keeps the library's ranges apart from the program's own.
 nvtxDomainHandle_t range_domain() {
-  static const nvtxDomainHandle_t domain = nvtxDomainCreateA("advgpu");
+  static auto* const domain = nvtxDomainCreateA("advgpu");
   return domain;
 }
 

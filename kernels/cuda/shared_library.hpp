@@ -12,8 +12,10 @@
 
 /// Declares a member that points to a function of the member `library`. The function's own header
 /// gives the type, so the compiler checks each call.
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name, not an expression.
 #define ADVGPU_IMPORT(function) \
   decltype(&::function) function = library.find<decltype(&::function)>(#function)
+// NOLINTEND(bugprone-macro-parentheses)
 
 namespace advgpu::kernels::cuda {
 

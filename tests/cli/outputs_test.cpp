@@ -74,8 +74,7 @@ TEST_F(SafeOutputs, NoOutputReplacesAnInput) {
         "info edges.tsv >>edges.tsv",
         "explain model --node 1 >>model",
         "eval cluster v.npy labels.tsv >>labels.tsv",
-        "eval link v.npy edges.tsv s/test-neg.tsv --fit s/train.tsv s/train-neg.tsv "
-        ">>s/train.tsv"}) {
+        "eval link v.npy edges.tsv s/test-neg.tsv --fit s/train.tsv edges.tsv >>s/train.tsv"}) {
     expect_refused(line);
   }
   for (const auto& file : std::filesystem::directory_iterator(scratch / "s")) {

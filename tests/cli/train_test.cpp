@@ -109,7 +109,7 @@ TEST_F(TrainCommand, BalancesWeightsUnlessToldOrInThePaperPreset) {
   for (const std::string model : {"deepwalk", "gae"}) {
     const std::string run = "train heavy.txt --epochs 3 --dim 4 --model " + model;
     const auto weights = [&](const std::string& flags) {
-      return advgpu(run + " --json " + flags).json()["options"]["weights"];
+      return advgpu(fmt::format("{} --json {}", run, flags)).json()["options"]["weights"];
     };
     EXPECT_EQ(weights("-o balanced.txt --checkpoint m"), "balanced");
     EXPECT_EQ(weights("-o given.txt --weights as-given"), "as-given");

@@ -3,6 +3,7 @@
 #include <fast_float/fast_float.h>
 
 #include <algorithm>
+#include <memory>
 
 namespace advgpu {
 namespace {
@@ -24,8 +25,9 @@ bool is_cell_address(std::string_view text) {
 
 bool is_unsigned_decimal(std::string_view text) {
   double value = 0;
-  const char* const end = text.data() + text.size();
-  return !text.starts_with('-') && fast_float::from_chars(text.data(), end, value).ptr == end;
+  const char* const end = std::to_address(text.end());
+  return !text.starts_with('-') &&
+         fast_float::from_chars(std::to_address(text.begin()), end, value).ptr == end;
 }
 
 /// A formula that already has apostrophes gets one more, so that no two texts are written alike.

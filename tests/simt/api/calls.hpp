@@ -35,7 +35,7 @@ bool& card_is_lost();
 int bound_device();
 
 /// Work waits on its stream until something waits for it, as late as a card could run it.
-void enqueue(cudaStream_t stream, std::function<void()> work);
+void enqueue(cudaStream_t handle, std::function<void()> work);
 /// The same for work that the library must never record. With `surely`, it runs even after a fault.
 void enqueue_unrecorded(cudaStream_t stream, std::function<void()> work, bool surely = false);
 /// Runs the work of all the device's streams, and spoils their recordings.
