@@ -5,6 +5,7 @@
 #include "commands.hpp"
 #include "device_flags.hpp"
 #include "feature_flags.hpp"
+#include "formula_note.hpp"
 
 namespace advgpu::cli {
 namespace {
@@ -23,6 +24,7 @@ void run_embed(const EmbedFlags& flags) {
   const Encoder encoder = read_encoder(flags.checkpoint);
   const FeaturedGraph input = flags.features.read(flags.graph, context.threads());
   VectorWriter writer(flags.output, input.graph.names());
+  if (writer.is_table()) note_formula_names(input.graph.names());
   const Matrix<float> vectors = embed(context, encoder, {context, input.graph}, input.features());
   writer.write(vectors.view(), context.threads());
   fmt::print(stderr, "Embedded {} nodes on {}\n", vectors.rows(), context.name());

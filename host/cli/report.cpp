@@ -10,6 +10,7 @@
 #include "advgpu/vector_files.hpp"
 #include "commands.hpp"
 #include "device_flags.hpp"
+#include "formula_note.hpp"
 #include "graph_flags.hpp"
 #include "model_file.hpp"
 
@@ -48,6 +49,7 @@ void run_report(const ReportFlags& flags) {
   const NamedVectors named = read_vectors(flags.vectors);
   std::optional<VectorWriter> table;
   if (!flags.coordinates.empty()) table.emplace(flags.coordinates, named.names);
+  if (table && table->is_table()) note_formula_names(named.names);
 
   ReportOptions options;
   if (flags.vectors != "-") options.title = std::filesystem::path(flags.vectors).filename();

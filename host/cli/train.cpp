@@ -7,6 +7,7 @@
 #include "advgpu/vector_files.hpp"
 #include "commands.hpp"
 #include "device_flags.hpp"
+#include "formula_note.hpp"
 #include "graph_flags.hpp"
 #include "train_flags.hpp"
 #include "train_progress.hpp"
@@ -80,6 +81,7 @@ void run_train(const TrainFlags& flags, bool dim_given) {
   Context context(flags.context);
   const Graph graph = flags.graph.read(context.threads());
   VectorWriter writer(flags.output, graph.names());
+  if (writer.is_table()) note_formula_names(graph.names());
   TrainControl control = flags.control;
   control.checkpoint = flags.checkpoint;
   SkipGramOptions options = flags.options;

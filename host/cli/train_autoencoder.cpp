@@ -4,6 +4,7 @@
 #include "advgpu/labels.hpp"
 #include "advgpu/vector_files.hpp"
 #include "device_flags.hpp"
+#include "formula_note.hpp"
 #include "train_flags.hpp"
 #include "train_progress.hpp"
 
@@ -157,6 +158,7 @@ void run_train_autoencoder(const CLI::App& command, const TrainFlags& flags) {
     if (held_out.at(i).empty()) throw InputError(own.validation[i] + " has no pairs");
   }
   VectorWriter writer(flags.output, graph.names());
+  if (writer.is_table()) note_formula_names(graph.names());
 
   const AutoencoderData data{featured ? input.features() : FeatureView(),
                              {held_out[0], held_out[1]}};

@@ -154,19 +154,23 @@ TEST_F(WrittenTables, NoTableHoldsAFormulaAndEachReadsBack) {
   scratch.write("g.tsv", graph);
   ASSERT_EQ(advgpu("train g.tsv -o v.npz --dim 4 --checkpoint model").exit_code, 0);
   for (const char* line : {"split g.tsv -o . --test 0.2", "score model g.tsv -o scores.tsv",
-                           "neighbors v.npz -o near.tsv", "walk g.tsv -o walks.tsv"}) {
+                           "neighbors v.npz -o near.tsv", "walk g.tsv -o walks.tsv",
+                           "train g.tsv -o v.tsv --dim 4", "score model g.tsv -o scores.csv"}) {
     const Outcome outcome = advgpu(line);
     ASSERT_EQ(outcome.exit_code, 0) << outcome.err;
     EXPECT_THAT(outcome.err, HasSubstr("would run 6 of the names")) << line;
   }
   for (const char* table : {"train.tsv", "train-neg.tsv", "test-pos.tsv", "test-neg.tsv",
-                            "scores.tsv", "near.tsv", "walks.tsv"}) {
+                            "scores.tsv", "near.tsv", "walks.tsv", "v.tsv", "scores.csv"}) {
     EXPECT_THAT("\n" + read_file(scratch / table),
-                ::testing::Not(::testing::ContainsRegex("[\t\n]\"?(=|\\+|-2\\+|@SUM)")))
+                ::testing::Not(::testing::ContainsRegex("[\t\n,]\"?(=|\\+|-2\\+|@SUM)")))
         << table;
   }
   const Names known = read_graph(scratch / "g.tsv").names();
   EXPECT_EQ(read_pairs(scratch / "scores.tsv", known), read_pairs(scratch / "g.tsv", known));
+  EXPECT_THAT(read_file(scratch / "scores.csv"), ::testing::StartsWith("source,target,weight\n"));
+  EXPECT_EQ(read_pairs(scratch / "scores.csv", known), read_pairs(scratch / "g.tsv", known));
+  EXPECT_EQ(read_vectors(scratch / "v.tsv").names, known);
   const Names kept = read_graph(scratch / "train.tsv").names();
   EXPECT_EQ(kept.size(), names.size());
   for (const std::string& name : names) EXPECT_TRUE(kept.find(name)) << name;

@@ -30,7 +30,7 @@ TEST_F(ReportCommand, NamesTheCauseAndKeepsFilesAsTheyWere) {
   ASSERT_EQ(advgpu("train edges.tsv -o w.txt --dim 4 --checkpoint other.model").exit_code, 0);
   for (const auto& [flags, cause] : {std::pair{"-o ./v.txt", "the same file"},
                                      {"-o r.html --coordinates v.txt", "the same file"},
-                                     {"-o r.html --coordinates xy.csv", "formula"},
+                                     {"-o r.html --coordinates xy.pdf", "format"},
                                      {"-o r.html --node c", "no node 'c'"},
                                      {"-o r.html --labels absent.tsv", "absent.tsv"},
                                      {"-o r.html --checkpoint other.model", "another graph"},

@@ -105,7 +105,7 @@ RC_GTEST_PROP(VectorFiles, ReadBackExactlyOrAreRefusedBeforehand, ()) {
     RC_ASSERT(std::ranges::equal(read.vectors.values(), vectors.values()));
     ++formats;
   }
-  RC_PRE(formats > 0);  // None holds both a formula and bytes that are not UTF-8.
+  RC_ASSERT(formats > 0);
 }
 
 class NamedFiles : public ::testing::Test {
@@ -262,7 +262,6 @@ TEST_F(NamedFiles, TheWriterRefusesEarlyAndNamesAFormatThatWorks) {
     expect_input_error([&] { VectorWriter(scratch / path, names_from({name})); }, pattern);
   };
   refuse("v.txt", "New York", "'New York'.*space.*\\.tsv");
-  refuse("v.csv", "=1+1 ", "formula.*\\.npz");
   refuse("v.npz", "Jos\xE9", "not UTF-8.*\\.tsv");
   refuse("v.vectors", "a", "\\.npy");
   EXPECT_THROW(VectorWriter(scratch / "no/v.txt", names), OutputError);

@@ -48,9 +48,9 @@ ADVGPU_API std::vector<Edge> read_pairs(const std::filesystem::path& path, const
                                         const TableOptions& options = {},
                                         const PairColumns& columns = {});
 
-/// Writes a whole tab-separated edge list that read_graph and read_pairs read back exactly. It has
-/// quotes or a header only where it needs them for that. `weights` is empty, or has one for each
-/// edge. The caller commits the file.
+/// Writes a whole edge list that read_graph and read_pairs read back exactly. A .csv file has
+/// commas and a header. Any other has tabs, and a header only if it needs one. `weights` is empty,
+/// or has one for each edge. The caller commits the file.
 ADVGPU_API void write_edges(OutputFile& file, const Names& names, std::span<const Edge> edges,
                             std::span<const float> weights = {});
 

@@ -28,6 +28,9 @@ class ADVGPU_API VectorWriter {
   /// name, and OutputError if the place cannot be written. A device or a pipe gets word2vec text.
   VectorWriter(const std::filesystem::path& path, Names names);
 
+  /// In a table, a name that is a formula gets an apostrophe, as table_cells.hpp describes.
+  bool is_table() const { return format_ == VectorFormat::tsv || format_ == VectorFormat::csv; }
+
   /// Writes and commits one finite row of host memory for each name. Call it once. Reading the file
   /// back gives the same floats.
   void write(MatrixView<const float> vectors, unsigned threads = 0);

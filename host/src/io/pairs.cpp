@@ -18,7 +18,7 @@ namespace {
 
 /// Quotes keep 7.0 from becoming 7, NA from being a gap, and a node named "source" from repeating
 /// the header.
-void append_node(std::string& text, std::string_view name) {
+void append_node(std::string& text, std::string_view name, char separator) {
   if (is_integer(name)) {
     text += name;
     return;
@@ -29,7 +29,7 @@ void append_node(std::string& text, std::string_view name) {
   if (name == "source" || is_missing(name) || is_whole_float(name)) {
     return append_quoted_cell(text, name);
   }
-  append_cell(text, name, '\t');
+  append_cell(text, name, separator);
 }
 
 /// Whether a file that starts like this is read as plain tab-separated edges, from its first line.
@@ -99,6 +99,7 @@ void write_edges(OutputFile& file, const Names& names, std::span<const Edge> edg
     throw InputError(
         fmt::format("there are {} weights for {} edges", weights.size(), edges.size()));
   }
+  const char separator = table_separator(file);
   const auto append = [&](std::string& text, std::size_t index) {
     const auto [source, target] = edges[index];
     if (std::max(source, target) >= names.size()) {
@@ -108,18 +109,21 @@ void write_edges(OutputFile& file, const Names& names, std::span<const Edge> edg
     for (const NodeId node : {ahead.source, ahead.target}) {
       if (node < names.size()) __builtin_prefetch(names[node].data());
     }
-    append_node(text, names[source]);
-    text += '\t';
-    append_node(text, names[target]);
-    if (!weights.empty()) fmt::format_to(std::back_inserter(text), "\t{}", weights[index]);
+    append_node(text, names[source], separator);
+    text += separator;
+    append_node(text, names[target], separator);
+    if (!weights.empty())
+      fmt::format_to(std::back_inserter(text), "{}{}", separator, weights[index]);
     text += '\n';
   };
   std::string start;
   for (std::size_t index = 0; index < std::min(edges.size(), Table::kSampleRows); ++index) {
     append(start, index);
   }
-  if (!edges.empty() && !reads_plainly(start, !weights.empty(), names, edges)) {
-    file.write(weights.empty() ? "source\ttarget\n" : "source\ttarget\tweight\n");
+  if (separator == ',' ||
+      (!edges.empty() && !reads_plainly(start, !weights.empty(), names, edges))) {
+    file.write(weights.empty() ? fmt::format("source{}target\n", separator)
+                               : fmt::format("source{0}target{0}weight\n", separator));
   }
   write_rows(file, edges.size(), 16, resolve_threads(0), append);
 }

@@ -129,10 +129,7 @@ const char* name_obstacle(std::string_view name, VectorFormat format) {
     return name.find_first_of(letters) != name.npos;
   };
   if (name.find('\0') != name.npos) return "holds a zero byte";
-  if (format == VectorFormat::tsv || format == VectorFormat::csv) {
-    // pandas would keep the apostrophe that guards a formula, and other formats hold it as it is.
-    return is_formula(name) ? "a spreadsheet would run as a formula" : nullptr;
-  }
+  if (format == VectorFormat::tsv || format == VectorFormat::csv) return nullptr;
   const bool ascii = std::ranges::all_of(name, [](unsigned char byte) { return byte < 0x80; });
   if (!ascii && !decode_utf8(name)) return "is not UTF-8";
   if (format == VectorFormat::npz) return nullptr;

@@ -30,7 +30,7 @@ void write_neighbors(OutputFile& file, const Names& names, const Neighbors& foun
     check_name(found.nodes.values()[i]);
   }
 
-  const char separator = lower_case(file.path().extension().string()) == ".csv" ? ',' : '\t';
+  const char separator = table_separator(file);
   file.write(fmt::format("node{0}rank{0}neighbor{0}distance\n", separator));
   const auto append = [&](std::string& text, std::size_t row) {
     for (std::size_t rank = 0; rank < k && found.nodes.row(row)[rank] != kNoNode; ++rank) {

@@ -8,8 +8,13 @@
 
 #include "advgpu/output_file.hpp"
 #include "host/src/graph/parallel_tasks.hpp"
+#include "host/src/io/input_file.hpp"
 
 namespace advgpu {
+
+inline char table_separator(const OutputFile& file) {
+  return lower_case(file.path().extension().string()) == ".csv" ? ',' : '\t';
+}
 
 /// Writes rows in order, formatting them in parallel with `append(text, row)`. Holds only a few
 /// batches of text at once; `row_bytes` is a guess at a row's length.
