@@ -192,7 +192,7 @@ void print_link_scores(const LinkExamples& test, const LinkScores& scores, bool 
 void run_link(const LinkFlags& flags) {
   const NamedVectors named = flags.vectors.read(flags.table);
   const auto read = [&](const std::string& path) {
-    return read_pairs(path, named.names, flags.table, flags.columns);
+    return read_pairs(path, named.names, flags.table, flags.columns, UnknownNodes::keep);
   };
   const std::vector<Edge> edges = read(flags.edges);
   const std::vector<Edge> non_edges = read(flags.non_edges);

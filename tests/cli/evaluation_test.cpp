@@ -66,6 +66,25 @@ TEST_F(EvaluationCommands, PairsWithoutAVectorAreCountedAndScoredApart) {
   EXPECT_TRUE(advgpu("eval link v.txt pos lone --json").json().at("auc_with_vectors").is_null());
 }
 
+TEST_F(EvaluationCommands, ANodeThatTheVectorsLackCountsAsARowOfZerosDoes) {
+  scratch.write("zeros.txt", "5 1\n0 1\n1 2\n2 -1\n7 0\n8 0\n");
+  scratch.write("v.txt", "3 1\n0 1\n1 2\n2 -1\n");
+  scratch.write("pos", "0 1\n0 7\n7 8\n");
+  scratch.write("neg", "0 2\n2 8\n");
+  for (const std::string flags : {" pos neg --json", " pos neg --json --fit pos neg"}) {
+    const auto scores = advgpu("eval link v.txt" + flags).json();
+    EXPECT_EQ(scores["pairs_without_vector"], 3);
+    EXPECT_EQ(scores, advgpu("eval link zeros.txt" + flags).json());
+  }
+  for (const auto& [pairs, cause] :
+       {std::pair{"1 2\n2 3\n", "from 1, and the vectors from 0"}, {"7 8\n", "all its nodes"}}) {
+    scratch.write("misfit", pairs);
+    const Outcome outcome = advgpu("eval link v.txt misfit neg");
+    EXPECT_EQ(outcome.exit_code, 2);
+    EXPECT_THAT(outcome.err, HasSubstr(cause));
+  }
+}
+
 TEST_F(EvaluationCommands, TheTrainingFileKeepsEveryNodeAndWeight) {
   scratch.write("pairs.csv",
                 "source,target,weight\nAnn Lee,b,2.5\nc,d,2.5\ne,f,2.5\ng,h,2.5\nz,z,1\n");
@@ -132,7 +151,8 @@ TEST_F(EvaluationCommands, BadInputIsNamedAndLeavesNothing) {
   EXPECT_FALSE(exists(scratch / "s"));
 
   scratch.write("v.txt", "2 1\n0 0.5\n1 0.5\n");
-  EXPECT_EQ(advgpu("eval link v.txt triangle.txt triangle.txt").exit_code, 2);
+  scratch.write("strangers.txt", "5 6\n");
+  EXPECT_EQ(advgpu("eval link v.txt triangle.txt strangers.txt").exit_code, 2);
 }
 
 }  // namespace

@@ -53,14 +53,14 @@ struct LinkExamples {
 
 struct LinkOptions {
   /// Without it a pair's score is its dot product. With it, a linear SVM is fitted to these pairs'
-  /// Hadamard products of unit rows. Self-loops among them are left out.
+  /// Hadamard products of unit rows. Self-loops and pairs with kNoNode are left out.
   std::optional<LinkExamples> fit;
   unsigned threads = 0;  ///< 0 for all the processors that this process may use.
   ProgressCallback progress;
 };
 
-/// A row of zeros, which training gives a node without edges, is no vector. A pair that touches
-/// such a node scores 0, whether it is an edge or not.
+/// A row of zeros, which training gives a node without edges, is no vector, and kNoNode has none.
+/// A pair that touches such a node scores 0, whether it is an edge or not.
 struct LinkScores {
   double auc = 0;                ///< A tie between an edge and a non-edge counts half.
   double average_precision = 0;  ///< Tied pairs share one threshold.

@@ -42,11 +42,19 @@ struct PairColumns {
   std::string target;
 };
 
-/// Reads an edge list's pairs in order, repeats included, and ignores any weights. A name that is
-/// not among `names` is an InputError.
+enum class UnknownNodes {
+  refuse,
+  /// They become kNoNode. A file is still refused if it has no known node, or if it seems to number
+  /// the nodes from 1 where the names do from 0, or the reverse.
+  keep
+};
+
+/// Reads an edge list's pairs in order, repeats included, and ignores any weights. By default, a
+/// name that is not among `names` is an InputError.
 ADVGPU_API std::vector<Edge> read_pairs(const std::filesystem::path& path, const Names& names,
                                         const TableOptions& options = {},
-                                        const PairColumns& columns = {});
+                                        const PairColumns& columns = {},
+                                        UnknownNodes unknown = UnknownNodes::refuse);
 
 /// Writes a whole edge list that read_graph and read_pairs read back exactly. A .csv file has
 /// commas and a header. Any other has tabs, and a header only if it needs one. `weights` is empty,

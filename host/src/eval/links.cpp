@@ -16,13 +16,16 @@
 namespace advgpu {
 namespace {
 
+bool has_unknown_node(Edge pair) { return pair.source == kNoNode || pair.target == kNoNode; }
+
 void check_link_examples(const LinkExamples& examples, std::size_t nodes, std::string_view use) {
   if (examples.edges.empty() || examples.non_edges.empty()) {
     throw InputError(fmt::format("it takes both edges and non-edges to {} on", use));
   }
+  const auto fits = [&](NodeId node) { return node < nodes || node == kNoNode; };
   for (const std::span<const Edge> pairs : {examples.edges, examples.non_edges}) {
     for (const auto [source, target] : pairs) {
-      if (std::max(source, target) < nodes) continue;
+      if (fits(source) && fits(target)) continue;
       throw InputError(
           fmt::format("the pair ({}, {}) lies outside the {} vectors", source, target, nodes));
     }
@@ -35,7 +38,9 @@ Eigen::VectorXd fit_link_weights(const Points& points, const LinkExamples& examp
   // An edge list keeps a node that has no edges by a self-loop, which is no example of a link.
   std::vector<Edge> pairs;
   const auto append = [&](std::span<const Edge> list) {
-    const auto is_link = [](Edge pair) { return pair.source != pair.target; };
+    const auto is_link = [](Edge pair) {
+      return pair.source != pair.target && !has_unknown_node(pair);
+    };
     std::ranges::copy_if(list, std::back_inserter(pairs), is_link);
     return pairs.size();
   };
@@ -78,6 +83,7 @@ RankedPairs rank_pairs(const Points& points, const std::vector<bool>& has_vector
     const std::size_t end = std::min(pairs.size(), begin + kTaskPairs);
     meter.add(end - begin);
     for (std::size_t i = begin; i < end; ++i) {
+      if (has_unknown_node(pairs[i])) continue;
       const auto [source, target] = pairs[i];
       scores[i] = weights.dot(
           points.col(source).cast<double>().cwiseProduct(points.col(target).cast<double>()));
@@ -86,7 +92,7 @@ RankedPairs rank_pairs(const Points& points, const std::vector<bool>& has_vector
   std::ranges::sort(scores, std::greater());
   meter.add(pairs.size());
   const auto lacks = [&](Edge pair) {
-    return !has_vector[pair.source] || !has_vector[pair.target];
+    return has_unknown_node(pair) || !has_vector[pair.source] || !has_vector[pair.target];
   };
   return {std::move(scores), static_cast<std::size_t>(std::ranges::count_if(pairs, lacks))};
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <set>
 
 #include "advgpu/errors.hpp"
 #include "advgpu/labels.hpp"
@@ -52,10 +53,36 @@ bool reads_plainly(const std::string& start, bool weighted, const Names& names,
   return false;
 }
 
+struct ReadPairs {
+  std::vector<Edge> pairs;
+  std::set<std::string> unknown;  ///< Up to two from each part of the file.
+};
+
+/// Refuses pairs that belong to other vectors, or whose numbers are all off by one.
+void refuse_misfit_pairs(const InputFile& file, const NameIndex& index, const ReadPairs& read) {
+  if (read.unknown.empty()) return;
+  const std::string& stray = *read.unknown.begin();
+  if (std::ranges::count(read.pairs, Edge{kNoNode, kNoNode}) == std::ssize(read.pairs)) {
+    file.fail(fmt::format("all its nodes are unknown, such as {}", excerpt(stray)));
+  }
+  const std::string count = std::to_string(index.size());
+  if (read.unknown.size() > 1 || (stray != "0" && stray != count)) return;
+  const NodeId other_end = index.find(stray == "0" ? count : "0");
+  const auto touches = [&](Edge pair) {
+    return pair.source == other_end || pair.target == other_end;
+  };
+  if (other_end == kNoNode || std::ranges::any_of(read.pairs, touches)) return;
+  file.fail(
+      fmt::format("it seems to number the nodes from {}, and the vectors from {}; renumber one of "
+                  "them, or if they do agree, remove the pairs of node {}",
+                  stray == "0" ? 0 : 1, stray == "0" ? 1 : 0, stray));
+}
+
 }  // namespace
 
 std::vector<Edge> read_pairs(const std::filesystem::path& path, const Names& names,
-                             const TableOptions& options, const PairColumns& columns) {
+                             const TableOptions& options, const PairColumns& columns,
+                             UnknownNodes unknown) {
   InputFile file(path);
   file.expect_text();
   const NameIndex index(names);
@@ -78,19 +105,27 @@ std::vector<Edge> read_pairs(const std::filesystem::path& path, const Names& nam
   const EdgeColumns ends = find_edge_columns(table, as_edges);
   const bool users_last =
       sides_of_keys(table.key(ends.source), table.key(ends.target)) == Sides::target_left;
-  const auto node = [&](const Row& row, std::size_t column) {
+  const auto node = [&](ReadPairs& part, const Row& row, std::size_t column) {
     const Side side = (column == ends.source) != users_last ? Side::left : Side::right;
     const NodeId found = find_node(index, file, row, column, side);
-    if (found == kNoNode) {
+    if (found == kNoNode && unknown == UnknownNodes::refuse) {
       file.fail(row.start, fmt::format("the node {} is unknown", excerpt(row[column])));
     }
+    if (found == kNoNode && part.unknown.size() < 2) part.unknown.emplace(row[column]);
     return found;
   };
-  const auto make = [](std::size_t) { return std::vector<Edge>(); };
-  return joined(table.read(resolve_threads(0), make, [&](auto& pairs, const Row& row) {
+  const auto make = [](std::size_t) { return ReadPairs(); };
+  const auto visit = [&](ReadPairs& part, const Row& row) {
     table.check_width(row);
-    pairs.push_back({node(row, ends.source), node(row, ends.target)});
-  }));
+    part.pairs.push_back({node(part, row, ends.source), node(part, row, ends.target)});
+  };
+  ReadPairs whole;
+  for (ReadPairs& part : table.read(resolve_threads(0), make, visit)) {
+    whole.pairs.insert(whole.pairs.end(), part.pairs.begin(), part.pairs.end());
+    whole.unknown.merge(part.unknown);
+  }
+  refuse_misfit_pairs(file, index, whole);
+  return std::move(whole.pairs);
 }
 
 void write_edges(OutputFile& file, const Names& names, std::span<const Edge> edges,
