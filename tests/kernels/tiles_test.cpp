@@ -161,22 +161,22 @@ TEST_P(Tiles, RowsPastTwoToThe31ElementsAreReached) {
   TablePair squares = TablePair::zeros(kUsed, 1);
   tile_step(context(), {}, 0.1F, tiles.view(), expected.views(), squares.views());
 
-  // The tables overlap, with the used contexts just past the used targets.
+  // Only the last rows of each table are touched, so the host never maps the rest.
   const std::size_t nodes = kFirst + kUsed;
-  const kernels::Buffer<float> both(backend(), (nodes + kUsed) * kDim);
-  float* const used = both.data() + kFirst * kDim;
+  const kernels::Buffer<float> targets(backend(), nodes * kDim);
+  const kernels::Buffer<float> contexts(backend(), nodes * kDim);
   const std::size_t bytes = found.target.values().size_bytes();
-  backend().copy({used, found.target.values().data(), bytes});
-  backend().copy({used + kUsed * kDim, found.context.values().data(), bytes});
+  backend().copy({targets.data() + kFirst * kDim, found.target.values().data(), bytes});
+  backend().copy({contexts.data() + kFirst * kDim, found.context.values().data(), bytes});
   for (NodeId& slot : tiles.values()) slot += kFirst;
   const auto view = [&](float* data) {
     return MatrixView<float>{data, nodes, kDim, kDim, context().memory()};
   };
   squares = TablePair::zeros(nodes, 1);
-  tile_step(context(), {}, 0.1F, tiles.view(),
-            {view(both.data()), view(both.data() + kUsed * kDim)}, squares.views());
-  backend().copy({found.target.values().data(), used, bytes});
-  backend().copy({found.context.values().data(), used + kUsed * kDim, bytes});
+  tile_step(context(), {}, 0.1F, tiles.view(), {view(targets.data()), view(contexts.data())},
+            squares.views());
+  backend().copy({found.target.values().data(), targets.data() + kFirst * kDim, bytes});
+  backend().copy({found.context.values().data(), contexts.data() + kFirst * kDim, bytes});
   EXPECT_TRUE(same_bytes(found.target, expected.target));
   EXPECT_TRUE(same_bytes(found.context, expected.context));
 }
