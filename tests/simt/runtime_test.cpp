@@ -132,8 +132,8 @@ TEST(Runtime, AWorkspaceThatIsRecordedSurvivesALargerProduct) {
   const AutoencoderOptions options{.model = Autoencoder::gae, .dim = 8, .epochs = 12};
   const PreparedGraph prepared(context, graph);
   TablePair wide = TablePair::random(graph.node_count(), 512);
-  const auto propagate_meanwhile = [&](const auto& /*options*/, const auto& /*history*/) {
-    propagate(context, prepared, wide.target.view(), wide.context.view());
+  const auto propagate_meanwhile = [&](const auto& /*options*/, const auto& history) {
+    if (!history.empty()) propagate(context, prepared, wide.target.view(), wide.context.view());
     return true;
   };
   EXPECT_TRUE(same_bytes(train(context, graph, options, {}, {propagate_meanwhile}).vectors,
