@@ -80,7 +80,7 @@ struct Model {
 /// Training finished, but its last checkpoint could not be written. The result is not lost: this
 /// holds what train() would have returned, and the control's output views have been filled.
 template <typename TrainedModel>
-class ADVGPU_API CheckpointError : public OutputError {
+class CheckpointError : public OutputError {
  public:
   CheckpointError(const OutputError& cause, TrainedModel model)
       : OutputError(cause), model_(std::make_shared<TrainedModel>(std::move(model))) {}
