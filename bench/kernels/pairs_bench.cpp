@@ -4,9 +4,9 @@
 
 #include "advgpu/pairs.hpp"
 #include "bench/kernels/epochs.hpp"
-#include "host/src/ops/device_cursor.hpp"
-#include "host/src/ops/losses.hpp"
-#include "host/src/ops/pair_engine.hpp"
+#include "host/src/plans/device_cursor.hpp"
+#include "host/src/plans/losses.hpp"
+#include "host/src/plans/pair_engine.hpp"
 
 namespace advgpu::bench {
 namespace {

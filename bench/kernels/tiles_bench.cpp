@@ -5,7 +5,7 @@
 
 #include "advgpu/tiles.hpp"
 #include "bench/kernels/epochs.hpp"
-#include "host/src/ops/device_cursor.hpp"
+#include "host/src/plans/device_cursor.hpp"
 
 namespace advgpu::bench {
 namespace {

@@ -4,7 +4,7 @@
 #include "advgpu/tiles.hpp"
 #include "advgpu/walks.hpp"
 #include "bench/kernels/inputs.hpp"
-#include "host/src/ops/resident_graph.hpp"
+#include "host/src/plans/resident_graph.hpp"
 
 namespace advgpu::bench {
 namespace {

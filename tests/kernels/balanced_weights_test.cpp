@@ -3,7 +3,7 @@
 
 #include "advgpu/autoencoder.hpp"
 #include "advgpu/generate.hpp"
-#include "host/src/ops/resident_graph.hpp"
+#include "host/src/plans/resident_graph.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/graphs.hpp"

@@ -7,7 +7,7 @@
 #include <set>
 
 #include "advgpu/autoencoder.hpp"
-#include "host/src/ops/device_cursor.hpp"
+#include "host/src/plans/device_cursor.hpp"
 #include "kernels/layers.hpp"
 #include "tests/reference/autoencoder.hpp"
 #include "tests/support/backends.hpp"

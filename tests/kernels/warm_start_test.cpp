@@ -3,7 +3,7 @@
 #include "advgpu/generate.hpp"
 #include "advgpu/read_graph.hpp"
 #include "advgpu/train.hpp"
-#include "host/src/train/rotation.hpp"
+#include "host/src/skip_gram/rotation.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/graphs.hpp"

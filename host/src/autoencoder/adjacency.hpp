@@ -1,6 +1,6 @@
 #pragma once
 
-#include "host/src/ops/resident_graph.hpp"
+#include "host/src/plans/resident_graph.hpp"
 #include "kernels/layers.hpp"
 
 namespace advgpu {

@@ -3,15 +3,15 @@
 #include <algorithm>
 #include <cmath>
 
+#include "host/src/api/distinct_views.hpp"
 #include "host/src/autoencoder/encoder.hpp"
 #include "host/src/autoencoder/fit_checks.hpp"
 #include "host/src/autoencoder/memory.hpp"
 #include "host/src/autoencoder/saved_run.hpp"
 #include "host/src/autoencoder/settings.hpp"
 #include "host/src/autoencoder/trainer.hpp"
-#include "host/src/ops/distinct_views.hpp"
-#include "host/src/ops/validate.hpp"
-#include "host/src/ops/weight_balance.hpp"
+#include "host/src/plans/validate.hpp"
+#include "host/src/plans/weight_balance.hpp"
 #include "host/src/text.hpp"
 
 namespace advgpu {

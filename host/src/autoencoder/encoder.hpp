@@ -2,7 +2,7 @@
 
 #include "advgpu/autoencoder.hpp"
 #include "host/src/autoencoder/network.hpp"
-#include "host/src/model/archive.hpp"
+#include "host/src/run/archive.hpp"
 
 namespace advgpu {
 

@@ -2,7 +2,7 @@
 
 #include "advgpu/autoencoder.hpp"
 #include "host/src/autoencoder/network.hpp"
-#include "host/src/ops/resident_graph.hpp"
+#include "host/src/plans/resident_graph.hpp"
 
 namespace advgpu {
 

@@ -2,8 +2,8 @@
 #include "host/src/autoencoder/memory.hpp"
 
 #include "host/src/autoencoder/settings.hpp"
-#include "host/src/ops/memory_check.hpp"
-#include "host/src/ops/weight_balance.hpp"
+#include "host/src/plans/memory_check.hpp"
+#include "host/src/plans/weight_balance.hpp"
 #include "kernels/layers.hpp"
 
 namespace advgpu {

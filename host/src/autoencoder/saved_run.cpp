@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "host/src/autoencoder/encoder.hpp"
-#include "host/src/ops/weight_balance.hpp"
+#include "host/src/plans/weight_balance.hpp"
 
 namespace advgpu {
 namespace {

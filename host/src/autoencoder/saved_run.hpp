@@ -1,7 +1,7 @@
 #pragma once
 
 #include "host/src/autoencoder/trainer.hpp"
-#include "host/src/model/checkpoint_file.hpp"
+#include "host/src/run/checkpoint_file.hpp"
 
 namespace advgpu {
 

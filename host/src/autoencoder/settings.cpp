@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "host/src/checks.hpp"
-#include "host/src/ops/weight_balance.hpp"
+#include "host/src/plans/weight_balance.hpp"
 
 namespace advgpu {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "advgpu/autoencoder.hpp"
-#include "host/src/ops/resident_graph.hpp"
+#include "host/src/plans/resident_graph.hpp"
 
 namespace advgpu {
 

@@ -5,8 +5,8 @@
 
 #include "host/src/autoencoder/losses.hpp"
 #include "host/src/autoencoder/validation.hpp"
-#include "host/src/model/state.hpp"
-#include "host/src/ops/device_cursor.hpp"
+#include "host/src/plans/device_cursor.hpp"
+#include "host/src/run/state.hpp"
 
 namespace advgpu {
 

@@ -6,7 +6,7 @@
 #include <numeric>
 #include <span>
 
-#include "host/src/ops/validate.hpp"
+#include "host/src/plans/validate.hpp"
 #include "host/src/report/draws.hpp"
 #include "host/src/report/forces.hpp"
 #include "host/src/report/layout_checks.hpp"

@@ -1,0 +1,31 @@
+#include "advgpu/walks.hpp"
+
+#include "host/src/plans/device_cursor.hpp"
+#include "host/src/plans/validate.hpp"
+
+namespace advgpu {
+
+void random_walks(Context& context, const WalkOptions& options, const PreparedGraph& graph,
+                  MatrixView<NodeId> walks, MatrixView<const NodeId> starts) {
+  kernels::Backend& backend = context.backend_for(KernelFamily::samples);
+  const ResidentGraph& resident = graph.resident(context);
+  require_range("length", walks.columns, 1, kMaxWalkLength);
+  require_shape("walks", walks, walks.rows, walks.columns);
+  const DeviceCursor cursor(backend, options);
+  kernels::WalkJob job = resident.walk_job(options.law, options.seed, cursor.get());
+
+  Staged<const NodeId> staged_starts;
+  if (starts.data != nullptr) {
+    require_shape("starts", starts, walks.rows, 1);
+    staged_starts = {backend, starts};
+    validate_nodes(backend, "starts", staged_starts.data(), starts.rows, 1, resident.nodes());
+  }
+  const Staged<NodeId> out(backend, walks, Contents::discard);
+  job.starts = staged_starts.data();
+  job.count = walks.rows;
+  job.out = {out.data(), static_cast<std::uint32_t>(walks.columns)};
+  backend.walk(job);
+  out.write_back();
+}
+
+}  // namespace advgpu

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <algorithm>
+#include <functional>
+#include <memory>
+
+#include "host/src/run/state.hpp"
+#include "host/src/skip_gram/settings.hpp"
+#include "host/src/skip_gram/skip_gram_tables.hpp"
+
+namespace advgpu {
+
+/// One way to take an epoch's steps. A round is several, and is a replay of one recording.
+class Trainer {
+ public:
+  virtual ~Trainer() = default;
+
+  virtual std::uint64_t epoch_steps() const = 0;
+
+  /// About how many steps would take as long as the search that begins the first adversarial epoch.
+  virtual double search_steps() const { return 0; }
+
+  /// Returns the epoch's radius. It is not called for an epoch that is resumed part way. A search
+  /// calls `report` with its share done, which may throw; it then begins again on resuming.
+  virtual float begin_epoch(const std::vector<EpochReport>& history,
+                            const std::function<void(double)>& report) = 0;
+
+  /// Queues a round from `step` of the cursor's epoch on, and returns the step after its last.
+  virtual std::uint64_t run_round(kernels::Cursor cursor, std::uint64_t step) = 0;
+
+  /// Of a sample of the epoch. Waits.
+  virtual Loss epoch_loss() = 0;
+
+  virtual void list_state(StateList& state) = 0;
+};
+
+/// Each borrows its arguments.
+std::unique_ptr<Trainer> make_tile_trainer(ResidentGraph& graph, const Settings& settings,
+                                           SkipGramTables& tables);
+std::unique_ptr<Trainer> make_pair_trainer(ResidentGraph& graph, const Settings& settings,
+                                           SkipGramTables& tables);
+
+/// Upper bounds on what each allocates, beside the graph, the tables and a few floats a node.
+std::uint64_t tile_trainer_bytes(const kernels::Backend& backend, const Settings& settings,
+                                 const GraphSize& graph);
+std::uint64_t pair_trainer_bytes(const kernels::Backend& backend, const Settings& settings,
+                                 const GraphSize& graph);
+
+/// Steps in a round: at most `most`, and evened out so that the last round is not mostly padding.
+inline std::uint32_t even_round_steps(std::uint64_t steps, std::uint64_t most) {
+  constexpr std::uint64_t kLongestRecording = 1024;
+  const std::uint64_t rounds =
+      kernels::ceil_div(steps, std::clamp<std::uint64_t>(most, 1, kLongestRecording));
+  return static_cast<std::uint32_t>(kernels::ceil_div(steps, rounds));
+}
+
+}  // namespace advgpu
