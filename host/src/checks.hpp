@@ -1,4 +1,4 @@
-// Checks of the caller's options and views, each with one wording.
+// Checks of the caller's options and views, kept here so that each message is worded once.
 #pragma once
 
 #include <fmt/format.h>
@@ -11,7 +11,7 @@
 
 namespace advgpu {
 
-/// NaN is in no range.
+/// A value that is NaN counts as out of range.
 template <typename T>
 void require_range(std::string_view name, T value, std::type_identity_t<T> low,
                    std::type_identity_t<T> high) {

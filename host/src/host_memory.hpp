@@ -15,8 +15,8 @@
 
 namespace advgpu {
 
-/// What this process can still take: of the machine's memory and swap, within the limits of its
-/// control groups and of its address space.
+/// Returns how many more bytes this process can allocate. That is the machine's free memory and
+/// swap, within the limits of the process's control groups and address space.
 inline std::uint64_t available_host_bytes() {
   constexpr std::uint64_t kKibibyte = 1024;
   std::uint64_t available = kernels::cpu::free_address_space();

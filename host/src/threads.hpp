@@ -2,8 +2,8 @@
 
 namespace advgpu {
 
-/// What a `threads` option means. 0 is one for each processor that this thread may run on, within
-/// the CPU quota of the process's control groups and within OMP_NUM_THREADS.
+/// Turns a `threads` option into a number of threads. 0 means one for each processor that this
+/// thread may run on, but no more than the control groups' CPU quota or OMP_NUM_THREADS.
 int resolve_threads(unsigned requested);
 
 }  // namespace advgpu

@@ -1,4 +1,4 @@
-// Brings the progress of parallel work to the caller's callback, and its request to stop back.
+// Reports the progress of parallel work to the caller's callback, and stops the work if it asks.
 #pragma once
 
 #include <algorithm>
@@ -29,8 +29,8 @@ class WorkMeter {
     if (stopping_) throw Cancelled("the work was stopped");
   }
 
-  /// Returns `work()`. The caller's thread only watches it, since a thread that took part would
-  /// fall silent while it waits for the others' last tasks.
+  /// Runs `work()` on another thread, and returns its result. The caller's thread only reports the
+  /// progress, because it could not do so if it had to wait for other threads' tasks.
   template <typename Work>
   auto watch(const ProgressCallback& progress, const Work& work) {
     if (!progress) return work();
@@ -58,7 +58,7 @@ class WorkMeter {
   std::atomic<bool> stopping_ = false;
 };
 
-/// One task's units on a meter, for a task that can estimate how far it has come.
+/// Adds one task's share of the work to a WorkMeter, from the task's own estimates of its progress.
 class TaskMeter {
  public:
   TaskMeter(WorkMeter& whole, std::uint64_t units) : whole_(whole), units_(units) { check(); }

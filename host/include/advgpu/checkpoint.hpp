@@ -15,21 +15,24 @@ namespace advgpu {
 /// One of the directions that make up a node's iAdvT perturbation.
 struct Influence {
   NodeId neighbor = 0;
-  /// Positive if the adversary moves the node towards the neighbour, and negative if away. A
-  /// node's weights have norm epsilon.
+  /// The weight is positive if the adversary moves the node towards the neighbour, and negative if
+  /// it moves it away. Taken as a vector, a node's weights have the norm epsilon.
   float weight = 0;
-  float distance = 0;  ///< When the directions were frozen.
+  float distance = 0;  ///< The distance to the neighbour when the directions were frozen.
 };
 
+/// The directions of a node's two perturbations, strongest first. A node with no edge has none.
 struct Explanation {
-  std::vector<Influence> as_target;  ///< The strongest first. Empty for a node with no edge.
+  std::vector<Influence> as_target;  ///< For the node's target row.
+  /// For the node's context row. It is empty for Method::line1, which has no context table.
   std::vector<Influence> as_context;
 };
 
 /// A skip-gram model file, as TrainControl::checkpoint writes it, held in host memory.
 class ADVGPU_API Checkpoint {
  public:
-  /// Throws InputError if the file is damaged, or of another kind or a later format.
+  /// Reads the file. Throws InputError if it is damaged, holds another kind of model, or has a
+  /// later format than this release knows.
   explicit Checkpoint(const std::filesystem::path& path);
   Checkpoint(Checkpoint&&) noexcept;
   Checkpoint& operator=(Checkpoint&&) noexcept;
@@ -37,21 +40,25 @@ class ADVGPU_API Checkpoint {
 
   const Names& names() const;
   const SkipGramOptions& options() const;
-  /// One for each finished epoch.
+  /// Returns a report for each finished epoch.
   const std::vector<EpochReport>& history() const;
   bool finished() const { return history().size() == options().epochs; }
-  /// As trained. The views last as long as this object.
+  /// These return the N × dim target and context tables, exactly as they were trained. The views
+  /// stay valid as long as this object does.
   MatrixView<const float> targets() const;
   MatrixView<const float> contexts() const;
-  /// What training returned. For an unfinished or raw run, or a file without them, the targets.
+  /// Returns the N × dim vectors that train() returned. If the file does not hold them, as for an
+  /// unfinished or raw run, it returns the target table.
   MatrixView<const float> vectors() const;
 
-  /// The mean of each end's target row times the other's context row. Training pairs nodes both
-  /// ways, so a score says nothing of an edge's direction.
+  /// Returns a score for each pair (u, v): the mean of target(u)·context(v) and
+  /// target(v)·context(u). Training takes each pair both ways round, so a score says nothing about
+  /// an edge's direction.
   std::vector<float> score(std::span<const Edge> pairs) const;
 
-  /// The weights follow Eq. 16 of Dai et al., for the gradient summed over the adversarial epochs.
-  /// Throws InputError unless the model has trained with Adversary::iadvt.
+  /// Returns the directions in which the adversary moves a node. Their weights follow Eq. 16 of Dai
+  /// et al., applied to the gradient summed over the adversarial epochs. Throws InputError unless
+  /// the model has begun an adversarial epoch with Adversary::iadvt.
   Explanation explain(NodeId node) const;
 
  private:

@@ -1,4 +1,4 @@
-// What the readers make of a table's column names, for tables that are not in files.
+// The file readers' rules for column names, for use on tables in memory such as data frames.
 #pragma once
 
 #include <cstddef>
@@ -11,29 +11,34 @@
 
 namespace advgpu {
 
-/// What the names of an edge list's two columns of nodes say of its sides.
+/// Whether the names of an edge list's two node columns imply a bipartite graph.
 enum class Sides {
-  one,          ///< Both columns hold one kind of node.
-  unsure,       ///< They name two things. If whole-number ids overlap, the user must choose.
+  one,  ///< Both columns hold one kind of node.
+  /// The columns name two different things, such as authors and papers. If an integer id occurs in
+  /// both, the user must say whether the graph is bipartite.
+  unsure,
   source_left,  ///< The sources are users, and the targets are items.
   target_left,  ///< The targets are users, and the sources are items.
 };
 
+/// The positions of an edge list's columns, counted from 0.
 struct HeaderColumns {
-  std::size_t source = 0;  ///< From 0.
+  std::size_t source = 0;
   std::size_t target = 1;
   std::optional<std::size_t> weight;
   Sides sides = Sides::one;
 };
 
-/// The columns that read_graph would choose below this header, or nothing if it would ask.
+/// Returns the columns that read_graph() would choose for this header, or nothing if the header
+/// leaves the choice open.
 ADVGPU_API std::optional<HeaderColumns> edge_columns(const std::vector<std::string>& header,
                                                      bool unweighted);
 
 /// Whether a column of this name holds the nodes' names, in a table of features or labels.
 ADVGPU_API bool is_node_column(std::string_view name);
 
-/// The positions, among these columns of numbers, of those that hold a class and not a feature.
+/// Given the names of a table's numeric columns, returns the positions of those that hold a class
+/// label rather than a feature.
 ADVGPU_API std::vector<std::size_t> class_columns(const std::vector<std::string>& header);
 
 }  // namespace advgpu

@@ -26,13 +26,14 @@ enum class KernelFamily { samples, tiles, pairs, neighbors, autoencoders };
 inline constexpr std::array<std::string_view, 5> kKernelFamilyNames{"samples", "tiles", "pairs",
                                                                     "neighbors", "autoencoders"};
 
-/// Supplies all the memory that the kernels work in: device memory for a GPU context, host memory
-/// for a CPU one. Set both functions or neither. `stream` is a cudaStream_t, or null on the CPU.
-/// When the CPU takes over from a GPU that cannot be used, it does not call the allocator.
+/// Supplies all the memory that the kernels work in: device memory for a GPU context, and host
+/// memory for a CPU context. Set both functions or neither. `stream` is a cudaStream_t, or null on
+/// the CPU. Work that falls back from a GPU to the CPU does not use the allocator.
 struct Allocator {
-  /// Returns memory aligned to 256 bytes and usable in the stream's order, or null, or throws.
+  /// Returns memory that is aligned to 256 bytes and usable in the stream's order. On failure it
+  /// returns null or throws.
   std::function<void*(std::size_t bytes, void* stream)> allocate;
-  /// Earlier work on the stream may still use the memory. It must not throw.
+  /// Frees memory, which work already queued on the stream may still be using. It must not throw.
   std::function<void(void* pointer, std::size_t bytes, void* stream)> deallocate;
 };
 
@@ -41,18 +42,25 @@ struct ContextOptions {
   Device device = Device::automatic;
   int device_index = 0;
   unsigned threads = 0;  ///< 0 for all the processors that this process may use.
-  /// A borrowed cudaStream_t; null is CUDA's legacy default stream. If it is not set, the context
-  /// makes its own, and device memory must be ready before a call that reads it.
+  /// The cudaStream_t to work on, which the context borrows. Null means CUDA's legacy default
+  /// stream. If this is unset, the context makes a stream of its own, and you must finish writing
+  /// device memory before a call reads it.
   std::optional<void*> stream;
   Allocator allocator;
-  /// Under Device::automatic, this is told why when the CPU takes over from a GPU that is present.
+  /// Under Device::automatic, this is called with the reason whenever a GPU is present but the CPU
+  /// has to do its work.
   std::function<void(const std::string& line)> on_fallback;
-  /// Whether a GPU must pass Context::check() before each family's first use. Turn it off only to
-  /// test or time the kernels.
+  /// Whether each family of kernels must pass Context::check() before its first use on a GPU. Turn
+  /// this off only to test or time the kernels.
   bool self_check = true;
 };
 
-/// Where work runs. It serves one thread at a time, and must outlive what is made with it.
+/// A context chooses where work runs: the device, the stream, the allocator and the CPU threads.
+/// Only one thread may use it at a time, and it must outlive the objects that are made with it.
+///
+/// A call that is said to "wait" returns only when its work on the context's stream is complete.
+///
+///     advgpu::Context context({.device = advgpu::Device::cpu, .threads = 4});
 class ADVGPU_API Context {
  public:
   /// Under Device::cuda, throws OptionError if there is no such GPU, and DeviceError if it is busy.
@@ -61,29 +69,31 @@ class ADVGPU_API Context {
   Context& operator=(Context&&) noexcept;
   ~Context();
 
-  /// The memory that the kernels work in. Host views given to a GPU context are copied. It does not
-  /// change when the CPU takes over a family of kernels, since device views are then copied.
+  /// Says whether the kernels work in host or device memory. A GPU context copies the host views
+  /// that it is given. The answer stays Memory::device even if a family of kernels falls back to
+  /// the CPU, because that family then copies device views.
   Memory memory() const;
-  /// The processor that ran the latest call, for people to read.
+  /// Describes the processor that ran the latest call, for people to read.
   std::string name() const;
   unsigned threads() const { return threads_; }
-  /// The latest line that ContextOptions::on_fallback was given, or would have been. It is empty if
-  /// the CPU has taken nothing over.
+  /// Returns the reason for the latest fallback to the CPU, as ContextOptions::on_fallback receives
+  /// it. It is empty if there has been none.
   const std::string& fallback() const;
   /// Waits for the work on this context's stream.
   void wait();
 
   /// Runs a family of kernels on a tiny input with rows of about `dim` columns, and compares the
-  /// results with one CPU thread's. Returns what is wrong, or nothing. Waits.
+  /// results with one CPU thread's. Returns a description of what is wrong, or an empty string if
+  /// they agree. Waits.
   std::string check(KernelFamily family, std::size_t dim = 128);
 
   // The rest is for the library's own use.
 
-  /// Each call begins by asking where its family may run.
+  /// Chooses the back end on which a family of kernels may run. Each public call starts with this.
   kernels::Backend& backend_for(KernelFamily family, std::size_t dim = 0);
-  /// What backend_for() last gave.
+  /// Returns the back end that backend_for() chose last.
   kernels::Backend& backend() const;
-  /// The context's own processor, even if the CPU has taken work over.
+  /// Returns the back end that the context was opened with, even after a fallback to the CPU.
   kernels::Backend& own_backend() const;
 
  private:
@@ -96,11 +106,12 @@ class ADVGPU_API Context {
 struct CudaInfo {
   std::string build;    ///< The CUDA version of this build; empty if it is CPU-only.
   std::string driver;   ///< The newest CUDA version that the driver supports; empty without one.
-  int devices = 0;      ///< That the driver shows.
+  int devices = 0;      ///< The number of devices that the driver shows.
   std::string problem;  ///< Why the device asked about cannot be used; empty if it can.
 };
 
-/// It opens no device, so it cannot tell that one is busy.
+/// Describes the build, the driver and one device. It does not open the device, so it cannot tell
+/// whether the device is busy.
 ADVGPU_API CudaInfo cuda_info(int device_index = 0);
 
 }  // namespace advgpu

@@ -9,15 +9,16 @@
 
 namespace advgpu {
 
-/// A borrowed graph in compressed sparse rows, on the host or the device.
+/// A borrowed graph in compressed sparse rows (CSR), in host or device memory.
 ///
-/// Each row's neighbours ascend strictly and leave out the row's own node. Weights are positive
-/// and finite. An undirected graph lists each edge from both ends, with one weight.
+/// The neighbours of node i are neighbors[offsets[i]] to neighbors[offsets[i + 1] - 1]. They must
+/// ascend strictly, and must not include i. Weights must be positive and finite. An undirected
+/// graph must list each edge from both ends, with the same weight.
 struct CsrView {
   std::size_t nodes = 0;
-  std::variant<const std::uint64_t*, const std::uint32_t*> offsets;  ///< nodes + 1 of them.
+  std::variant<const std::uint64_t*, const std::uint32_t*> offsets;  ///< nodes + 1 values.
   const NodeId* neighbors = nullptr;
-  const float* weights = nullptr;  ///< Null for an unweighted graph.
+  const float* weights = nullptr;  ///< One for each neighbour, or null for an unweighted graph.
   bool directed = false;
   Memory memory = Memory::host;
 };

@@ -9,11 +9,12 @@
 
 namespace advgpu {
 
-/// The memory belongs to no context or stream, so it can be handed to another library. Releasing it
-/// waits for the whole device, since any stream may still read it.
+/// Allocates GPU memory that belongs to no context or stream, so that it can be handed to another
+/// library. Releasing it waits for the whole device, since any stream may still be reading it.
 ADVGPU_API std::shared_ptr<void> allocate_on_device(int device_index, std::size_t bytes);
 
-/// Either end may be host or device memory. It runs on the legacy default stream, and waits.
+/// Copies bytes on the legacy default stream, and waits for the copy. `to` and `from` may each be
+/// host or device memory.
 ADVGPU_API void copy_on_device(int device_index, void* to, const void* from, std::size_t bytes);
 
 }  // namespace advgpu

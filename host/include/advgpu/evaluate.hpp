@@ -1,7 +1,8 @@
 // Scores vectors on classes, links and clusters. docs/evaluation.md has the protocols.
 //
-// Vectors lie in host memory and are finite, and row i belongs to node i. Scores are percentages,
-// and are the same at any thread count. Input that cannot be scored is an InputError.
+// Each call reads `vectors`, an N × d view of finite values in host memory, whose row i belongs to
+// node i. Scores are percentages, and are the same at any thread count. A call throws InputError
+// for input that it cannot score.
 #pragma once
 
 #include <cstddef>
@@ -20,8 +21,10 @@ namespace advgpu {
 
 struct ClassifyOptions {
   std::vector<double> ratios = {0.1};  ///< Shares of the labelled nodes to train on.
-  bool paper = false;                  ///< As in Dai et al.: raw rows, and no intercept.
-  std::optional<unsigned> repeats;     ///< Random splits for each ratio: 5, or 10 with `paper`.
+  /// Follows Dai et al.: the rows are not scaled to length 1, and the SVM has no intercept.
+  bool paper = false;
+  /// The number of random splits for each ratio. The default is 5, or 10 with `paper`.
+  std::optional<unsigned> repeats;
   std::uint64_t seed = 1;
   unsigned threads = 0;  ///< 0 for all the processors that this process may use.
   ProgressCallback progress;
@@ -39,8 +42,13 @@ struct ClassScores {
   Estimate macro_f1;
 };
 
-/// Fits a linear SVM for each class to some labelled nodes, and gives each other node with k labels
-/// its top k classes. Returns one result for each ratio, which does not depend on the other ratios.
+/// Fits one linear SVM for each class to a random share of the labelled nodes, and tests on the
+/// rest. A test node with k labels is given its k best-scoring classes. Returns one result for each
+/// ratio, which does not depend on the other ratios.
+///
+///     auto labels = advgpu::read_labels("labels.tsv", graph.names());
+///     auto scores = advgpu::evaluate_classes(model.vectors.view(), labels, {.ratios = {0.5}});
+///     double micro_f1 = scores[0].micro_f1.mean;
 ADVGPU_API std::vector<ClassScores> evaluate_classes(MatrixView<const float> vectors,
                                                      const Labels& labels,
                                                      const ClassifyOptions& options = {});
@@ -52,46 +60,57 @@ struct LinkExamples {
 };
 
 struct LinkOptions {
-  /// Without it a pair's score is its dot product. With it, a linear SVM is fitted to these pairs'
-  /// Hadamard products of unit rows. Self-loops and pairs with kNoNode are left out.
+  /// If this is unset, a pair's score is the dot product of its vectors. If it is set, the score
+  /// comes from a linear SVM that is fitted to these pairs, leaving out self-loops and pairs with
+  /// kNoNode. The SVM's input is the element-wise product of the two vectors, each scaled to length
+  /// 1.
   std::optional<LinkExamples> fit;
   unsigned threads = 0;  ///< 0 for all the processors that this process may use.
   ProgressCallback progress;
 };
 
-/// A row of zeros, which training gives a node without edges, is no vector, and kNoNode has none.
-/// A pair that touches such a node scores 0, whether it is an edge or not.
+/// A node counts as having no vector if it is kNoNode or its row is all zeros, as training leaves
+/// the row of a node without edges. A pair that touches such a node scores 0, whether or not it is
+/// an edge.
 struct LinkScores {
   double auc = 0;                ///< A tie between an edge and a non-edge counts half.
   double average_precision = 0;  ///< Tied pairs share one threshold.
   std::size_t edges_without_vector = 0;
   std::size_t non_edges_without_vector = 0;
-  /// The scores of the other pairs alone. They are unset if no edge or no non-edge is left.
+  /// The same scores over only the pairs whose nodes both have vectors. They are unset if that
+  /// leaves no edge or no non-edge.
   std::optional<double> auc_with_vectors;
   std::optional<double> average_precision_with_vectors;
 };
 
+/// Measures how well the vectors rank the test edges above the test non-edges.
+///
+///     auto split = advgpu::split_edges(graph);
+///     auto model = advgpu::train(context, split.train);
+///     const advgpu::LinkExamples test{split.test.edges, split.test.non_edges};
+///     double auc = advgpu::evaluate_links(model.vectors.view(), test).auc;
 ADVGPU_API LinkScores evaluate_links(MatrixView<const float> vectors, const LinkExamples& test,
                                      const LinkOptions& options = {});
 
 struct ClusterOptions {
-  unsigned starts = 10;  ///< The run with the least squared distance is scored.
+  /// The number of k-means runs. The one with the least squared distance is scored.
+  unsigned starts = 10;
   std::uint64_t seed = 1;
   unsigned threads = 0;  ///< 0 for all the processors that this process may use.
   ProgressCallback progress;
 };
 
 struct ClusterScores {
-  double accuracy = 0;  ///< With clusters and classes matched one to one, as well as can be.
+  double accuracy = 0;  ///< Under the best one-to-one matching of clusters to classes.
   double nmi = 0;       ///< Mutual information over the mean of the two entropies.
   double macro_f1 = 0;
   double precision = 0;  ///< The mean over the classes.
   double ari = 0;
-  double mean_distance = 0;  ///< From a node to its centroid, in the vectors' units.
+  double mean_distance = 0;  ///< The mean distance from a node to its centroid.
 };
 
-/// Runs k-means on the labelled nodes' raw rows, with as many clusters as classes. A node with
-/// several labels counts under its first.
+/// Runs k-means on the labelled nodes' vectors, unscaled, with as many clusters as there are
+/// classes. A node with several labels counts under the first of them.
 ADVGPU_API ClusterScores evaluate_clusters(MatrixView<const float> vectors, const Labels& labels,
                                            const ClusterOptions& options = {});
 

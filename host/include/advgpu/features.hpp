@@ -20,15 +20,17 @@ namespace advgpu {
 struct SparseMatrixView {
   std::size_t rows = 0;
   std::size_t columns = 0;
-  const std::uint64_t* offsets = nullptr;  ///< rows + 1 of them.
+  const std::uint64_t* offsets = nullptr;  ///< rows + 1 values.
   const std::uint32_t* indices = nullptr;
   const float* values = nullptr;
 };
 
-/// A finite row for each node, or nothing. Dense rows may lie on the host or the device.
+/// An N × F matrix of finite features, with a row for each node, or no features at all. A dense
+/// matrix may be in host or device memory.
 struct FeatureView {
   std::variant<std::monostate, MatrixView<const float>, SparseMatrixView> matrix;
-  const Names* column_names = nullptr;  ///< If set, an encoder keeps them, and embed() checks them.
+  /// The names of the F columns, if they have any. An encoder keeps them, and embed() checks them.
+  const Names* column_names = nullptr;
 };
 
 struct SparseMatrix {
@@ -45,10 +47,10 @@ struct SparseMatrix {
 /// A graph, and a row of features for each of its nodes.
 struct FeaturedGraph {
   Graph graph;
-  /// Sparse if under a quarter of the values are not zero, whatever the file's format.
+  /// The matrix is sparse if under a quarter of its values are nonzero, whatever the file's format.
   std::variant<Matrix<float>, SparseMatrix> matrix;
   Names column_names;  ///< Empty if the file has none.
-  /// The table's columns that were left out: those of words, and those of classes.
+  /// The names of the columns that were left out, because they hold words or class labels.
   std::vector<std::string> ignored_columns;
 
   FeatureView features() const {
@@ -58,17 +60,20 @@ struct FeaturedGraph {
 };
 
 struct FeatureOptions {
-  /// The node that the first row without a name belongs to: 0 or 1. By default the graph shows it.
+  /// For a file whose rows have no names: whether the first row belongs to node "0" or node "1". By
+  /// default this is worked out from the graph's names.
   std::optional<unsigned> first_node;
   unsigned threads = 0;  ///< 0 for all the processors that this process may use.
   TableOptions table;
 };
 
-/// Reads Matrix Market, .npy, .npz or a table, gzipped or not. docs/file-formats.md has the forms.
-/// A node that has features and is not in `graph` is added to it, with no edges, which can renumber
-/// the others.
+/// Reads the features of a graph's nodes from Matrix Market, .npy, .npz or a table, gzipped or not.
+/// docs/autoencoders.md describes the forms. A node that has features but is not in `graph` is
+/// added with no edges. That can renumber the other nodes, so use the graph that is returned.
 ///
 /// Throws InputError for a malformed or ambiguous file, and for a node that has no row.
+///
+///     auto input = advgpu::read_features("features.mtx", advgpu::read_graph("edges.tsv"));
 ADVGPU_API FeaturedGraph read_features(const std::filesystem::path& path, Graph graph,
                                        const FeatureOptions& options = {});
 

@@ -1,9 +1,9 @@
 // Random graphs for demos, tests and benchmarks.
 //
-// Both kinds have exactly the edges asked for, without loops or repeats, and take linear time.
-// Given as many edges as nodes, every node has an edge. Nodes are named "0", "1", ... in a
-// shuffled order, so neither hubs nor communities lie together in memory. The same options give
-// the same graph at any thread count.
+// Both generators take linear time, and make exactly the number of edges asked for, without loops
+// or repeats. If there are at least as many edges as nodes, every node has an edge. Nodes are named
+// "0", "1", ... in a shuffled order, so neither hubs nor communities lie together in memory. The
+// same options give the same graph at any thread count.
 #pragma once
 
 #include <cstddef>
@@ -26,26 +26,28 @@ struct PlantedOptions {
 
 struct PlantedGraph {
   Graph graph;
-  std::vector<std::uint32_t> community;  ///< For each node, from 0.
+  std::vector<std::uint32_t> community;  ///< Each node's community, counted from 0.
 };
 
-/// An undirected graph with known communities. Throws OptionError if its edges cannot fit.
+/// Makes an undirected graph with known communities. Throws OptionError if there are too few pairs
+/// of nodes for the edges asked for.
 ADVGPU_API PlantedGraph generate_planted(const PlantedOptions& options = {});
 
 struct RmatOptions {
   std::size_t nodes = 1000;  ///< Any count from 2, not only a power of two.
   std::uint64_t edges = 10 * nodes;
-  /// Each end of an edge halves the range of nodes until one is left, and takes the first half
-  /// with this probability, to the nearest 1/256. From 0.5, a uniform random graph, to 0.95. The
-  /// default gives quadrants of 0.58, 0.18, 0.18 and 0.06.
+  /// How uneven the degrees are, from 0.5 (a uniform random graph) to 0.95. To choose each end of
+  /// an edge, the generator halves the range of nodes until one is left. It takes the first half
+  /// with this probability, rounded to the nearest 1/256. The default gives R-MAT's quadrants the
+  /// probabilities 0.58, 0.18, 0.18 and 0.06.
   double skew = 0.76;
-  bool weighted = false;  ///< With whole weights from 1 to 10.
+  bool weighted = false;  ///< Gives the edges integer weights from 1 to 10.
   bool directed = false;
   std::uint64_t seed = 1;
   unsigned threads = 0;  ///< 0 for all the processors that this process may use.
 };
 
-/// A graph with heavy-tailed degrees. Throws OptionError if it is too dense for its skew.
+/// Makes a graph with heavy-tailed degrees. Throws OptionError if it is too dense for its skew.
 ADVGPU_API Graph generate_rmat(const RmatOptions& options = {});
 
 }  // namespace advgpu

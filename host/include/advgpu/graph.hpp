@@ -20,19 +20,26 @@ struct Edge {
 
 struct GraphOptions {
   bool directed = false;
-  unsigned threads = 0;     ///< 0 for all the processors that this process may use.
-  float min_weight = 0;     ///< Drops each edge that is lighter once its records are merged.
-  bool unweighted = false;  ///< Forgets the weights once they have chosen the edges.
+  unsigned threads = 0;  ///< 0 for all the processors that this process may use.
+  /// Drops the edges that weigh less than this, after repeated edges have been merged.
+  float min_weight = 0;
+  /// Discards the weights, after zeros and `min_weight` have dropped their edges.
+  bool unweighted = false;
 };
 
-/// A graph in host memory, with its nodes' names. Its arrays keep CsrView's rules.
+/// A graph in host memory, with its nodes' names. Its arrays follow the rules of CsrView.
 class ADVGPU_API Graph {
  public:
-  /// Copies the edges. `weights` is empty, or has one for each edge.
+  /// Builds a graph from a list of edges, which it copies. `weights` is empty, or has one value for
+  /// each edge.
   ///
-  /// An unweighted edge counts once however often it is listed. Weighted records of one ordered
-  /// pair add up, and an undirected edge takes the larger of its two directions. A zero weight is
-  /// no edge. Self-loops are counted and dropped; their nodes stay.
+  /// An unweighted edge counts once however often it is listed. If a weighted edge is listed
+  /// several times in one direction, its weights add up. An undirected edge then takes the larger
+  /// of its two directions. An edge of weight zero is dropped, and so is a self-loop, but their
+  /// nodes stay.
+  ///
+  ///     const std::vector<advgpu::Edge> edges{{0, 1}, {1, 2}};
+  ///     const advgpu::Graph path(advgpu::Names::numbered(3), edges);
   Graph(Names names, std::span<const Edge> edges, std::span<const float> weights = {},
         const GraphOptions& options = {});
   Graph(Graph&&) noexcept = default;
@@ -42,9 +49,9 @@ class ADVGPU_API Graph {
   std::size_t node_count() const { return names_.size(); }
   /// An undirected edge counts once.
   std::uint64_t edge_count() const { return neighbors_.size() / (directed_ ? 1 : 2); }
-  /// The nodes that had a self-loop.
+  /// The number of nodes whose self-loop was dropped.
   std::uint64_t self_loops() const { return self_loops_; }
-  /// The sum of the edges' weights, each 1 if there are none.
+  /// The sum of the edges' weights. In an unweighted graph, each edge weighs 1.
   double total_weight() const;
   bool directed() const { return directed_; }
   bool weighted() const { return !weights_.empty(); }
@@ -57,7 +64,7 @@ class ADVGPU_API Graph {
     return neighbors().subspan(offsets_[node], offsets_[node + 1] - offsets_[node]);
   }
 
-  /// Borrows this graph's arrays.
+  /// Returns a view that borrows this graph's arrays.
   CsrView view() const {
     return {.nodes = node_count(),
             .offsets = offsets_.data(),

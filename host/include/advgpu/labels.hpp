@@ -1,4 +1,4 @@
-// Files that speak of known nodes by name: labels, and lists of pairs.
+// Reads and writes files that refer to nodes by name: labels, and lists of pairs.
 #pragma once
 
 #include <cstddef>
@@ -17,16 +17,17 @@
 namespace advgpu {
 
 struct Labels {
-  /// For each node, its indices into `class_names`, ascending. Empty for a node with no label.
+  /// Each node's classes, as ascending indices into `class_names`. An unlabelled node has none.
   std::vector<std::vector<std::uint32_t>> classes;
-  /// The known nodes' classes: in numeric order if all are integers, else by first mention.
+  /// The names of the classes that those nodes have. They are in numeric order if all are integers,
+  /// and otherwise in order of first mention.
   Names class_names;
-  /// Labelled nodes that were not among the names.
+  /// The number of nodes that the file labels, but that were not among the given names.
   std::size_t unknown_nodes = 0;
 };
 
 struct LabelOptions {
-  std::string node_column;  ///< A header name, or a number from 1.
+  std::string node_column;  ///< Each is a header name, or a number counted from 1.
   std::string label_column;
   TableOptions table;
 };
@@ -36,16 +37,18 @@ struct LabelOptions {
 ADVGPU_API Labels read_labels(const std::filesystem::path& path, const Names& names,
                               const LabelOptions& options = {});
 
-/// Each is a header name, or a number from 1. What is empty is worked out from the file.
+/// The columns that hold a pair's two nodes. Give each as a header name, or as a number counted
+/// from 1. A column that is left empty is worked out from the file.
 struct PairColumns {
   std::string source;
   std::string target;
 };
 
+/// What read_pairs() does with a name that it does not know.
 enum class UnknownNodes {
   refuse,
-  /// They become kNoNode. A file is still refused if it has no known node, or if it seems to number
-  /// the nodes from 1 where the names do from 0, or the reverse.
+  /// Unknown nodes become kNoNode. A file is still refused if none of its nodes is known, or if it
+  /// seems to count the nodes from 1 while the names count from 0, or the reverse.
   keep
 };
 
@@ -56,9 +59,9 @@ ADVGPU_API std::vector<Edge> read_pairs(const std::filesystem::path& path, const
                                         const PairColumns& columns = {},
                                         UnknownNodes unknown = UnknownNodes::refuse);
 
-/// Writes a whole edge list that read_graph and read_pairs read back exactly. A .csv file has
-/// commas and a header. Any other has tabs, and a header only if it needs one. `weights` is empty,
-/// or has one for each edge. The caller commits the file.
+/// Writes a whole edge list that read_graph() and read_pairs() read back exactly. A .csv file has
+/// commas and a header. Any other file has tabs, and has a header only if it would be misread
+/// without one. `weights` is empty, or has one value for each edge. The caller commits the file.
 ADVGPU_API void write_edges(OutputFile& file, const Names& names, std::span<const Edge> edges,
                             std::span<const float> weights = {});
 

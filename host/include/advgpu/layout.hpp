@@ -16,35 +16,38 @@
 namespace advgpu {
 
 struct LayoutOptions {
-  std::uint32_t k = 15;  ///< The nearest neighbours that pull on each node.
+  std::uint32_t k = 15;  ///< How many of its nearest neighbours pull on each node.
   Metric metric = Metric::cosine;
-  /// A larger embedding is mapped by a random sample of this many nodes, since the time grows with
-  /// its square. Zero vectors are taken last.
+  /// If there are more nodes than this, the map shows a random sample of this many, because the
+  /// time grows with the square of their number. The sample takes zero vectors last.
   std::size_t max_nodes = 50'000;
   std::vector<NodeId> keep;  ///< Nodes that the sample must hold.
   std::uint64_t seed = 1;
 };
 
-/// The matrices have a row for each of `nodes`.
+/// A map of M nodes. Row i of each matrix belongs to nodes[i].
 struct Layout {
-  std::vector<NodeId> nodes;  ///< Those on the map, ascending.
-  Matrix<float> points;       ///< x and y.
-  Matrix<NodeId> neighbors;   ///< The k nearest among `nodes`, padded with kNoNode.
-  Matrix<float> distances;    ///< To those, between the vectors.
+  std::vector<NodeId> nodes;  ///< The nodes on the map, ascending.
+  Matrix<float> points;       ///< M × 2: each node's x and y.
+  Matrix<NodeId> neighbors;   ///< M × k: its nearest among `nodes`, padded with kNoNode.
+  Matrix<float> distances;    ///< M × k: the distances between the vectors, not on the map.
   Metric metric = Metric::cosine;
-  std::size_t total_nodes = 0;  ///< In the embedding.
-  /// A zero vector has no cosine with any other. Under that metric, it has no neighbours and lies
-  /// at this point, below all the rest.
+  std::size_t total_nodes = 0;  ///< The number of nodes in the embedding, mapped or not.
+  /// A zero vector has no cosine with any other. So under Metric::cosine, its node has no
+  /// neighbours and is put at this point, below the rest of the map.
   std::array<float, 2> zero_point{};
 };
 
-/// The vectors lie in host memory. The neighbours are found on the context's device, and the rest
-/// runs on its CPU threads. Waits.
+/// Makes a map of `vectors`, an N × d view of host memory. The neighbours are found on the
+/// context's device, and the rest runs on its CPU threads. Waits.
+///
+///     auto map = advgpu::layout(context, model.vectors.view());
 ADVGPU_API Layout layout(Context& context, MatrixView<const float> vectors,
                          const LayoutOptions& options = {});
 
-/// x and y for every row of the vectors that `map` was made from. A node that its sample left out
-/// goes beside its nearest nodes on the map, which takes a search for each. Waits.
+/// Returns an N × 2 matrix with the x and y of every node. `vectors` must be the N × d host view
+/// that `map` was made from. A node that the map's sample left out is put beside its nearest nodes
+/// on the map, which costs one search for each such node. Waits.
 ADVGPU_API Matrix<float> coordinates(Context& context, MatrixView<const float> vectors,
                                      const Layout& map);
 

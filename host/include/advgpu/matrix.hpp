@@ -7,19 +7,21 @@
 
 namespace advgpu {
 
-/// Where a view's elements lie.
+/// Says whether a view points to host memory or to GPU memory.
 enum class Memory { host, device };
 
-/// A borrowed row-major matrix.
+/// A borrowed row-major matrix. The headers give its shape as rows × columns.
+///
+///     advgpu::MatrixView<float> on_gpu{pointer, rows, 128, 128, advgpu::Memory::device};
 template <typename T>
 struct MatrixView {
   T* data = nullptr;
   std::size_t rows = 0;
   std::size_t columns = 0;
-  std::size_t stride = columns;  ///< Elements from one row to the next.
+  std::size_t stride = columns;  ///< The distance from one row to the next, in elements.
   Memory memory = Memory::host;
 
-  /// Dereference the result only for host memory.
+  /// Returns one row. The host can read its elements only if the view is of host memory.
   std::span<T> row(std::size_t index) const { return {data + index * stride, columns}; }
 
   operator MatrixView<const T>() const

@@ -1,5 +1,5 @@
-// The memory that training will take, asked beforehand. train() asks too, and throws OutOfMemory at
-// once for a job that cannot fit.
+// Says beforehand how much memory training will take. train() makes the same estimate, and throws
+// OutOfMemory at once for a job that cannot fit.
 #pragma once
 
 #include <cstddef>
@@ -21,18 +21,24 @@ struct GraphSize {
 };
 
 struct FeatureSize {
-  std::size_t columns = 0;               ///< 0 without features.
-  std::optional<std::uint64_t> entries;  ///< Set for sparse features.
+  std::size_t columns = 0;  ///< 0 without features.
+  /// The number of stored values; set only if they are sparse.
+  std::optional<std::uint64_t> entries;
 };
 
-/// Upper bounds in bytes, for inputs and results in host memory. The inputs themselves are not
-/// counted, but their copies on a GPU are.
+/// Upper bounds in bytes, which assume that the inputs and results are in host memory. They do not
+/// count the inputs themselves, but do count their copies on a GPU.
 struct MemoryNeed {
-  std::uint64_t working = 0;  ///< In the context's memory, all of it through its allocator.
-  std::uint64_t host = 0;     ///< Beside that: the vectors, and arrays for setting up.
+  /// What the context takes through its allocator: GPU memory, or host memory on the CPU.
+  std::uint64_t working = 0;
+  /// The host memory needed as well, for the vectors and for setting up.
+  std::uint64_t host = 0;
 };
 
-/// Each throws OptionError as train() would.
+/// These return the memory that train() would need for a graph of this size. They throw OptionError
+/// for options that train() would refuse.
+///
+///     auto need = advgpu::memory_needed(context, {.nodes = 1'000'000, .edges = 20'000'000});
 ADVGPU_API MemoryNeed memory_needed(const Context& context, const GraphSize& graph,
                                     const SkipGramOptions& options = {});
 ADVGPU_API MemoryNeed memory_needed(const Context& context, const GraphSize& graph,

@@ -14,7 +14,7 @@ namespace advgpu {
 /// A node's row in a graph and in its vectors.
 using NodeId = std::uint32_t;
 
-/// Stands where there is no node, such as after a walk's dead end.
+/// Marks a place that holds no node, such as the rest of a walk after a dead end.
 inline constexpr NodeId kNoNode = 0xFFFFFFFF;
 
 inline constexpr std::size_t kMaxNodes = 0x7FFFFFFF;
@@ -22,7 +22,7 @@ inline constexpr std::size_t kMaxNodes = 0x7FFFFFFF;
 /// The nodes' names, in row order.
 class ADVGPU_API Names {
  public:
-  /// The names "0" to "count - 1".
+  /// Returns the names "0", "1" and so on, up to count - 1.
   static Names numbered(std::size_t count);
 
   void push_back(std::string_view name);
@@ -32,7 +32,7 @@ class ADVGPU_API Names {
     return {text_.data() + begin, ends_[node] - begin};
   }
 
-  /// Takes time linear in size().
+  /// Returns the node with this name, if there is one. The search takes time linear in size().
   std::optional<NodeId> find(std::string_view name) const;
 
   bool operator==(const Names&) const = default;

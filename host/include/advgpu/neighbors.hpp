@@ -1,6 +1,7 @@
-// Exact nearest neighbours among the rows of a table. A query's neighbours come nearest first, with
-// ties by lower row, and never include the query itself. Where there are too few, the rest are
-// kNoNode at an infinite distance. The same input gives the same bytes at any thread count.
+// Finds exact nearest neighbours among the rows of a table. A query's neighbours come nearest
+// first, with the lower row first in a tie, and never include the query itself. If there are fewer
+// than k, the remaining places hold kNoNode at an infinite distance. The same input gives the same
+// bytes at any thread count.
 #pragma once
 
 #include <cstdint>
@@ -18,45 +19,56 @@ namespace advgpu {
 
 inline constexpr std::uint32_t kMaxNeighbors = 64;
 
-/// `l2` is the Euclidean distance. `cosine` is 1 - cos, and 1 if either row is zero.
+/// `l2` is the Euclidean distance. `cosine` is 1 minus the cosine, or 1 if either row is zero.
 enum class Metric { l2, cosine };
 
 struct NeighborInput {
-  /// Used where it lies under the conditions in tables.hpp. A value that is not finite, or is
-  /// beyond 1e15, is an InputError.
+  /// The N × d table to search. It is copied unless it meets the conditions in tables.hpp. A value
+  /// that is not finite, or is larger than 1e15 in size, is an InputError.
   MatrixView<const float> vectors;
   Metric metric = Metric::cosine;
-  /// One column of rows to ask about; kNoNode finds nothing. If unset, all rows.
+  /// A Q × 1 list of the rows whose neighbours are wanted. A query of kNoNode finds nothing. If
+  /// this is unset, all N rows are queries.
   std::optional<MatrixView<const NodeId>> queries;
-  /// One column with a value for each row. If set, only rows above 0 can be neighbours.
+  /// An N × 1 mask. If it is set, only the rows whose value is above 0 can be neighbours.
   std::optional<MatrixView<const float>> eligible;
   ProgressCallback progress;
 };
 
-/// Both outputs have a row for each query and k columns. Any view may be host or device memory.
-/// Waits.
+/// Finds the k nearest rows to each of Q queries. Any view may be of host or device memory. Waits.
+///
+///   nodes      out  Q × k  The neighbours. Its width sets k, from 1 to kMaxNeighbors.
+///   distances  out  Q × k  The distance to each of them.
+///
+///     advgpu::Matrix<advgpu::NodeId> nodes(vectors.rows, 10);
+///     advgpu::Matrix<float> distances(vectors.rows, 10);
+///     advgpu::find_neighbors(context, {.vectors = vectors}, nodes.view(), distances.view());
 ADVGPU_API void find_neighbors(Context& context, const NeighborInput& input,
                                MatrixView<NodeId> nodes, MatrixView<float> distances);
 
 struct NeighborOptions {
   std::uint32_t k = 10;
   Metric metric = Metric::cosine;
-  std::optional<std::vector<NodeId>> queries;  ///< If unset, all rows.
+  std::optional<std::vector<NodeId>> queries;  ///< The rows to ask about; by default, all.
   ProgressCallback progress;
 };
 
 struct Neighbors {
   std::vector<NodeId> queries;
-  Matrix<NodeId> nodes;  ///< A row of k for each query.
+  Matrix<NodeId> nodes;  ///< Row i holds the k neighbours of queries[i].
   Matrix<float> distances;
 };
 
-/// Waits.
+/// Searches `vectors`, an N × d view of host or device memory, as find_neighbors() does, and
+/// returns the results in host memory. Waits.
+///
+///     auto found = advgpu::neighbors(context, model.vectors.view(), {.k = 5});
 ADVGPU_API Neighbors neighbors(Context& context, MatrixView<const float> vectors,
                                const NeighborOptions& options = {});
 
-/// Writes a table of node, rank, neighbor and distance: with commas if the path ends in .csv, and
-/// otherwise tabs. Names are written as append_cell() does. The caller commits.
+/// Writes a table with the columns node, rank, neighbor and distance. It has commas if the path
+/// ends in .csv, and tabs otherwise. Names are quoted as by append_cell(). The caller commits the
+/// file.
 ADVGPU_API void write_neighbors(OutputFile& file, const Names& names, const Neighbors& found,
                                 unsigned threads = 0);
 

@@ -11,12 +11,18 @@ namespace advgpu {
 
 class ResidentGraph;
 
-/// A graph in a context's memory with the tables that sampling needs, for the public kernels.
-/// It borrows arrays that already lie in that memory, and copies the others. Construction waits.
-/// Under Device::automatic all the arrays must outlive it, since the CPU may take work over.
+/// A graph made ready for the public kernels: it is in a context's memory, with the tables that
+/// sampling needs. The constructors wait.
+///
+/// It borrows the arrays that are already in the context's memory, so those must outlive it. It
+/// copies the others. Under Device::automatic all the arrays must outlive it, because work that
+/// falls back to the CPU may read them again.
+///
+///     const advgpu::PreparedGraph prepared(context, graph);
 class ADVGPU_API PreparedGraph {
  public:
-  /// Checks the view where it lies, and throws InputError naming the first node at fault.
+  /// Checks that the view follows CsrView's rules, and throws an InputError that names the first
+  /// node that does not.
   PreparedGraph(Context& context, const CsrView& graph);
   PreparedGraph(Context& context, const Graph& graph);
   PreparedGraph(Context& context, Graph&& graph) = delete;
@@ -24,7 +30,8 @@ class ADVGPU_API PreparedGraph {
   PreparedGraph& operator=(PreparedGraph&&) noexcept;
   ~PreparedGraph();
 
-  /// For the library's own use. Throws InputError for another context than it was made with.
+  /// This is for the library's own use. Throws InputError unless `context` is the one that the
+  /// graph was prepared with.
   ResidentGraph& resident(const Context& context) const;
 
  private:

@@ -14,7 +14,7 @@
 
 namespace advgpu {
 
-/// Settles what a text table leaves open. What is not set is worked out from the file.
+/// Describes the layout of a text table. Whatever is left unset is worked out from the file.
 struct TableOptions {
   std::optional<char> separator;  ///< A space stands for any run of spaces and tabs.
   std::optional<bool> header;     ///< Whether the first row names the columns.
@@ -26,12 +26,14 @@ enum class GraphFormat { automatic, edges, adjlist, matrix, mtx, npz };
 
 struct ReadOptions {
   bool directed = false;
-  bool unweighted = false;    ///< Ignores the weights, except to apply `min_weight`.
-  std::string weight_column;  ///< A header name, a dictionary key, or a number from 1.
-  /// Drops lighter edges, after merging. Negative records are then dropped, not refused.
+  bool unweighted = false;  ///< Ignores the weights, except to apply `min_weight`.
+  /// The weight's column, as a header name or a number counted from 1, or its key in a dictionary.
+  std::string weight_column;
+  /// Drops the edges that weigh less than this, after repeated edges have been merged. If it is
+  /// set, a row with a negative weight is dropped instead of refused.
   std::optional<float> min_weight;
   unsigned threads = 0;       ///< 0 for all the processors that this process may use.
-  std::string source_column;  ///< A header name, or a number from 1.
+  std::string source_column;  ///< Each is a header name, or a number counted from 1.
   std::string target_column;
   GraphFormat format = GraphFormat::automatic;
   TableOptions table;
@@ -45,21 +47,25 @@ struct ReadOptions {
 struct ReadReport {
   std::string format;
   std::string separator;
-  std::size_t header_line = 0;  ///< From 1; 0 if there is no header.
+  std::size_t header_line = 0;  ///< Counted from 1; 0 if there is no header.
   std::string source;
   std::string target;
   std::string weight;
   std::vector<std::string> ignored_columns;
-  std::uint64_t records = 0;        ///< Edges as listed, before merging.
-  std::optional<Side> source_side;  ///< Set if the reader gave the sources and targets sides.
-  std::string
-      summary;  ///< One line with the columns, the weights, and what was ignored or dropped.
+  std::uint64_t records = 0;  ///< The number of edges as listed, before repeats are merged.
+  /// The sources' side, if the reader made the graph bipartite.
+  std::optional<Side> source_side;
+  /// One line that gives the columns, the weights, and what was ignored or dropped.
+  std::string summary;
 };
 
-/// Reads a file, gzipped or not; the path "-" is standard input. Nodes are in numeric order if all
-/// names are integers, else in order of first mention.
+/// Reads a graph from a file, gzipped or not. The path "-" is standard input. Nodes are in numeric
+/// order if all names are integers, and otherwise in order of first mention. If `report` is given,
+/// it is filled in with how the file was read.
 ///
 /// Throws InputError, with the line and the cause, for a file that is malformed or ambiguous.
+///
+///     auto graph = advgpu::read_graph("edges.csv", {.directed = true, .weight_column = "count"});
 ADVGPU_API Graph read_graph(const std::filesystem::path& path, const ReadOptions& options = {},
                             ReadReport* report = nullptr);
 

@@ -21,10 +21,11 @@ ADVGPU_API std::string sided_name(Side side, std::string_view name);
 /// Returns nothing for a name that starts with neither "left:" nor "right:".
 ADVGPU_API std::optional<Side> side_of(std::string_view name);
 
-/// Each node's side, or an empty list unless every name has one.
+/// Returns each node's side. The list is empty if any name has no side.
 ADVGPU_API std::vector<Side> node_sides(const Names& names);
 
-/// The same, but the list is also empty if some edge joins two nodes of one side.
+/// Returns each node's side. The list is empty if any name has no side, or if an edge joins two
+/// nodes of the same side.
 ADVGPU_API std::vector<Side> node_sides(const Graph& graph);
 
 }  // namespace advgpu

@@ -20,28 +20,31 @@ struct SplitOptions {
 
 struct HeldOutEdges {
   std::vector<Edge> edges;
-  std::vector<float> weights;  ///< Of `edges`; empty for an unweighted graph.
+  std::vector<float> weights;  ///< One for each of `edges`; empty for an unweighted graph.
   std::vector<Edge> non_edges;
 };
 
 /// Every part numbers the nodes as the whole graph does.
 struct Split {
-  Graph train;  ///< It has every node, also those left without an edge.
+  Graph train;  ///< It keeps every node, even one that is left without an edge.
   std::vector<Edge> train_non_edges;
   HeldOutEdges test;
   HeldOutEdges valid;
 };
 
-/// Holds out edges for link prediction, and samples non-edges uniformly, in linear time.
+/// Holds out edges for link prediction, and samples non-edges uniformly. It takes linear time, and
+/// gives the same result at any thread count.
 ///
-/// A pair of nodes is in at most one list, whichever way round: a directed edge and its reverse
-/// go to the same part, and neither is ever a non-edge. The shares count such pairs, and a share
-/// above zero takes at least one. The result is the same at any thread count.
+/// A pair of nodes is in at most one list, whichever way round. So a directed edge and its reverse
+/// go to the same part, count as one in the shares, and are never non-edges. A share above zero
+/// takes at least one pair.
 ///
-/// If the graph has sides (sides.hpp), every non-edge joins the two, and an undirected pair starts
-/// with its left node.
+/// If the graph is bipartite (see sides.hpp), every non-edge joins the two sides, and an undirected
+/// pair starts with its left node.
 ///
 /// Throws InputError if the graph has too few edges or non-edges for the options.
+///
+///     auto split = advgpu::split_edges(graph, {.test = 0.1, .valid = 0.05});
 ADVGPU_API Split split_edges(const Graph& graph, const SplitOptions& options = {});
 
 }  // namespace advgpu

@@ -12,14 +12,15 @@ namespace advgpu {
 /// number and a word such as @alice are not formulas.
 ADVGPU_API bool is_formula(std::string_view text);
 
-/// Appends one cell, in quotes if a reader could take the text for anything else. A formula also
-/// gets an apostrophe before it, which advgpu's readers take off again.
+/// Appends one cell to `row`, in quotes if a reader could otherwise misread it. A formula also gets
+/// an apostrophe before it, so that a spreadsheet does not run it. advgpu's readers remove that
+/// apostrophe.
 ADVGPU_API void append_cell(std::string& row, std::string_view text, char separator);
 
 /// Appends one cell as append_cell() does, but always in quotes.
 ADVGPU_API void append_quoted_cell(std::string& row, std::string_view text);
 
-/// Takes what stood between a cell's quotes, and removes the apostrophe that a formula was given.
+/// Given the text between a cell's quotes, removes any apostrophe that append_cell() added.
 ADVGPU_API std::string_view without_formula_guard(std::string_view quoted);
 
 }  // namespace advgpu

@@ -9,28 +9,33 @@ namespace advgpu {
 
 inline constexpr std::uint32_t kMaxDim = 1024;
 
+/// The direction in which training perturbs each row, for its second, adversarial loss.
 enum class Adversary {
   advt,    ///< Along the loss's gradient.
-  iadvt,   ///< Along the gradient, within the directions to a row's nearest rows.
-  random,  ///< In a random direction: a control, which does not help.
+  iadvt,   ///< Along the gradient, but only within the directions to the row's nearest rows.
+  random,  ///< In a random direction. This is a control for experiments, and does not help.
   none,
 };
 
-/// A row for each node, as a target and as a context. A kernel uses a table where it lies if that
-/// is the context's memory, dense, aligned to 32 bytes and a multiple of 8 columns wide. Otherwise
-/// it works on a padded copy. Tables that a kernel writes must not overlap each other, and it
-/// throws InputError if they do.
+/// The two tables of a skip-gram model, or arrays that go with them, such as their gradients. Each
+/// has a row for each node: one for the node as a target, and one for it as a context.
+///
+/// A kernel uses a table in place if it is in the context's memory, has no gaps between its rows,
+/// is aligned to 32 bytes, and has a multiple of 8 columns. Otherwise the kernel works on a padded
+/// copy, and copies any result back. Tables that a kernel writes must not overlap each other, and
+/// it throws InputError if they do.
 template <typename T>
 struct Tables {
   MatrixView<T> target;
   MatrixView<T> context;
 };
 
-/// Sums over the pairs.
+/// The losses of a batch, summed over its pairs. Divide them by `pairs` for a mean.
 struct Loss {
   double clean = 0;
-  double adversarial = 0;  ///< Before it is multiplied by lambda, and 0 if that is 0.
-  double pairs = 0;        ///< The positive pairs' total weight.
+  /// The loss on the perturbed rows, before it is multiplied by lambda. It is 0 if lambda is 0.
+  double adversarial = 0;
+  double pairs = 0;  ///< The positive pairs' total weight.
 };
 
 }  // namespace advgpu

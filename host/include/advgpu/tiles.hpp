@@ -1,5 +1,13 @@
-// The kernels of the default training path, for a loop of your own. A tile is one row of
-// kTileColumns nodes: a walk of kTileWalk, then the negatives that it shares. Any may be kNoNode.
+// The kernels of the default training method, for a training loop of your own.
+//
+// A tile is one row of kTileColumns nodes: a walk of kTileWalk nodes, and then the negatives that
+// all of the walk's nodes share. Any of them may be kNoNode, which is skipped. Below, T is the
+// number of tiles, N the number of nodes, and d the dimension. Any view may be of host or device
+// memory. The examples share these variables:
+//
+//     const advgpu::PreparedGraph prepared(context, graph);
+//     advgpu::Matrix<advgpu::NodeId> tiles(128, advgpu::kTileColumns);
+//     advgpu::Matrix<float> targets(N, d), contexts(N, d);  // Fill `targets` at random.
 #pragma once
 
 #include <cstddef>
@@ -17,24 +25,48 @@ inline constexpr std::size_t kTileColumns = 64;
 
 struct TileLossOptions {
   std::uint32_t window = 5;
-  std::uint32_t negatives = 1;  ///< How much the negatives weigh, for each positive.
-  float radius = 0.2F;          ///< Of the perturbation, relative to each row's norm.
-  float lambda = 1;             ///< The adversarial loss's weight.
+  /// The shared negatives together weigh as much as this many negatives for each positive pair.
+  std::uint32_t negatives = 1;
+  float radius = 0.2F;  ///< The perturbation's norm, as a share of its row's norm.
+  float lambda = 1;     ///< The adversarial loss's weight.
 };
 
-/// Draws tiles as training does: an epoch is one walk from each node in a shuffled order, and rows
-/// past its end are all kNoNode. Negatives follow the weighted degree to the power 0.75. In a
-/// directed graph, every other node walks against the edges. Waits.
+/// Draws the T tiles of an epoch that start at `options.first_walk`, as training does. An epoch has
+/// one walk from each node, in a shuffled order, and rows past its end are all kNoNode. Negatives
+/// are drawn in proportion to the weighted degree to the power 0.75. In a directed graph, half of
+/// the walks go against the edges. Waits.
+///
+///   tiles  out  T × kTileColumns
+///
+///     advgpu::sample_tiles(context, {.epoch = 0, .first_walk = 0}, prepared, tiles.view());
 ADVGPU_API void sample_tiles(Context& context, const WalkOptions& options,
                              const PreparedGraph& graph, MatrixView<NodeId> tiles);
 
-/// Adds the tiles' gradients to `gradients`, which must not overlap `tables`. Waits.
+/// Returns the tiles' loss, and adds its gradients to `gradients`. Waits.
+///
+///   tiles      in       T × kTileColumns
+///   tables     in       N × d each
+///   gradients  in, out  N × d each        They must not overlap `tables`.
+///
+///     advgpu::Matrix<float> target_gradients(N, d), context_gradients(N, d);
+///     auto loss = advgpu::tile_gradients(context, {}, tiles.view(),
+///                                        {targets.view(), contexts.view()},
+///                                        {target_gradients.view(), context_gradients.view()});
 ADVGPU_API Loss tile_gradients(Context& context, const TileLossOptions& options,
                                MatrixView<const NodeId> tiles, Tables<const float> tables,
                                Tables<float> gradients);
 
-/// One step of row-wise Adagrad on the tiles' summed gradients. `squares` has one column, starts as
-/// zeros, and accumulates each row's mean squared gradient. Waits.
+/// Sums the tiles' gradients by node, and takes one step of row-wise Adagrad. Returns the loss
+/// before the step. Waits.
+///
+///   tiles    in       T × kTileColumns
+///   tables   in, out  N × d each
+///   squares  in, out  N × 1 each        Zeros at first. Each step adds the mean square of the
+///                                       row's gradient.
+///
+///     advgpu::Matrix<float> target_squares(N, 1), context_squares(N, 1);
+///     advgpu::tile_step(context, {}, 0.1F, tiles.view(), {targets.view(), contexts.view()},
+///                       {target_squares.view(), context_squares.view()});
 ADVGPU_API Loss tile_step(Context& context, const TileLossOptions& options, float rate,
                           MatrixView<const NodeId> tiles, Tables<float> tables,
                           Tables<float> squares);

@@ -20,60 +20,69 @@
 namespace advgpu {
 
 struct EpochReport {
-  float loss = 0;              ///< For each positive pair, on a sample of the epoch.
-  float adversarial_loss = 0;  ///< 0 in a clean epoch.
-  float mean_norm = 0;         ///< Of the connected nodes' target rows, at the epoch's end.
-  float radius = 0;            ///< The perturbation's size in this epoch.
+  float loss = 0;  ///< The mean loss for a positive pair, measured on a sample of the epoch.
+  float adversarial_loss = 0;  ///< The same on perturbed rows; 0 in an epoch with no adversary.
+  /// The mean norm of the target rows at the epoch's end, over the nodes that have an edge.
+  float mean_norm = 0;
+  float radius = 0;  ///< The perturbation's size in this epoch.
 
   bool operator==(const EpochReport&) const = default;
 };
 
 struct Progress {
-  const SkipGramOptions& options;  ///< Resolved.
+  const SkipGramOptions& options;  ///< The options, with all defaults filled in.
   const std::vector<EpochReport>& history;
-  double fraction = 0;         ///< Of all the work. On a GPU, it counts work that is queued.
-  std::size_t warm_nodes = 0;  ///< Those that TrainControl::init has a row for.
-  /// The nodes of TrainControl::init that the graph no longer has.
+  /// The share of all the work that is done. On a GPU, it includes work that is only queued.
+  double fraction = 0;
+  std::size_t warm_nodes = 0;  ///< The number of nodes that TrainControl::init has a row for.
+  /// The number of nodes in TrainControl::init that the graph no longer has.
   std::size_t dropped_nodes = 0;
-  /// While iAdvT searches for each row's neighbours, the share of that search that is done.
+  /// While iAdvT searches for each row's neighbours, this is the share of the search that is done.
   std::optional<double> search;
 };
 
+/// Everything about a run but its options: callbacks, outputs, saving and a warm start.
 struct TrainControl {
-  /// Called on the caller's thread, first before any training. If it returns false, train() saves
-  /// the checkpoint, if there is one, and throws Cancelled.
+  /// train() calls this on the caller's thread, once before training starts and then as it goes. If
+  /// it returns false, train() saves the checkpoint, if there is one, and throws Cancelled.
   std::function<bool(const Progress&)> progress;
-  /// If set, it gets the vectors, in host or device memory, and Model::vectors stays empty.
+  /// An optional N × dim output, in host or device memory. If it is set, train() writes the vectors
+  /// here, and Model::vectors stays empty.
   MatrixView<float> vectors;
-  /// If set, it gets the context table, as trained.
+  /// An optional N × dim output for the context table, exactly as it was trained.
   MatrixView<float> context_vectors;
 
-  /// If set, the model file. It is replaced whole at the end, and along the way.
+  /// The path of the model file, if one is wanted. train() replaces the whole file from time to
+  /// time, and at the end.
   std::filesystem::path checkpoint;
-  /// Epochs between saves. With 0, an epoch's end saves if the last save is a minute old.
+  /// The number of epochs between saves. With 0, train() saves at the end of an epoch if a minute
+  /// has passed since the last save.
   std::uint32_t checkpoint_every = 0;
-  /// Goes on from the checkpoint, if that file exists, to the bytes of an unbroken run. Throws
-  /// InputError if it is from another graph or other options.
+  /// Whether to continue from the checkpoint, if that file exists. The result has the same bytes as
+  /// an unbroken run's. train() throws InputError if the file is from another graph or other
+  /// options.
   bool resume = false;
 
-  /// If set, nodes start from its rows of the same name, and the default epochs are fewer. A
-  /// CsrView's nodes are named "0", "1" and so on.
+  /// An earlier result to start from. Each node that it names starts from its row there, and the
+  /// default number of epochs is lower. A CsrView's nodes are named "0", "1" and so on.
   const WarmStart* init = nullptr;
-  /// Those nodes keep their vectors, and only the others get new ones.
+  /// Whether the nodes that `init` names keep their vectors, so that only the others get new ones.
   bool freeze = false;
-  /// Fills Model::context_vectors.
+  /// Whether to return the context table in Model::context_vectors.
   bool return_contexts = false;
-  /// Called on the caller's thread if a save along the way fails. Training goes on, and later
-  /// saves try again. If the last one fails, train() throws CheckpointError.
+  /// train() calls this on the caller's thread if a save fails before the end. Training goes on,
+  /// and later saves try again. If the final save fails, train() throws CheckpointError instead.
   std::function<void(const OutputError&)> save_failed;
 };
 
 struct Model {
-  Matrix<float> vectors;    ///< A row for each node; zeros for one with no edge.
-  SkipGramOptions options;  ///< Resolved: training with them again gives the same bytes.
+  Matrix<float> vectors;  ///< N × dim. The row of a node with no edge is zeros.
+  /// The options, with all defaults filled in. Training with them again gives the same bytes.
+  SkipGramOptions options;
   std::vector<EpochReport> history;
-  Matrix<float> context_vectors;  ///< As trained, if they were asked for.
-  std::size_t warm_nodes = 0;     ///< These two are as in Progress.
+  /// The N × dim context table, if TrainControl::return_contexts was set.
+  Matrix<float> context_vectors;
+  std::size_t warm_nodes = 0;  ///< These two counts are the same as in Progress.
   std::size_t dropped_nodes = 0;
 };
 
@@ -85,21 +94,31 @@ class CheckpointError : public OutputError {
   CheckpointError(const OutputError& cause, TrainedModel model)
       : OutputError(cause), model_(std::make_shared<TrainedModel>(std::move(model))) {}
 
-  /// The caller may move from it.
+  /// Returns the finished model. The caller may move from it.
   TrainedModel& model() const { return *model_; }
 
  private:
   std::shared_ptr<TrainedModel> model_;  // An exception must be copyable, and a model is not.
 };
 
-/// Waits. The same graph and options give the same bytes on the same kind of processor, at any
-/// thread count. For a GPU that means one generation, since tensor cores sum differently.
-/// Throws TrainingError if training diverges or collapses, OutOfMemory at once if it
-/// cannot fit, and CheckpointError<Model> if the last save fails.
+/// Trains a skip-gram model, and returns a vector for each node. Waits.
+///
+/// The same graph and options give the same bytes on the same kind of processor, at any thread
+/// count. GPUs are of the same kind only within a generation, because their tensor cores sum in
+/// different orders.
+///
+/// Throws TrainingError if training diverges or collapses, and CheckpointError<Model> if the final
+/// save fails. A job that cannot fit throws OutOfMemory before it starts.
+///
+///     advgpu::Context context;
+///     auto graph = advgpu::read_graph("edges.tsv");
+///     auto model = advgpu::train(context, graph, advgpu::SkipGramOptions{.dim = 64});
+///     std::span<const float> first_vector = model.vectors.row(0);
 ADVGPU_API Model train(Context& context, const Graph& graph, const SkipGramOptions& options = {},
                        const TrainControl& control = {});
 
-/// Checks the view once, where it lies. A graph on the GPU never leaves it.
+/// Trains on CSR arrays of your own, after checking that they follow CsrView's rules. A graph in
+/// GPU memory is checked and used there, without a copy to the host.
 ADVGPU_API Model train(Context& context, const CsrView& graph, const SkipGramOptions& options = {},
                        const TrainControl& control = {});
 

@@ -17,22 +17,29 @@ namespace advgpu {
 
 enum class VectorFormat { word2vec_text, word2vec_binary, tsv, csv, npy, npz };
 
-/// The files of names that go with a .npy file: the one beside it, and if the path is a symbolic
-/// link, any other that lies beside its target.
+/// Returns the paths of the files of names that go with a .npy file. One is beside `array`. If
+/// `array` is a symbolic link, there may be another beside its target.
 ADVGPU_API std::vector<std::filesystem::path> names_files(const std::filesystem::path& array);
 
-/// Make it before training, so that nothing it can foresee goes wrong afterwards.
+/// Writes named vectors to a file. Construct it before training, so that a bad path or a name that
+/// the format cannot hold is found before the work is done.
+///
+///     advgpu::VectorWriter writer("vectors.txt", graph.names());
+///     auto model = advgpu::train(context, graph);
+///     writer.write(model.vectors.view());
 class ADVGPU_API VectorWriter {
  public:
-  /// Throws InputError if the ending is unknown or the format cannot hold some
-  /// name, and OutputError if the place cannot be written. A device or a pipe gets word2vec text.
+  /// Throws InputError if the ending is unknown or the format cannot hold one of the names, and
+  /// OutputError if the path cannot be written. A device or a pipe gets word2vec text.
   VectorWriter(const std::filesystem::path& path, Names names);
 
-  /// In a table, a name that is a formula gets an apostrophe, as table_cells.hpp describes.
+  /// Whether the file is a .tsv or .csv table. In those, a name that a spreadsheet would run as a
+  /// formula gets an apostrophe, as table_cells.hpp describes.
   bool is_table() const { return format_ == VectorFormat::tsv || format_ == VectorFormat::csv; }
 
-  /// Writes and commits one finite row of host memory for each name. Call it once. Reading the file
-  /// back gives the same floats.
+  /// Writes the vectors and commits the file, so call it only once. `vectors` is an N × d view of
+  /// finite values in host memory, with a row for each name. Reading the file back gives the same
+  /// floats.
   void write(MatrixView<const float> vectors, unsigned threads = 0);
 
  private:
@@ -46,8 +53,9 @@ struct NamedVectors {
   Matrix<float> vectors;
 };
 
-/// Reads any of the formats above, gzipped or not, in the file's order; "-" is standard input.
-/// Throws InputError for a cut file, a repeated name or a value that is not finite.
+/// Reads any of the formats above, gzipped or not, and keeps the file's order of rows. The path "-"
+/// is standard input. Throws InputError for a truncated file, a repeated name or a value that is
+/// not finite.
 ADVGPU_API NamedVectors read_vectors(const std::filesystem::path& path,
                                      const TableOptions& options = {});
 

@@ -9,8 +9,9 @@
 
 namespace advgpu {
 
-/// Writes one walk a line, by name. Names go between spaces, as word2vec tools expect, unless the
-/// path ends in .tsv or .csv; those write each name as append_cell() does.
+/// Writes one walk on each line, as the names of its nodes. Spaces separate the names, as word2vec
+/// tools expect. If the path ends in .tsv or .csv, tabs or commas do, and append_cell() quotes
+/// them.
 class ADVGPU_API WalkWriter {
  public:
   /// Copies the names. Throws InputError if the format cannot hold one of them.
@@ -18,7 +19,8 @@ class ADVGPU_API WalkWriter {
 
   bool is_table() const { return separator_ != ' '; }
 
-  /// Takes host memory. A walk ends at its first kNoNode.
+  /// Appends walks to the file. `walks` is a view of host memory with one walk in each row, which
+  /// ends at its first kNoNode.
   void write(MatrixView<const NodeId> walks, unsigned threads = 0);
   void commit() { file_.commit(); }
 

@@ -13,9 +13,13 @@ inline constexpr std::uint32_t kMaxWalkLength = 1 << 16;
 
 /// How a walk chooses its next node. By default that is by the edges' weights alone.
 struct WalkLaw {
-  float p = 1;        ///< node2vec: going back has 1/p times its weight.
-  float q = 1;        ///< node2vec: a node that is not the previous one's neighbour has 1/q times.
-  bool plus = false;  ///< node2vec+, which takes a light edge for a partial neighbour.
+  /// node2vec's p: the weight of the edge back to the previous node is divided by it.
+  float p = 1;
+  /// node2vec's q: the weight of an edge is divided by it, unless the edge leads to the previous
+  /// node or to a neighbour of that node.
+  float q = 1;
+  /// Uses node2vec+, in which a light edge makes two nodes only partly neighbours.
+  bool plus = false;
   float restart = 0;  ///< The chance at each step of going back to the start.
 
   bool operator==(const WalkLaw&) const = default;
@@ -26,11 +30,17 @@ struct WalkOptions {
   WalkLaw law;
   std::uint64_t seed = 1;
   std::uint32_t epoch = 0;
-  std::uint64_t first_walk = 0;  ///< The number of the output's first row.
+  std::uint64_t first_walk = 0;  ///< The number of the walk that goes in the output's first row.
 };
 
-/// Fills each row of `walks` with one walk, and with kNoNode after a dead end. `starts` is one
-/// column with a node for each row; without it, walk number i starts at node i modulo N. Waits.
+/// Draws W random walks of L nodes each. Either view may be of host or device memory. Waits.
+///
+///   walks   out  W × L  One walk in each row. After a dead end, the rest of the row is kNoNode.
+///   starts  in   W × 1  Optional. Without it, walk i starts at node i modulo the node count.
+///
+///     const advgpu::PreparedGraph prepared(context, graph);
+///     advgpu::Matrix<advgpu::NodeId> walks(graph.node_count(), 80);
+///     advgpu::random_walks(context, {.law = {.p = 1, .q = 0.5F}}, prepared, walks.view());
 ADVGPU_API void random_walks(Context& context, const WalkOptions& options,
                              const PreparedGraph& graph, MatrixView<NodeId> walks,
                              MatrixView<const NodeId> starts = {});

@@ -9,16 +9,18 @@
 
 namespace advgpu {
 
-/// An earlier result to train on from. Each matrix that is not empty has a row for each name.
+/// An earlier result from which training can start. Each matrix is empty, or has a row for each
+/// name.
 struct WarmStart {
   Names names;
-  Matrix<float> vectors;  ///< As training returned them, or from any other skip-gram program.
-  /// The tables as they were trained, if a model file kept them. Give both or neither.
+  /// The vectors that train() returned, or those of any other skip-gram program.
+  Matrix<float> vectors;
+  /// The target and context tables, as a model file keeps them. Give both or neither.
   Matrix<float> targets;
   Matrix<float> contexts;
 };
 
-/// Reads a skip-gram model file, or whatever read_vectors() does.
+/// Reads a skip-gram model file, or any file that read_vectors() can read.
 ADVGPU_API WarmStart read_warm_start(const std::filesystem::path& path,
                                      const TableOptions& options = {});
 

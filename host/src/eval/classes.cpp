@@ -19,7 +19,8 @@
 namespace advgpu {
 namespace {
 
-/// Progress counts products of a point and a class's weights. A fit takes about so many a point.
+/// Progress is counted in products of a point with a class's weights. A fit takes about this many
+/// for each point.
 constexpr std::uint64_t kProductsOfAFit = 64;
 
 /// The labelled nodes, numbered from 0.

@@ -142,7 +142,7 @@ class LloydSteps {
     for (Index at = 0; at < points_.rows(); at += 16) __builtin_prefetch(&points_(at, i));
   }
 
-  /// Also renews the point's lead.
+  /// Returns the point's nearest centre, and updates its entry in `lead_`.
   std::uint32_t find_nearest(Index i) {
     measure_to_centres(&points_(0, i), centres_.data(), centres_.cols(), points_.rows(),
                        squared_.data());

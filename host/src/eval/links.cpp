@@ -35,7 +35,7 @@ void check_link_examples(const LinkExamples& examples, std::size_t nodes, std::s
 /// The weights of the Hadamard product's entries. The intercept changes no ranking, so it is cut.
 Eigen::VectorXd fit_link_weights(const Points& points, const LinkExamples& examples,
                                  TaskMeter& meter) {
-  // An edge list keeps a node that has no edges by a self-loop, which is no example of a link.
+  // An edge list writes a node without edges as a self-loop, which is not an example of a link.
   std::vector<Edge> pairs;
   const auto append = [&](std::span<const Edge> list) {
     const auto is_link = [](Edge pair) {
@@ -65,7 +65,7 @@ struct RankedPairs {
   std::vector<double> scores;
   std::size_t without_vector = 0;
 
-  /// A pair without a vector scores 0, and it is all the same which of the zeros go.
+  /// A pair without a vector scores 0, so it does not matter which of the zeros are dropped.
   void drop_those_without_vector() {
     const auto zeros = std::ranges::lower_bound(scores, 0.0, std::greater());
     scores.erase(zeros, zeros + static_cast<std::ptrdiff_t>(without_vector));

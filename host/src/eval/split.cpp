@@ -109,7 +109,8 @@ HeldOutEdges edges_of_pairs(std::span<const JoinedPair> pairs, bool weighted) {
 
 std::vector<Edge> draw_non_edges(const Graph& graph, const NonEdgeEnds& ends, std::uint64_t count,
                                  const SplitOptions& options) {
-  // Rejection is slow only where most pairs are edges, and there it costs about the graph's size.
+  // Rejection sampling is slow only if most pairs are edges, and even then its cost is about
+  // proportional to the graph's size.
   const auto draw = [&](std::uint32_t, std::uint32_t, kernels::RandomStream& random) {
     const auto one_of = [&](const std::vector<NodeId>& side) {
       return side.empty() ? static_cast<NodeId>(random.below(graph.node_count()))
@@ -128,7 +129,7 @@ std::vector<Edge> draw_non_edges(const Graph& graph, const NonEdgeEnds& ends, st
                              draw);
 }
 
-/// Rounded, but zero only if a factor is.
+/// Returns factor times count, rounded, but at least 1 unless one of the two is zero.
 std::size_t scaled_count(double factor, std::size_t count) {
   if (factor == 0 || count == 0) return 0;
   return std::max<std::size_t>(1, std::llround(factor * static_cast<double>(count)));

@@ -106,7 +106,7 @@ class SvmSolver {
     return solution.cast<float>();
   }
 
-  /// A backtracking line search. False once rounding leaves nothing to gain.
+  /// A backtracking line search. Returns false once rounding leaves nothing to gain.
   bool descend(const Eigen::VectorXf& direction, const Eigen::VectorXd& gradient,
                Eigen::VectorXd& weights, Eigen::ArrayXd& slack) const {
     Eigen::ArrayXd gain(slack.size());

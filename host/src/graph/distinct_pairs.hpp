@@ -1,7 +1,8 @@
 // Draws pairs of nodes without repeats, in parallel and in linear time.
 //
-// Every position of the result draws a pair. Where positions agree the lowest keeps the pair, and
-// the others draw again in the next round. So the result does not depend on the threads' timing.
+// A pair is drawn for every position of the result. If several positions get the same pair, the
+// lowest keeps it, and the others draw again in the next round. So the result does not depend on
+// the threads' timing.
 #pragma once
 
 #include <fmt/format.h>
@@ -37,7 +38,8 @@ class PairOwners {
 
   void prefetch(std::uint32_t position) const { __builtin_prefetch(&slots_[home(key(position))]); }
 
-  /// Returns the position that is left without a pair: this one, the earlier owner, or kNobody.
+  /// Claims the pair at `position`. Returns the position that must draw again, which is this one or
+  /// the pair's earlier owner, or kNobody if the pair is new.
   std::uint32_t claim(std::uint32_t position) {
     const std::uint64_t wanted = key(position);
     for (std::size_t at = home(wanted);; at = at + 1 == slots_.size() ? 0 : at + 1) {

@@ -25,7 +25,7 @@ struct IntegerWord {
 
 namespace {
 
-/// The clone has an instruction for counting bits.
+/// The AVX2 clone of this function can count bits in one instruction.
 ADVGPU_VECTOR_CLONES void replace_tokens(std::span<Edge> edges, const IntegerWord* words,
                                          const NodeId* named) {
   const auto node = [=](NodeId token) -> NodeId {
@@ -66,8 +66,9 @@ EdgeRun EdgeRun::numbered(NodeId first, std::size_t count, std::size_t expected_
   return run;
 }
 
-/// First gives the nodes numbers that all runs share: the small integers in order, then the other
-/// names. If there are such names, it then renumbers.
+/// Joins the runs of a file. It first numbers the nodes alike in all runs: the small integers in
+/// order, and then the other names. If there are other names, it then renumbers into the final
+/// order.
 class RunJoiner {
  public:
   RunJoiner(std::vector<EdgeRun> runs, int threads)

@@ -23,8 +23,9 @@ struct EdgeRecords {
   std::uint64_t empty_rows = 0;  ///< The rows that were left out for having neither node.
 };
 
-/// The edges in one run of a file. Until join(), a node is a token: its own value if its name is
-/// a small integer, which needs no hashing, or else its number among this run's names.
+/// The edges in one run, which is the stretch of a file that one thread reads. Until join(), a
+/// token stands for each node. If the node's name is a small integer, the token is that integer,
+/// which needs no hashing. Otherwise it is the name's number among this run's names.
 class EdgeRun {
  public:
   static constexpr NodeId kNamed = 0x80000000;  ///< Marks a token that is no integer.

@@ -5,7 +5,7 @@
 
 namespace advgpu {
 
-/// A name that is a number: its digits, and where they end.
+/// The bytes that a numeric name takes in Names: its digits, and the offset of their end.
 inline constexpr std::uint64_t kNumberedNameBytes = 16;
 
 /// What Graph's constructor allocates.

@@ -20,7 +20,8 @@ using kernels::RandomStream;
 
 constexpr std::size_t kGeneratedEdgesATask = 1 << 14;
 
-/// The epochs of the generators' streams. Edges take one for each round, so they come last.
+/// The epoch in the key of each random stream. Drawing edges uses one epoch for each round, so
+/// `edges` must come last.
 enum class GeneratorDraw : std::uint32_t { ids, weights, edges };
 
 kernels::StreamKey generator_key(std::uint64_t seed, GeneratorDraw draw) {
@@ -40,8 +41,8 @@ std::vector<NodeId> scramble_ids(std::vector<Edge>& edges, std::size_t nodes, st
   return ids;
 }
 
-/// Edge i starts from node i, so that no node is left out. If that edge is a repeat, then its
-/// twin already touches the node, and later rounds are free.
+/// In the first round, edge i starts from node i, so that no node is left without an edge. If that
+/// edge is a repeat, its twin already touches the node, so later rounds may start anywhere.
 bool starts_from_own_node(std::uint32_t position, std::uint32_t round, std::size_t nodes) {
   return round == 0 && position < nodes;
 }
@@ -82,7 +83,7 @@ void require_room_for_edges(std::uint64_t edges, std::uint64_t room, std::string
 
 void require_memory_to_generate(std::uint64_t nodes, std::uint64_t edges, bool weighted,
                                 bool directed) {
-  if (edges >= PairOwners::kNobody) return;  // That has a message of its own.
+  if (edges >= PairOwners::kNobody) return;  // That case is refused elsewhere.
   require_host_memory(nodes * kNumberedNameBytes + edges * (sizeof(Edge) + (weighted ? 4 : 0)) +
                           graph_building_bytes(nodes, edges, weighted, directed),
                       fmt::format("a graph of {} nodes and {} edges", nodes, edges));

@@ -124,7 +124,7 @@ class CsrBuilder {
     const NodeId row_mask = (1U << row_bits_) - 1;
     for_each_arc([=, rows = rows_.get(), ends = neighbors.data(), values = weights.data()](
                      std::size_t place, NodeId row, NodeId neighbor, float weight) {
-      // There are too many streams for the processor to see where each goes next.
+      // The processor cannot predict writes to so many buckets, so they are prefetched.
       const std::size_t ahead = std::min(place + 16, arcs);
       __builtin_prefetch(rows + ahead, 1);
       __builtin_prefetch(ends + ahead, 1);

@@ -10,8 +10,8 @@
 
 namespace advgpu {
 
-/// A hint for a large block that is still untouched. Faulting in and walking small pages took a
-/// third of the time to read a graph.
+/// Asks Linux to back a large, still untouched block with huge pages. With small pages, page faults
+/// and page-table walks take a third of the time to read a graph.
 inline void prefer_huge_pages(void* block, std::size_t bytes) {
   constexpr std::size_t kPage = 1 << 12;
   constexpr std::size_t kWorthwhile = 1 << 22;
@@ -20,7 +20,7 @@ inline void prefer_huge_pages(void* block, std::size_t bytes) {
   madvise(static_cast<char*>(block) - lead, bytes + lead, MADV_HUGEPAGE);
 }
 
-/// For a vector or a string.
+/// This form takes a vector or a string.
 template <typename Values>
 void reserve_huge(Values& values, std::size_t count) {
   if (count <= values.capacity()) return;
@@ -31,7 +31,7 @@ void reserve_huge(Values& values, std::size_t count) {
   values.swap(larger);
 }
 
-/// Like resize. Most of its time is the kernel's clearing of pages, which the threads share.
+/// Resizes, but shares among the threads the clearing of new pages, which is most of the time.
 template <typename T>
 void resize_huge(std::vector<T>& values, std::size_t count, [[maybe_unused]] int threads) {
   reserve_huge(values, count);

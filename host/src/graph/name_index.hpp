@@ -47,8 +47,8 @@ class NameIndex {
   std::vector<Slot> slots_ = std::vector<Slot>(16);
 };
 
-/// The node of this name, or kNoNode. Among the nodes of a bipartite graph, a name without a side
-/// is sought on `side`, or else on both.
+/// Returns the node with this name, or kNoNode. In a bipartite graph, a name that lacks its "left:"
+/// or "right:" is looked up on `side`, or on both sides if `side` is unset.
 NodeId find_node(const NameIndex& index, std::string_view name, std::optional<Side> side = {});
 
 /// The nodes by the value of their names, if those are all integers.
@@ -57,7 +57,7 @@ std::optional<std::vector<NodeId>> numeric_order(const Names& names);
 /// Puts the names in this order, and returns the new number of each.
 std::vector<NodeId> reorder_names(Names& names, const std::vector<NodeId>& order);
 
-/// The same for their numeric order. Other names stay as they are.
+/// Does the same with the numeric order, if all the names are integers. Otherwise none moves.
 std::vector<NodeId> sort_integer_names(Names& names);
 
 }  // namespace advgpu

@@ -25,7 +25,7 @@ Names Names::numbered(std::size_t count) {
 void Names::push_back(std::string_view name) {
   if (ends_.size() == ends_.capacity()) reserve_huge(ends_, 2 * ends_.size());
   if (const std::size_t size = text_.size() + name.size(); size > text_.capacity()) {
-    const std::string kept(name);  // It may lie in the block that goes.
+    const std::string kept(name);  // `name` may point into the block that is freed.
     reserve_huge(text_, 2 * size);
     text_ += kept;
   } else {

@@ -53,11 +53,12 @@ class RowSorter {
 
   std::span<Arc> by_rank(std::span<const Arc> arcs, std::span<Arc> sorted) {
     const std::size_t count = arcs.size();
-    // Where there is room, a key's place goes below it, and then there are no ties.
+    // If the keys leave room, each key's position goes in its low bits, so that no two keys tie.
     const bool distinct = largest_key_ >> 24 == 0;
     for (std::uint32_t at = 0; at < count; ++at) {
       const std::uint32_t bits = distinct ? key(arcs[at]) << 8 | at : key(arcs[at]);
-      keys_[at] = static_cast<std::int32_t>(bits ^ 0x80000000);  // x86 compares only with signs.
+      // x86 has only signed comparisons.
+      keys_[at] = static_cast<std::int32_t>(bits ^ 0x80000000);
     }
     rank_keys(keys_.data(), count, ranks_.data());
     if (!distinct) {

@@ -26,8 +26,9 @@ constexpr Words kRoleWords =
     "cited citing ego alter winner loser sender receiver recipient orig dest begin end dep arr "
     "home away bait prey link cites related similar boss trusted";
 
-/// Words that tell an edge's two ends apart, alone or at either end of a name such as "FromNodeId"
-/// or "protein_1". The first kStrongEnds are never nodes, and the last kCountingEnds need a stem.
+/// Pairs of words that tell an edge's two ends apart. They may stand alone, or at either end of a
+/// name such as "FromNodeId" or "protein_1". The first kStrongEnds pairs are never the names of
+/// nodes. The last kCountingEnds pairs count only when they are joined to another word.
 // clang-format off
 constexpr auto kEndWords = std::to_array<std::pair<Words, Words>>(
     {{"source", "target destination dest cible"}, {"src", "dst dest tgt trg"}, {"from", "to"},

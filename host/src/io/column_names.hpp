@@ -14,7 +14,8 @@ namespace advgpu {
 
 using ColumnKeys = std::span<const std::string>;
 
-/// How much a row looks like a header. Weak names could also be nodes, and `data` is known to be.
+/// How much a row looks like a header. `weak` names could also be the names of nodes, and a `data`
+/// row is known not to be a header.
 enum class HeaderSign { data, none, weak, strong };
 
 std::string column_key(std::string_view name);

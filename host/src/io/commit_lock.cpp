@@ -45,7 +45,7 @@ bool still_leads_to(const std::filesystem::path& path, const Descriptor& file) {
 
 CommitLock::CommitLock(const std::filesystem::path& first) : path_(lock_path(first)) {
   constexpr mode_t kAnyWriter = 0666;
-  // The holder removes the file, so whoever has waited for it must lock the next one.
+  // The holder removes the lock file as it releases it, so a waiter must then lock a new one.
   do {
     file_ = Descriptor(open(path_.c_str(), O_CREAT | O_RDWR | O_NOFOLLOW | O_CLOEXEC, kAnyWriter));
     if (file_.get() < 0) file_ = Descriptor(open(path_.c_str(), O_RDONLY | O_NOFOLLOW | O_CLOEXEC));
@@ -62,13 +62,14 @@ void read_with_its_names(const std::filesystem::path& path, const std::function<
   if (strcasecmp(path.extension().c_str(), ".npy") != 0) return read();
   constexpr int kAttempts = 100;
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
-    // An open file's number goes to no other file.
+    // While the file is held open, no other file can be given its inode number.
     const Descriptor array(open(path.c_str(), O_PATH | O_CLOEXEC));
     try {
       read();
       if (still_leads_to(path, array)) return;
     } catch (const InputError&) {
-      // A writer may have set the array aside. A lock that a killed one left never makes us wait.
+      // The array may be missing because a writer has set it aside, so wait for that writer. A lock
+      // file that a killed writer left behind causes no wait.
       const Descriptor lock(open(lock_path(path).c_str(), O_RDONLY | O_CLOEXEC));
       const bool writing = lock.get() >= 0 && attempt + 1 < kAttempts;
       if (writing && take_lock(lock, LOCK_SH)) flock(lock.get(), LOCK_UN);

@@ -1,5 +1,5 @@
-// Some first rows look like an edge and may be a header. Only the whole graph shows which of them
-// leave the question open.
+// A first row may look like an edge and yet be a header. Only the whole graph shows whether such a
+// row is really in doubt.
 #pragma once
 
 #include <span>
@@ -14,7 +14,7 @@ enum class FirstRow { edge, column_names, counts };
 
 FirstRow doubt_first_row(const Table& table, const EdgeColumns& columns);
 
-/// Why the first edge may be none, or an empty string if it is one.
+/// Returns a message that says why the first row may not be an edge, or "" if it surely is one.
 std::string first_row_question(FirstRow doubt, const Names& names, std::span<const Edge> edges);
 
 }  // namespace advgpu

@@ -33,13 +33,14 @@ struct GraphReading {
 
   bool bipartite() const { return options.bipartite == true; }
 
-  /// A run for `bytes` of the file's text, all of which has about `edges`.
+  /// Makes a run for `bytes` of the file's text, given that the whole file has about `edges` edges.
   EdgeRun make_run(std::size_t bytes, std::uint64_t edges) const;
   /// The share of `edges` to reserve for such a run.
   std::size_t expected_edges(std::size_t bytes, std::uint64_t edges) const;
   /// Throws OutOfMemory if the records and their graph would not fit.
   void require_memory_for(std::uint64_t nodes, std::uint64_t edges, bool weighted) const;
-  /// A weight, if they are wanted. A negative one is refused, or is 0 if `min_weight` drops it.
+  /// Reads a weight, or returns nothing if weights are ignored. A negative weight is refused,
+  /// unless `min_weight` is set, which makes it 0.
   std::optional<float> read_weight(const FloatReader& floats, const Row& row,
                                    std::string_view text) const;
   /// Notes a matrix's shape. Refuses one that is too large for its entries, or neither square nor

@@ -13,7 +13,8 @@
 
 namespace advgpu {
 
-/// Thrown in place of a fault beyond the part of a file that is in memory.
+/// Thrown when a fault is found in a part of a file that is not held in memory. InputFile::stream()
+/// then reads the whole file, so that the message can give the line.
 struct NeedsWholeFile {};
 
 /// A file in memory, inflated if it was gzipped. Line feeds follow its last byte, so a scan for the
@@ -46,7 +47,7 @@ class InputFile {
   bool partial() const { return disk_size_ != 0; }
   /// The bytes from `position` to the file's end, held or not.
   std::uint64_t size_from(const char* position) const;
-  /// From samples all along the file.
+  /// Estimates the number of lines from samples taken all along the file.
   std::uint64_t estimate_lines() const;
 
   struct Range {

@@ -20,7 +20,7 @@ class NpyArray {
  public:
   /// `file` is borrowed, for messages.
   NpyArray(const InputFile& file, std::string bytes);
-  /// The whole file, where it lies.
+  /// Reads a file that is one array, without copying its bytes.
   explicit NpyArray(const InputFile& file);
   NpyArray(const NpyArray&) = delete;
   NpyArray& operator=(const NpyArray&) = delete;
@@ -29,9 +29,9 @@ class NpyArray {
   std::size_t size() const { return size_; }
 
   double real(std::size_t position) const;
-  /// Fills `values` with the first of them.
+  /// Fills `values` with the array's first elements.
   void copy_to(std::span<float> values) const;
-  /// A negative one comes back too large for any array.
+  /// Reads an element as an index. A negative value comes back too large for any array.
   std::uint64_t index(std::size_t position) const;
   /// A string as UTF-8, or an integer's digits.
   std::string text(std::size_t position) const;

@@ -10,21 +10,21 @@
 
 namespace advgpu {
 
-/// With either decimal mark. NaN and infinity count.
+/// Whether the text is a number, with either decimal mark. NaN and infinity count as numbers.
 bool is_number(std::string_view text);
 
 /// Whether this is a whole number as programs write floats: 7.0, 7.000e+00 or 1e+05. Names such as
 /// 2310009E13 and 3.10 are not.
 bool is_whole_float(std::string_view text);
 
-/// From 1990 to 2039, in seconds or milliseconds.
+/// Whether the text is a Unix time from 1990 to 2039, in seconds or milliseconds.
 bool is_unix_time(std::string_view text);
 
-/// How programs write a gap or an error in a column of numbers.
+/// Whether the text is one that programs write for a gap or an error in a column of numbers.
 bool is_missing(std::string_view text);
 
-/// A field's text; or if it is an unquoted whole float, its digits, which are kept in `digits`.
-/// Refuses a float that may have lost some.
+/// Returns the id in a field. That is its text, except that an unquoted whole float such as 7.0
+/// becomes its digits, which `digits` stores. Refuses a float that may have lost digits.
 std::string_view id_text(const InputFile& file, const Row& row, std::size_t column,
                          std::string& digits);
 

@@ -42,8 +42,8 @@ fs::path hidden_name_beside(const fs::path& path) {
   return path.parent_path() / fmt::format(".advgpu-{:08x}{:08x}", entropy(), entropy());
 }
 
-/// Opens a file while the numbers of closed standard streams are taken, so that not even for an
-/// instant can another thread print into it.
+/// Opens a file while holding the descriptor numbers of any closed standard streams. Otherwise the
+/// file could get such a number for an instant, and another thread could print into it.
 Descriptor open_for_output(const fs::path& path, int flags, mode_t mode = 0) {
   std::vector<int> stand_ins;
   do {
@@ -128,7 +128,8 @@ class OutputFile::State {
     target_ = fs::absolute(target_);
     file_ = open_for_output(target_.parent_path(), O_TMPFILE | O_RDWR, mode());
     if (file_.get() < 0 || access(proc_link().c_str(), F_OK) != 0) {
-      // Without nameless files, prove the place now and take a name only when the bytes come.
+      // This file system has no nameless files. So test now that the folder can be written, and
+      // make the temporary file only when there are bytes to write.
       open_named();
       discard();
     }
@@ -227,7 +228,8 @@ class OutputFile::State {
 
   void publish() {
     if (earlier_) {
-      // Who may read the file stays as it was. If the group cannot stay, ours gains nothing.
+      // The new file keeps the earlier file's permissions. If it cannot keep that file's group, our
+      // own group is not given the other group's rights.
       const bool same_group = fchown(file_.get(), earlier_->st_uid, earlier_->st_gid) == 0 ||
                               fchown(file_.get(), -1, earlier_->st_gid) == 0;
       fchmod(file_.get(), same_group ? mode() : mode() & ~S_IRWXG);

@@ -21,8 +21,8 @@ inline std::uint64_t eight_bytes(const char* at) {
   return word;
 }
 
-/// Of a word with '0' taken from each byte. A carry out of one byte can only spoil those after it,
-/// and it is no digit itself.
+/// Counts the leading digits of a word from whose bytes '0' has been taken. A carry can come only
+/// from a byte that is not a digit, and spoils only the bytes after it.
 inline int leading_digits(std::uint64_t word) {
   return std::countr_zero(((word + 0x76 * kEachByte) | word) & 0x80 * kEachByte) / 8;
 }

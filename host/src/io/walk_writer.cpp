@@ -44,7 +44,7 @@ void WalkWriter::write(MatrixView<const NodeId> walks, unsigned threads) {
   if (walks.memory != Memory::host) throw InputError("copy the walks to the host to write them");
   write_rows(file_, walks.rows, 8 * walks.columns + 1, resolve_threads(threads),
              [&](std::string& text, std::size_t row) {
-               // A pass of its own lets the cache misses overlap.
+               // Looking the names up in a separate pass lets the cache misses overlap.
                for (const NodeId node : walks.row(row)) {
                  if (node < fields_.size()) __builtin_prefetch(fields_[node].data());
                }

@@ -23,7 +23,7 @@ void write_neighbors(OutputFile& file, const Names& names, const Neighbors& foun
                                    excerpt(names[node])));
     }
   };
-  // All of them first, since a pipe cannot take back what it was given.
+  // Check every node before writing any, since a pipe cannot take back what it was given.
   for (std::size_t i = 0; i < found.nodes.values().size(); ++i) {
     if (found.nodes.values()[i] == kNoNode) continue;
     check_name(found.queries[i / k]);

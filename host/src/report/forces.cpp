@@ -24,9 +24,9 @@ constexpr float kAffinityDecay = 1.5F;
 constexpr float kMomentum = 0.9F;
 constexpr float kScaleMemory = 0.99F;
 
-/// Of all points together, beside springs that sum to about 1. More would close the gaps between
-/// clusters, and less would shrink each to a dot. It is weak at first, so that a cluster's parts
-/// can pass through others and meet.
+/// Returns the total repulsion of all points, on a scale where a point's springs sum to about 1.
+/// More would close the gaps between clusters, and less would shrink each cluster to a dot. It is
+/// weak at first, so that the parts of a cluster can pass through other clusters and meet.
 float repulsion_at(float done, std::size_t count) {
   const float full = std::clamp(static_cast<float>(count) / 25, 40.0F, 150.0F);
   return full * std::pow(30.0F, std::min(0.0F, 2 * done - 1));
@@ -68,7 +68,8 @@ class Springs {
   }
 
  private:
-  /// They sum to 1, and decay on the point's own scale, so that sparse regions hold together too.
+  /// Returns the strengths of one point's springs, which sum to 1. They fall with distance relative
+  /// to the point's own neighbours, so that sparse regions hold together too.
   static std::vector<float> affinities(std::span<const float> distances) {
     std::vector<float> shares(distances.begin(), distances.end());
     for (float& share : shares) share -= distances.front();
@@ -89,8 +90,8 @@ struct PlaneVector {
   float y = 0;
 };
 
-/// In a random order, so that a run of them is a random sample. The first are repeated at the end,
-/// so that a run may start anywhere.
+/// The points' positions in a random order, so that any consecutive stretch is a random sample. The
+/// first few are repeated at the end, so that a stretch may start anywhere.
 struct Positions {
   std::vector<float> x;
   std::vector<float> y;

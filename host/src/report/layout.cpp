@@ -92,7 +92,8 @@ void place_beside(std::span<const NodeId> anchors, const Matrix<float>& points,
 void place_strays(Context& context, MatrixView<const float> vectors, Metric metric,
                   std::span<const NodeId> anchors, std::span<const NodeId> strays,
                   Matrix<float>& points) {
-  // The search takes its queries from its own table, so a batch of them rides behind the anchors.
+  // The search takes its queries from the table that it searches, so each batch of strays is
+  // appended to the anchors.
   const std::size_t batch = std::min(strays.size(), std::max<std::size_t>(anchors.size() / 8, 256));
   const std::size_t k = std::min<std::size_t>(anchors.size(), 5);
   Matrix<float> table(anchors.size() + batch, vectors.columns);

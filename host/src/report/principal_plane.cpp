@@ -24,7 +24,7 @@ Matrix<float> principal_plane(MatrixView<const float> rows, bool unit, std::uint
   const Eigen::VectorXd mean = fitted.rowwise().mean();
   fitted.colwise() -= mean;
 
-  // Only products with a vector, which Eigen never spreads over threads.
+  // This uses only matrix-vector products, because Eigen never spreads those over threads.
   kernels::RandomStream random = layout_stream(seed, LayoutDraw::axes);
   Eigen::VectorXd axes[2];
   for (Eigen::VectorXd& axis : axes) {

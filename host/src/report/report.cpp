@@ -20,7 +20,7 @@ using PageData = nlohmann::json;
 constexpr std::string_view kDataMark = "{{data}}";
 constexpr std::size_t kListedNeighbors = 10;
 
-/// A float's exact value would take up to 17 digits of the page.
+/// Rounds a value for the page, where a float's exact value would take up to 17 digits.
 double to_digits(double value, int digits) {
   if (value == 0 || !std::isfinite(value)) return value;
   const double scale = std::pow(10, digits - 1 - std::floor(std::log10(std::abs(value))));

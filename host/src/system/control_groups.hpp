@@ -9,7 +9,7 @@
 
 namespace advgpu {
 
-/// The number that follows `key` in a file of the kernel's, or that begins it.
+/// Reads a number from a file in /proc or /sys: the one after `key`, or without a key, the first.
 std::optional<std::uint64_t> kernel_figure(const std::filesystem::path& path,
                                            std::string_view key = {});
 

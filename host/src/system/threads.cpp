@@ -34,7 +34,7 @@ int resolve_threads(unsigned requested) {
   constexpr unsigned kMostThreads = 4096;
   if (requested != 0) return static_cast<int>(std::min(requested, kMostThreads));
   static const std::uint64_t limit =
-      default_thread_limit();  // Its files cost more than a small job.
+      default_thread_limit();  // Reading its files takes longer than a small job.
   return std::min(static_cast<int>(limit), processors_in_affinity_mask());
 }
 
