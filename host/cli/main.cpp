@@ -9,6 +9,7 @@
 #include "advgpu/errors.hpp"
 #include "commands.hpp"
 #include "file_clashes.hpp"
+#include "spelling.hpp"
 #include "standard_streams.hpp"
 
 namespace advgpu::cli {
@@ -60,7 +61,9 @@ int main(int argc, char** argv) {
     secure_standard_streams();
     return run(argc, argv);
   } catch (const advgpu::InputError& error) {
-    return fail(error.what(), kBadInput);
+    return fail(error.message(as_flag).c_str(), kBadInput);
+  } catch (const advgpu::Error& error) {
+    return fail(error.message(as_flag).c_str(), kOtherFault);
   } catch (const std::bad_alloc&) {
     return fail("out of host memory", kOtherFault);
   } catch (const std::system_error& error) {

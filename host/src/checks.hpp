@@ -11,12 +11,13 @@
 
 namespace advgpu {
 
-/// A value that is NaN counts as out of range.
+/// A `name` of one word is an option's, and any other describes the value. NaN is in no range.
 template <typename T>
 void require_range(std::string_view name, T value, std::type_identity_t<T> low,
                    std::type_identity_t<T> high) {
   if (value >= low && value <= high) return;
-  throw OptionError(fmt::format("{} must be from {} to {}, not {}", name, low, high, value));
+  const std::string subject = name.find(' ') == name.npos ? mention(name) : std::string(name);
+  throw OptionError(fmt::format("{} must be from {} to {}, not {}", subject, low, high, value));
 }
 
 template <typename T>

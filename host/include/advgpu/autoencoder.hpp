@@ -21,65 +21,67 @@
 
 namespace advgpu {
 
-/// With a "v" the encoder is variational. With "rwr" restart walks add a skip-gram loss.
+/// The vgae models have a variational encoder. The rwr models add a skip-gram loss over random
+/// walks with restart.
 enum class Autoencoder { gae, vgae, rwr_gae, rwr_vgae };
 
 /// `exact` scores every pair of nodes, in time N^2 and memory N. `sampled` scores the edges, and
 /// five random partners for each node.
 enum class Decoder { exact, sampled };
 
-// The enumerators' names, in order.
+// The words for the enumerators, in their order, as JSON, the command and Python spell them.
 inline constexpr std::array<std::string_view, 4> kAutoencoderNames{"gae", "vgae", "rwr-gae",
                                                                    "rwr-vgae"};
 inline constexpr std::array<std::string_view, 2> kDecoderNames{"exact", "sampled"};
 
-/// The decoder is exact up to this many nodes, on every device, unless it is chosen.
+/// The default decoder is exact up to this many nodes, and sampled above, on every device.
 inline constexpr std::size_t kExactDecoderNodes = 8192;
 
-/// What is left unset follows from the model and the preset. Setting an option that they would
-/// ignore is an OptionError.
+/// An option that is left unset is chosen from the model and the preset. Setting an option that
+/// they would ignore is an OptionError. advgpu/option_table.hpp gives the ranges.
 struct AutoencoderOptions {
   Autoencoder model = Autoencoder::rwr_gae;
   Preset preset = Preset::standard;
-  std::optional<std::uint32_t> dim;
-  std::optional<std::uint32_t> hidden;  ///< The width of the paper's first layer.
+  std::optional<std::uint32_t> dim;     ///< The number of dimensions of a vector.
+  std::optional<std::uint32_t> hidden;  ///< The width of the paper preset's hidden layer.
   std::optional<std::uint32_t> epochs;  ///< An epoch is one step on the whole graph.
-  std::optional<float> rate;
-  std::optional<float> decay;         ///< Of the weights; added to their gradient.
-  std::optional<bool> unit_features;  ///< Scales each node's features to unit length first.
+  std::optional<float> rate;            ///< The learning rate in the first epoch.
+  std::optional<float> decay;           ///< L2 weight decay, which is added to the gradient.
+  std::optional<bool> unit_features;    ///< Scales each node's features to length 1 first.
   std::optional<Decoder> decoder;
-  std::optional<std::uint32_t> walks;   ///< In an epoch of the paper preset.
-  std::optional<std::uint32_t> length;  ///< Of a walk, in nodes.
-  std::optional<std::uint32_t> window;  ///< For the paper preset.
-  std::optional<float> restart;
-  std::optional<float> lambda;  ///< The weight of the walks' loss.
-  /// Whether a walk's contexts have a table of their own, or are the vectors themselves.
+  std::optional<std::uint32_t> walks;   ///< The number of walks in an epoch of the paper preset.
+  std::optional<std::uint32_t> length;  ///< The number of nodes in a walk.
+  /// In the paper preset, nodes up to this many steps apart in a walk make a pair.
+  std::optional<std::uint32_t> window;
+  std::optional<float> restart;  ///< The chance at each step that a walk goes back to its start.
+  std::optional<float> lambda;   ///< The weight of the walks' loss.
+  /// Whether each node has a second vector, for when it is the context in a walk's pair.
   std::optional<bool> context_table;
-  /// Stops after so many epochs with no better validation AUC, and goes back to the best epoch.
+  /// Stops after this many epochs with no better validation AUC, and keeps the best epoch.
   std::optional<std::uint32_t> patience;
   std::uint64_t seed = 1;
-  /// The rate goes in a straight line from `rate`, to reach this when the epochs end.
+  /// The learning rate moves in a straight line from `rate`, and reaches this when the epochs end.
   std::optional<float> final_rate;
-  std::optional<Weights> weights;  ///< Of the graph's edges.
+  std::optional<Weights> weights;  ///< How the graph's edge weights are used.
 
   bool operator==(const AutoencoderOptions&) const = default;
 };
 
-/// One JSON object, of the options that are set.
+/// Returns a JSON object with the options that are set.
 ADVGPU_API std::string autoencoder_json(const AutoencoderOptions& options);
 
-/// Borrowed until train() returns.
+/// The inputs other than the graph. They are borrowed until train() returns.
 struct AutoencoderData {
   FeatureView features;
   LinkExamples validation;  ///< Held-out pairs in host memory. None may be an edge of the graph.
 };
 
-/// The losses are those that the epoch's step went down. What does not apply is 0.
+/// One epoch's losses, measured before its step. A figure that the run does not have is 0.
 struct AutoencoderEpoch {
   float reconstruction = 0;
-  float walks = 0;           ///< Times lambda.
-  float divergence = 0;      ///< Kullback-Leibler.
-  float validation_auc = 0;  ///< In percent, after the step.
+  float walks = 0;           ///< The walks' loss, multiplied by lambda.
+  float divergence = 0;      ///< A variational encoder's Kullback-Leibler divergence.
+  float validation_auc = 0;  ///< It is in percent, and is measured after the step.
 
   float loss() const { return reconstruction + walks + divergence; }
   bool operator==(const AutoencoderEpoch&) const = default;
@@ -89,36 +91,38 @@ struct AutoencoderControl {
   /// Called on the caller's thread with the resolved options: before any training, and then every
   /// few epochs. If it returns false, train() saves the checkpoint, if any, and throws Cancelled.
   std::function<bool(const AutoencoderOptions&, const std::vector<AutoencoderEpoch>&)> progress;
-  /// If set, it gets the vectors, in host or device memory, and the model's stay empty.
+  /// If set, this view of host or device memory gets the vectors, and the model's stay empty.
   MatrixView<float> vectors;
 
-  /// These four are as in TrainControl. read_encoder() opens the file, if there were features.
+  /// TrainControl describes these four. If there were features, read_encoder() opens the file.
   std::filesystem::path checkpoint;
   std::uint32_t checkpoint_every = 0;
   bool resume = false;
   std::function<void(const OutputError&)> save_failed;
 };
 
-/// What turns features and edges into vectors.
+/// The trained weights, which turn a graph and its features into vectors.
 struct Encoder {
   /// One matrix with a row for each feature, or the paper's two layers. Empty after training
   /// without features, since nothing then carries over to another graph.
   std::vector<Matrix<float>> weights;
   bool unit_features = false;
   Names feature_names;                       ///< Empty if the features' columns had none.
-  Weights edge_weights = Weights::as_given;  ///< How embed() takes a graph's, as training did.
+  Weights edge_weights = Weights::as_given;  ///< embed() uses edge weights as training did.
 };
 
 struct AutoencoderModel {
   Matrix<float> vectors;  ///< A row for each node. A link's score is the dot product of two.
   Encoder encoder;
-  AutoencoderOptions options;  ///< Resolved: training with them again gives the same bytes.
+  AutoencoderOptions options;  ///< They include the chosen defaults, so they repeat the run.
   std::vector<AutoencoderEpoch> history;
-  std::uint32_t epoch = 0;  ///< That the vectors are from, counted from 1.
+  std::uint32_t epoch = 0;  ///< The epoch that the vectors are from, counted from 1.
 };
 
-/// Waits. The same input gives the same bytes on the same kind of processor, at any thread count.
-/// For a GPU that means one generation, since tensor cores sum differently.
+/// Trains a model, and returns when it is done. The same input gives the same bytes on the same
+/// kind of processor, at any thread count. For GPUs, a kind is one generation, since their tensor
+/// cores sum differently.
+///
 /// Throws TrainingError if training diverges or collapses, and CheckpointError<AutoencoderModel>
 /// if the last save fails.
 ADVGPU_API AutoencoderModel train_autoencoder(Context& context, const PreparedGraph& graph,
@@ -126,37 +130,40 @@ ADVGPU_API AutoencoderModel train_autoencoder(Context& context, const PreparedGr
                                               const AutoencoderData& data = {},
                                               const AutoencoderControl& control = {});
 
-/// The same, for a Graph or a CsrView. It is a template so that bare braces mean SkipGramOptions.
+/// Calls train_autoencoder() for a Graph or a CsrView. It is a template so that options in bare
+/// braces still mean SkipGramOptions.
 template <typename GraphOrView, std::same_as<AutoencoderOptions> Options>
 AutoencoderModel train(Context& context, const GraphOrView& graph, const Options& options,
                        const AutoencoderData& data = {}, const AutoencoderControl& control = {}) {
   return train_autoencoder(context, PreparedGraph(context, graph), options, data, control);
 }
 
-/// Embeds any graph whose features have the columns that the encoder was trained on. Waits.
+/// Returns a vector for each node of any graph whose features have the columns that the encoder was
+/// trained on.
 ADVGPU_API Matrix<float> embed(Context& context, const Encoder& encoder, const PreparedGraph& graph,
                                const FeatureView& features);
 
-/// Writes a model file, whole or not at all.
+/// Writes a model file. If that fails, any earlier file at `path` stays as it was.
 ADVGPU_API void write_encoder(const std::filesystem::path& path, const Encoder& encoder);
 ADVGPU_API Encoder read_encoder(const std::filesystem::path& path);
 
-// The kernels, for a loop of your own. Each takes views of host or device memory, and waits. They
-// take the graph's weights as given.
+// The kernels below are for a training loop of your own. Each takes views of host or device memory,
+// and returns when its result is ready. They use the graph's weights as given.
 
 /// out = D^-1/2 (A + I) D^-1/2 * rows, where A's weights are divided by their mean. The matrix is
-/// symmetric, so the same call takes a gradient back. The two views must not overlap.
+/// symmetric, so the same call serves the backward pass. Both views have a row for each node and
+/// the same width, and they must not overlap.
 ADVGPU_API void propagate(Context& context, const PreparedGraph& graph,
                           MatrixView<const float> rows, MatrixView<float> out);
 
 struct DecoderOptions {
   Decoder decoder = Decoder::exact;
-  std::uint64_t seed = 1;  ///< With the epoch, it chooses the sampled decoder's partners.
+  std::uint64_t seed = 1;  ///< The seed and the epoch choose the sampled decoder's partners.
   std::uint32_t epoch = 0;
 };
 
-/// Returns the reconstruction loss, and adds its gradient to `gradient`, which must not overlap
-/// `vectors`.
+/// Returns the reconstruction loss, and adds its gradient to `gradient`, which has the shape of
+/// `vectors` (a row for each node) and must not overlap it.
 ADVGPU_API double decoder_loss(Context& context, const DecoderOptions& options,
                                const PreparedGraph& graph, MatrixView<const float> vectors,
                                MatrixView<float> gradient);

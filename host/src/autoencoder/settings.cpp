@@ -1,23 +1,23 @@
 #include "host/src/autoencoder/settings.hpp"
 
-#include <algorithm>
-#include <nlohmann/json.hpp>
+#include <fmt/format.h>
 
-#include "host/src/checks.hpp"
+#include <algorithm>
+
+#include "advgpu/option_table.hpp"
 #include "host/src/plans/weight_balance.hpp"
 
 namespace advgpu {
 namespace {
 
-/// `needs` is what would make an option apply, or null if it does.
+/// Gives an unset option its `usual` value. If the option does not apply to this run, `needs` says
+/// what is missing, and setting the option is an error. Otherwise `needs` is null.
 template <typename T>
 void settle_option(std::string_view name, std::optional<T>& option, const char* needs,
-                   std::optional<std::type_identity_t<T>> usual, std::type_identity_t<T> low,
-                   std::type_identity_t<T> high) {
+                   std::optional<std::type_identity_t<T>> usual) {
   if (needs != nullptr && option) {
-    throw OptionError(fmt::format("{} has no effect without {}", name, needs));
+    throw OptionError(fmt::format("{} has no effect without {}", mention(name), needs));
   }
-  require_range(name, option, low, high);
   if (needs == nullptr && !option) option = usual;
 }
 
@@ -37,13 +37,7 @@ AutoencoderOptions resolve(const AutoencoderOptions& options, const AutoencoderD
 }
 
 AutoencoderOptions resolve(AutoencoderOptions options, const AutoencoderInputs& inputs) {
-  if (static_cast<std::size_t>(options.model) >= kAutoencoderNames.size() ||
-      static_cast<std::size_t>(options.preset) >= kPresetNames.size() ||
-      static_cast<std::size_t>(options.decoder.value_or(Decoder::exact)) >= kDecoderNames.size() ||
-      static_cast<std::size_t>(weights_of(options)) >= kWeightsNames.size()) {
-    throw OptionError(
-        "the model, preset, decoder or choice of weights is not one that this release knows");
-  }
+  check_ranges(options);
   const bool paper = options.preset == Preset::paper;
   const bool walks = has_walks(options.model);
   const bool features = inputs.features.has_value();
@@ -51,30 +45,29 @@ AutoencoderOptions resolve(AutoencoderOptions options, const AutoencoderInputs& 
   const char* const needs_walks = walks ? nullptr : "the model rwr-gae or rwr-vgae";
   const char* const needs_both = walks ? needs_paper : needs_walks;
   const float decay = !features ? 0 : !paper ? 3e-3F : walks ? 5e-4F : 0;
-  // A high rate's noise keeps many weights from overfitting few edges. With few it only blurs.
+  // Decay the rate only above 4 edges for each feature. Below that, its noise prevents overfitting.
   const float kept_rate = paper || !features
                               ? 1
                               : std::min(1.0F, 4 * static_cast<float>(*inputs.features) /
                                                    static_cast<float>(inputs.edges));
 
-  settle_option("dim", options.dim, nullptr, paper ? 16 : 64, 1, kMaxDim);
-  settle_option("hidden", options.hidden, needs_paper, 32, 1, kMaxDim);
-  settle_option("epochs", options.epochs, nullptr, 200, 1, 1'000'000);
-  settle_option("rate", options.rate, nullptr, paper ? 0.01F : 0.05F, 1e-9F, 1000);
-  settle_option("final_rate", options.final_rate, nullptr, options.rate.value_or(0) * kept_rate, 0,
-                1000);
-  settle_option("decay", options.decay, nullptr, decay, 0, 1000);
+  settle_option("dim", options.dim, nullptr, paper ? 16 : 64);
+  settle_option("hidden", options.hidden, needs_paper, 32);
+  settle_option("epochs", options.epochs, nullptr, 200);
+  settle_option("rate", options.rate, nullptr, paper ? 0.01F : 0.05F);
+  settle_option("final_rate", options.final_rate, nullptr, options.rate.value_or(0) * kept_rate);
+  settle_option("decay", options.decay, nullptr, decay);
   settle_option("unit_features", options.unit_features, features ? nullptr : "features",
-                !paper || walks, false, true);
-  settle_option("walks", options.walks, needs_both, 50, 1, kMaxNodes);
-  settle_option("length", options.length, needs_walks, 30, 2, 1024);
-  settle_option("window", options.window, needs_both, 30, 1, 1024);
-  settle_option("restart", options.restart, needs_walks, 0.15F, 0, 0.99F);
-  settle_option("lambda", options.lambda, needs_walks, 1, 0, 1000);
+                !paper || walks);
+  settle_option("walks", options.walks, needs_both, 50);
+  settle_option("length", options.length, needs_walks, 30);
+  settle_option("window", options.window, needs_both, 30);
+  settle_option("restart", options.restart, needs_walks, 0.15F);
+  settle_option("lambda", options.lambda, needs_walks, 1);
   settle_option("context_table", options.context_table, needs_walks,
-                paper && !is_variational(options.model), false, true);
+                paper && !is_variational(options.model));
   settle_option("patience", options.patience, inputs.validation ? nullptr : "validation edges",
-                std::nullopt, 1, 1'000'000);
+                std::nullopt);
   if (options.walks) options.walks = std::min<std::size_t>(*options.walks, inputs.nodes);
   if (options.window) options.window = std::min(*options.window, options.length.value_or(2) - 1);
   options.weights = weights_of(options);
@@ -82,36 +75,6 @@ AutoencoderOptions resolve(AutoencoderOptions options, const AutoencoderInputs& 
     options.decoder = inputs.nodes <= kExactDecoderNodes ? Decoder::exact : Decoder::sampled;
   }
   return options;
-}
-
-std::string autoencoder_json(const AutoencoderOptions& options) {
-  nlohmann::ordered_json object{
-      {"model", kAutoencoderNames.at(static_cast<std::size_t>(options.model))},
-      {"preset", kPresetNames.at(static_cast<std::size_t>(options.preset))}};
-  if (options.decoder)
-    object["decoder"] = kDecoderNames.at(static_cast<std::size_t>(*options.decoder));
-  if (options.weights)
-    object["weights"] = kWeightsNames.at(static_cast<std::size_t>(*options.weights));
-  // Through text, a float keeps its short spelling.
-  const auto put = [&](const char* key, const auto& option) {
-    if (option) object[key] = nlohmann::ordered_json::parse(fmt::format("{}", *option));
-  };
-  put("dim", options.dim);
-  put("hidden", options.hidden);
-  put("epochs", options.epochs);
-  put("rate", options.rate);
-  put("final_rate", options.final_rate);
-  put("decay", options.decay);
-  put("unit_features", options.unit_features);
-  put("walks", options.walks);
-  put("length", options.length);
-  put("window", options.window);
-  put("restart", options.restart);
-  put("lambda", options.lambda);
-  put("context_table", options.context_table);
-  put("patience", options.patience);
-  object["seed"] = options.seed;
-  return object.dump();
 }
 
 }  // namespace advgpu

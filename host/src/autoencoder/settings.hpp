@@ -13,11 +13,11 @@ inline bool has_walks(Autoencoder model) {
   return model == Autoencoder::rwr_gae || model == Autoencoder::rwr_vgae;
 }
 
-/// What the defaults follow from.
+/// The facts about the input that the defaults depend on.
 struct AutoencoderInputs {
   std::size_t nodes = 0;
   std::uint64_t edges = 0;
-  std::optional<std::size_t> features;  ///< Their columns.
+  std::optional<std::size_t> features;  ///< The number of feature columns, if there are any.
   bool validation = false;
 };
 

@@ -1,5 +1,6 @@
 #include "advgpu/options.hpp"
 
+#include "advgpu/option_table.hpp"
 #include "host/src/plans/pair_engine.hpp"
 #include "host/src/plans/tile_sampler.hpp"
 #include "host/src/plans/validate.hpp"
@@ -8,40 +9,19 @@
 namespace advgpu {
 namespace {
 
-constexpr std::uint32_t kMaxEpochs = 1'000'000;
-constexpr std::uint32_t kMaxBatch = 1 << 20;
-
-void validate_ranges(const SkipGramOptions& options) {
-  if (static_cast<std::size_t>(options.model.value_or(Method::deepwalk)) >= kMethodNames.size() ||
-      static_cast<std::size_t>(options.adversary) >= kAdversaryNames.size() ||
-      static_cast<std::size_t>(options.preset) >= kPresetNames.size() ||
-      static_cast<std::size_t>(weights_of(options)) >= kWeightsNames.size()) {
-    throw OptionError(
-        "the model, adversary, preset or choice of weights is not one that this release knows");
-  }
-  require_range("dim", options.dim, 1, kMaxDim);
-  require_range("epochs", options.epochs, 1, kMaxEpochs);
-  require_range("clean_epochs", options.clean_epochs, 0, kMaxEpochs - 1);
-  require_range("length", options.length, 2, kMaxWalkLength);
+/// Other options narrow these two ranges.
+void validate_window_and_batch(const SkipGramOptions& options) {
   const std::uint32_t length = options.length.value_or(kernels::kTileWalk);
   const std::uint32_t pieces = trains_on_tiles(options) ? TileSampler::tiles_per_walk(length) : 1;
   require_range("window", options.window, 1, kernels::ceil_div(length, pieces) - 1);
-  require_range("negatives", options.negatives, 1, kMaxNegatives);
   require_range("batch", options.batch, 1,
-                std::min<std::uint32_t>(
-                    kMaxBatch, PairEngine::kMaxStepTerms / (1 + options.negatives.value_or(1))));
-  require_range("rate", options.rate, 1e-9F, kMaxRate);
-  require_range("lambda", options.lambda, 0, kMaxLambda);
-  require_range("radius", options.radius, 0, 1);
-  require_range("epsilon", options.epsilon, 0, kMaxEpsilon);
-  require_range("smoothing", options.smoothing, 0, 1);
-  require_valid(walk_law(options));
+                PairEngine::kMaxStepTerms / (1 + options.negatives.value_or(1)));
 }
 
 void refuse_if_set(std::initializer_list<std::pair<const char*, bool>> options,
                    std::string_view reason) {
   for (const auto& [name, set] : options) {
-    if (set) throw OptionError(fmt::format("{} has no effect {}", name, reason));
+    if (set) throw OptionError(fmt::format("{} has no effect {}", mention(name), reason));
   }
 }
 
@@ -58,7 +38,8 @@ void validate_combination(const SkipGramOptions& options) {
         {{"p", options.p.has_value()}, {"q", options.q.has_value()}, {"plus", options.plus}},
         "on any model but node2vec");
   }
-  refuse_if_set({{"plus", options.plus && options.q.value_or(1) == 1}}, "while q is 1");
+  refuse_if_set({{"plus", options.plus && options.q.value_or(1) == 1}},
+                "while " + mention("q") + " is 1");
   if (options.raw || options.preset == Preset::paper) {
     refuse_if_set({{"smoothing", options.smoothing.has_value()}},
                   "on raw vectors, which the paper preset gives too");
@@ -71,14 +52,17 @@ void validate_combination(const SkipGramOptions& options) {
   }
   if (trains_on_tiles(options)) {
     refuse_if_set({{"epsilon", options.epsilon.has_value()}},
-                  "on tiles; set the relative radius, or the paper preset");
+                  fmt::format("on tiles; set {}, which is relative to a vector's length, or {}",
+                              mention("radius"), mention("preset", "Preset::paper")));
   } else {
-    refuse_if_set({{"radius", options.radius.has_value()}},
-                  "on pairs, which the paper preset, LINE, iadvt and random use; set epsilon");
+    refuse_if_set(
+        {{"radius", options.radius.has_value()}},
+        "on pairs, which the paper preset, LINE, iadvt and random use; set " + mention("epsilon"));
   }
   if (options.epochs && options.clean_epochs >= options.epochs) {
     throw OptionError(
-        "clean_epochs leaves no epoch for the adversary; lower it, or use no adversary");
+        fmt::format("{} leaves no epoch for the adversary; lower it, or pass {} in its place",
+                    mention("clean_epochs"), mention("adversary", "Adversary::none")));
   }
 }
 
@@ -94,7 +78,8 @@ WalkLaw walk_law(const SkipGramOptions& options) {
 }
 
 void validate(const SkipGramOptions& options) {
-  validate_ranges(options);
+  check_ranges(options);
+  validate_window_and_batch(options);
   validate_combination(options);
 }
 

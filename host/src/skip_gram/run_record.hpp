@@ -6,6 +6,7 @@
 
 #include "advgpu/train.hpp"
 #include "host/src/run/checkpoint_file.hpp"
+#include "host/src/run/option_json.hpp"
 
 namespace advgpu {
 
@@ -25,8 +26,6 @@ struct RunRecord {
 
 ArchiveHeader to_header(const RunRecord& record);
 RunRecord read_run_record(const ArchiveReader& archive);
-
-std::vector<std::string> given_options(const SkipGramOptions& options);
 
 /// Sets what neither `options` nor a resumed run's caller set as that run resolved it, so that it
 /// goes on under the defaults of the release that began it.

@@ -1,0 +1,65 @@
+#include "host/src/run/option_json.hpp"
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "advgpu/autoencoder.hpp"
+#include "advgpu/option_table.hpp"
+
+namespace advgpu {
+
+using nlohmann::ordered_json;
+
+template <typename Options>
+ordered_json encode_options(const Options& options) {
+  const auto encode = []<typename T>(T value) -> ordered_json {
+    // A float keeps its shortest digits. Widening it would print 0.1 as 0.10000000149.
+    if constexpr (std::is_same_v<T, float>) return ordered_json::parse(fmt::format("{}", value));
+    return value;
+  };
+  ordered_json object;
+  for (const auto& option : option_table(options)) {
+    if (const auto value = option.get(options)) object[option.name] = std::visit(encode, *value);
+  }
+  return object;
+}
+
+template <typename Options>
+Options decode_options(const ordered_json& object) {
+  Options options;
+  for (const auto& option : option_table(options)) {
+    if (!object.contains(option.name)) continue;
+    const ordered_json& value = object.at(option.name);
+    std::visit([&]<typename T>(T /*type*/) { option.set(options, value.get<T>()); }, option.lowest);
+  }
+  return options;
+}
+
+template <typename Options>
+std::vector<std::string> given_options(const Options& options) {
+  std::vector<std::string> names;
+  for (const auto& option : option_table(options)) {
+    if (option.optional && option.get(options)) names.emplace_back(option.name);
+  }
+  return names;
+}
+
+template ordered_json encode_options(const SkipGramOptions&);
+template ordered_json encode_options(const AutoencoderOptions&);
+template SkipGramOptions decode_options(const ordered_json&);
+template AutoencoderOptions decode_options(const ordered_json&);
+template std::vector<std::string> given_options(const SkipGramOptions&);
+template std::vector<std::string> given_options(const AutoencoderOptions&);
+
+std::string to_json(const SkipGramOptions& options) {
+  check_ranges(options);
+  return encode_options(options).dump();
+}
+
+std::string autoencoder_json(const AutoencoderOptions& options) {
+  check_ranges(options);
+  return encode_options(options).dump();
+}
+
+}  // namespace advgpu
