@@ -103,7 +103,7 @@ TEST_F(ReadFeatures, ArchivesFromSciPyAndOfVectors) {
 
 TEST_F(ReadFeatures, WholeNumbersWithoutNamesAreWhatTheAdviceMakesThem) {
   const std::string text = "0,1,1\n1,0,2\n0,0,3\n";
-  EXPECT_THAT(refusal("0 1\n", text), HasSubstr("--first-feature-node 0"));
+  EXPECT_THAT(refusal("0 1\n", text), HasSubstr("first_node = 0"));
   EXPECT_EQ(rows_of(read("0 1\n", text, {.first_node = 0})),
             (FeatureRows{{"0", {0, 1, 1}}, {"1", {1, 0, 2}}, {"2", {0, 0, 3}}}));
   EXPECT_THAT(refusal("0 1\n", text), HasSubstr("the header node,feature,value"));

@@ -132,14 +132,14 @@ TEST_F(NamedFiles, PairsKeepTheirOrderAndMustBeKnown) {
 TEST_F(NamedFiles, PairsBelowAnyHeaderAndInAnyColumns) {
   EXPECT_THAT(read_pairs(file("boss,clerk\nann,bob\n"), names), ElementsAre(Edge{0, 1}));
   const auto three = file("p,q,r\n7,7,7\n");
-  expect_input_error([&] { read_pairs(three, names); }, "--source-column");
+  expect_input_error([&] { read_pairs(three, names); }, "source_column");
   EXPECT_THAT(read_pairs(file("p,q,r\nann,7,bob\n"), names, {}, {"r", "1"}),
               ElementsAre(Edge{1, 0}));
 }
 
 TEST_F(NamedFiles, PandasHeaderIsNoPair) {
   const auto path = file("0,1\n4,0\n1,3\n");
-  expect_input_error([&] { read_pairs(path, Names::numbered(5)); }, "--header");
+  expect_input_error([&] { read_pairs(path, Names::numbered(5)); }, "header = true");
   EXPECT_THAT(read_pairs(path, Names::numbered(5), {.header = true}),
               ElementsAre(Edge{4, 0}, Edge{1, 3}));
 }
@@ -194,7 +194,7 @@ TEST_F(NamedFiles, OneColumnLabelsTheNodesByTheirNumbers) {
 TEST_F(NamedFiles, PandasHeaderIsNoLabel) {
   const Names nodes = Names::numbered(3);
   for (const char* text : {"0,1\n0,4\n1,9\n2,4\n", "0\n4\n9\n4\n"}) {
-    expect_input_error([&] { read_labels(file(text), nodes); }, "--header");
+    expect_input_error([&] { read_labels(file(text), nodes); }, "header = true");
     EXPECT_THAT(read_labels(file(text), nodes, {.table = {.header = true}}).classes,
                 ElementsAre(ElementsAre(0), ElementsAre(1), ElementsAre(0)));
   }
@@ -225,7 +225,7 @@ TEST_F(NamedFiles, BadLabelsAreRefused) {
   expect_input_error([&] { read_labels(file("eve 1\n"), names); }, "none of its 1 nodes");
   expect_input_error([&] { read_labels(file(""), names); }, "no labels");
   const auto gephi = file("Id,Label,modularity_class\nann,Ann,3\n");
-  expect_input_error([&] { read_labels(gephi, names); }, "--label-column");
+  expect_input_error([&] { read_labels(gephi, names); }, "label_column");
   EXPECT_EQ(read_labels(gephi, names, {.label_column = "3"}).class_names[0], "3");
 }
 

@@ -186,7 +186,7 @@ TEST_F(ReadGraph, UsersAndItemsAreDifferentNodes) {
   }
   for (const char* header :
        {"u,i\n", "uid,mid\n", "user_id,user_group_id\n", "author_node,paper_node\n"}) {
-    expect_refusal(header + std::string("1,2\n2,3\n"), "--bipartite .*--no-bipartite");
+    expect_refusal(header + std::string("1,2\n2,3\n"), "bipartite = true .*bipartite = false");
   }
   EXPECT_EQ(read("user_id,user_name,item_id\n1,Ann,1\n2,Ann,1\n"),
             "left:1,right:1,left:2 | left:1-right:1 right:1-left:2");
@@ -235,7 +235,7 @@ TEST_F(ReadGraph, RefusesWithTheLineAndTheCause) {
   expect_refusal("1 2\n3 4\n5 6 7\n", "line 3: too many");
   expect_refusal("1,2\n#N/A,3\n", "line 2: column 1 has no node");
   expect_refusal("1,2\n3,NA\n", "line 2: column 2 has no node");
-  expect_refusal("a;b;1.500\nb;c;20\n", "line 1: .*--decimal");
+  expect_refusal("a;b;1.500\nb;c;20\n", "line 1: .*decimal");
   expect_refusal("a,b\n,c\n", "line 2: column 1 has no node");
   expect_refusal("a,b\n\"c,d\n", "line 2: a quote is never closed");
   expect_refusal("1,2\n7.20576E+17,3\n", "line 2: .*lost digits");
@@ -260,17 +260,16 @@ TEST_F(ReadGraph, AmbiguityNamesTheOptionThatSettlesIt) {
     expect_refusal(text, option);
     return read(text, options);
   };
-  EXPECT_EQ(settle("a b 1 2\n", "--weight-column", {.weight_column = "4"}), "a,b | a-b:2");
-  EXPECT_EQ(settle("src,dst,score,count\na,b,1,2\n", "--weight-column", {.weight_column = "Count"}),
+  EXPECT_EQ(settle("a b 1 2\n", "weight_column", {.weight_column = "4"}), "a,b | a-b:2");
+  EXPECT_EQ(settle("src,dst,score,count\na,b,1,2\n", "weight_column", {.weight_column = "Count"}),
             "a,b | a-b:2");
-  EXPECT_EQ(settle("1 2 likes\n", "--unweighted", {.unweighted = true}), "1,2 | 1-2");
-  EXPECT_EQ(settle("a b -1\nb c 2\n", "--min-weight", {.min_weight = 0}), "a,b,c | b-c:2");
-  EXPECT_EQ(settle("a;b;1,250\n", "--decimal", {.table = {.decimal = ','}}), "a,b | a-b:1.25");
-  EXPECT_EQ(settle("a b\n#c b\n", "--no-comments", {.table = {.comments = false}}),
+  EXPECT_EQ(settle("1 2 likes\n", "unweighted = true", {.unweighted = true}), "1,2 | 1-2");
+  EXPECT_EQ(settle("a b -1\nb c 2\n", "min_weight", {.min_weight = 0}), "a,b,c | b-c:2");
+  EXPECT_EQ(settle("a;b;1,250\n", "decimal", {.table = {.decimal = ','}}), "a,b | a-b:1.25");
+  EXPECT_EQ(settle("a b\n#c b\n", "comments = false", {.table = {.comments = false}}),
             "a,b,#c | a-b b-#c");
-  EXPECT_EQ(
-      settle("p,q,r\n1,2,3\n", "--source-column", {.source_column = "r", .target_column = "p"}),
-      "1,3 | 1-3");
+  EXPECT_EQ(settle("p,q,r\n1,2,3\n", "source_column", {.source_column = "r", .target_column = "p"}),
+            "1,3 | 1-3");
   EXPECT_EQ(settle("0,7,8\n1,7,9\n2,8,9\n3,8,7\n4,9,7\n5,9,8\n", "an index",
                    {.source_column = "2", .target_column = "3"}),
             "7,8,9 | 7-8 7-9 8-9");
@@ -283,7 +282,7 @@ TEST_F(ReadGraph, WordsInNoOtherRowAreAQuestion) {
   std::string users;
   for (int user = 1; user < 9; ++user) users += fmt::format("user{},user{}\n", user, user + 1);
   for (const char* first : {"AATF,MYC\n", "王伟,李娜\n"}) {
-    expect_refusal(first + users, "line 1, .*--header .*--no-header");
+    expect_refusal(first + users, "line 1, .*header = true .*header = false");
     EXPECT_EQ(read(first + users, {.table = {.header = true}}), read(users));
   }
   expect_all(read(users), {"boss,clerk\n" + users, "Patient,Contact Person\n" + users});
@@ -302,13 +301,13 @@ TEST_F(ReadGraph, WordsInNoOtherRowAreAQuestion) {
 TEST_F(ReadGraph, ALoneFirstEdgeAmongItsLikeIsAnEdge) {
   const std::string couples = "Alice,Bob\nCarol,Dave\nEve,Frank\n";
   EXPECT_EQ(read(couples), "Alice,Bob,Carol,Dave,Eve,Frank | Alice-Bob Carol-Dave Eve-Frank");
-  expect_refusal("wife,husband\n" + couples, "--header");
+  expect_refusal("wife,husband\n" + couples, "header = true");
   EXPECT_EQ(read("0,1\n2,3\n4,5\n"), "0,1,2,3,4,5 | 0-1 2-3 4-5");
 }
 
 TEST_F(ReadGraph, ZeroAndOneAreAQuestionUnlessTheListGoesOnFromThem) {
   const std::string shuffled = "0,1\n7,0\n1,5\n5,7\n";
-  expect_refusal(shuffled, "line 1: .*pandas.*--header .*--no-header");
+  expect_refusal(shuffled, "line 1: .*pandas.*header = true .*header = false");
   EXPECT_EQ(read(shuffled, {.table = {.header = true}}), "0,1,5,7 | 0-7 1-5 5-7");
   EXPECT_EQ(read(shuffled, {.table = {.header = false}}), "0,1,5,7 | 0-1 0-7 1-5 5-7");
   expect_all("0,1,5,7 | 0-1 0-7 1-5 5-7",
@@ -323,7 +322,7 @@ TEST_F(ReadGraph, AnIndexWithoutAHeaderIsNeverTakenForTheSource) {
   for (const char* text :
        {"0,5,6\n1,5,7\n", "0,5,6\n1,6,7\n2,7,5\n", "0,1,2\n1,2,3\n2,3,4\n", "0,1,0\n1,2,0\n2,3,1\n",
         "0 5 6\n1 5 7\n2 6 7\n", "0\t10\t20\n1\t30\t40\n"}) {
-    expect_refusal(text, "an index or the source.*--source-column 2");
+    expect_refusal(text, "an index or the source.*source_column = \"2\"");
   }
   EXPECT_EQ(read("0,0,1\n1,0,2\n2,1,3\n3,1,4\n"), "0,1,2,3,4 | 0-1 0-2 1-3 1-4");
   EXPECT_EQ(read("\"1\",5,6\n\"2\",5,7\n"), "5,6,7 | 5-6 5-7");

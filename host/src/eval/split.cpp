@@ -138,11 +138,11 @@ std::size_t scaled_count(double factor, std::size_t count) {
 }  // namespace
 
 Split split_edges(const Graph& graph, const SplitOptions& options) {
-  require_range("the test share", options.test, 0.0, 1.0);
-  require_range("the validation share", options.valid, 0.0, 1.0);
-  require_range("the negative ratio", options.negative_ratio, 0.0, 1000.0);
-  require_range("the training negative ratio", options.train_negative_ratio, 0.0, 1000.0);
-  if (options.test == 0) throw OptionError("the test share must be above 0");
+  require_range("test", options.test, 0.0, 1.0);
+  require_range("valid", options.valid, 0.0, 1.0);
+  require_range("negative_ratio", options.negative_ratio, 0.0, 1000.0);
+  require_range("train_negative_ratio", options.train_negative_ratio, 0.0, 1000.0);
+  if (options.test == 0) throw OptionError(mention("test") + " must be above 0");
 
   const std::vector<Side> sides = node_sides(graph);
   const NonEdgeEnds ends = find_non_edge_ends(graph, sides);
@@ -171,8 +171,9 @@ Split split_edges(const Graph& graph, const SplitOptions& options) {
   if (for_held + for_train > available) {
     throw InputError(fmt::format(
         "the graph has too few non-edges: {}, and the split needs {} for the held-out edges and {} "
-        "for training; lower the negative ratios",
-        available, for_held, for_train));
+        "for training; lower {} or {}",
+        available, for_held, for_train, mention("negative_ratio"),
+        mention("train_negative_ratio")));
   }
   std::vector<Edge> non_edges = draw_non_edges(graph, ends, for_held + for_train, options);
   const auto at = [&](std::size_t index) { return non_edges.begin() + std::ptrdiff_t(index); };

@@ -96,7 +96,7 @@ PlantedGraph generate_planted(const PlantedOptions& options) {
   require_range<std::size_t>("communities", options.communities, 1, options.nodes / 2);
   const auto nodes = static_cast<NodeId>(options.nodes);
   const auto communities = static_cast<NodeId>(options.communities);
-  require_range("the mean degree", options.mean_degree, 1.0, nodes - 1.0);
+  require_range("mean_degree", options.mean_degree, 1.0, nodes - 1.0);
   require_range("mixing", options.mixing, 0.0, 1.0);
 
   // Until the ids are scrambled, node i is in community i % communities.

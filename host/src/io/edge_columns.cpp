@@ -15,6 +15,18 @@ namespace {
 
 using Columns = std::vector<std::size_t>;
 
+std::string advise_column(std::string_view option, std::size_t column) {
+  return mention(option, fmt::format("\"{}\"", column + 1));
+}
+
+std::string advise_ends(std::size_t source, std::size_t target) {
+  return advise_column("source_column", source) + " with " + advise_column("target_column", target);
+}
+
+std::string advise_weight() {
+  return "choose with " + mention("weight_column") + ", or pass " + mention("unweighted", "true");
+}
+
 class ColumnFinder {
  public:
   ColumnFinder(const Table& table, const ReadOptions& options)
@@ -30,7 +42,7 @@ class ColumnFinder {
       found_.weight = table_.width() - 1;
       found_.dictionary_key = options_.weight_column.empty() ? "weight" : options_.weight_column;
     } else {
-      found_.weight = take_given(options_.weight_column, "--weight-column");
+      found_.weight = take_given(options_.weight_column, "weight_column");
     }
     find_ends();
     if (!wants_weights(options_)) return {found_.source, found_.target};
@@ -54,21 +66,21 @@ class ColumnFinder {
     if (wanted.empty()) return std::nullopt;
     const std::size_t column = table_.column(wanted, option);
     if (std::erase(free_, column) == 0) {
-      table_.fail(fmt::format("{} names {}, which is empty or has another use", option,
+      table_.fail(fmt::format("{} names {}, which is empty or has another use", mention(option),
                               table_.describe(column)));
     }
     return column;
   }
 
   void find_ends() {
-    const auto source = take_given(options_.source_column, "--source-column");
-    const auto target = take_given(options_.target_column, "--target-column");
+    const auto source = take_given(options_.source_column, "source_column");
+    const auto target = take_given(options_.target_column, "target_column");
     Columns ends = source && target ? Columns{}
                    : named_         ? ends_by_name()
                                     : ends_by_position(source || target);
     if (ends.size() < (source ? 0U : 1U) + (target ? 0U : 1U)) {
-      table_.fail(
-          "too few fields: an edge needs two nodes; if they are there, name the --separator");
+      table_.fail("too few fields: an edge needs two nodes; if they are there, set " +
+                  mention("separator"));
     }
     found_.source = source ? *source : ends[0];
     found_.target = target ? *target : ends[source ? 0 : 1];
@@ -99,10 +111,11 @@ class ColumnFinder {
       drop([&](std::size_t column) { return table_.numeric(column); });
     }
     if (ends.size() > 2) {
-      table_.file().fail(
-          table_.header_start(),
-          "the header does not say which columns hold the nodes; name them with "
-          "--source-column and --target-column, or for a matrix pass --format matrix");
+      table_.file().fail(table_.header_start(),
+                         fmt::format("the header does not say which columns hold the nodes; name "
+                                     "them with {} and {}, or for a matrix pass {}",
+                                     mention("source_column"), mention("target_column"),
+                                     mention("format", "GraphFormat::matrix")));
     }
     return ends;
   }
@@ -149,9 +162,8 @@ class ColumnFinder {
         rows.size() >= 12 && (counts || 4 * count_shared(second, third) > rows.size());
     if (typed || !(from_zero || long_key)) return false;
     table_.fail(fmt::format(
-        "the first column numbers the rows, so it may be an index or the source; choose "
-        "--source-column {} --target-column {}, or --source-column {}",
-        second + 1, third + 1, first + 1));
+        "the first column numbers the rows, so it may be an index or the source; choose {}, or {}",
+        advise_ends(second, third), advise_column("source_column", first)));
   }
 
   /// A head, a relation and a tail look like a source, a target and a kind of edge.
@@ -166,15 +178,12 @@ class ColumnFinder {
                   table_.all_in(third, is_integer);
     if (!doubtful) return;
     table_.fail(fmt::format(
-        "{0}the rows may be a head, a relation and a tail, or two nodes and more; choose "
-        "--target-column {1} or --target-column {2}{3}",
+        "{}the rows may be a head, a relation and a tail, or two nodes and more; choose {} or {}{}",
         table_.separator() == ' '
             ? "names that hold spaces need quotes or another separator. Otherwise "
             : "",
-        third + 1, second + 1,
-        is_key(first) ? fmt::format(", or after an id --source-column {} --target-column {}",
-                                    second + 1, third + 1)
-                      : ""));
+        advise_column("target_column", third), advise_column("target_column", second),
+        is_key(first) ? ", or after an id " + advise_ends(second, third) : ""));
   }
 
   std::optional<std::size_t> weight_by_name() const {
@@ -187,11 +196,9 @@ class ColumnFinder {
     const int top = best.empty() ? 0 : rank(std::ranges::max(best, {}, rank));
     std::erase_if(best, [&](std::size_t column) { return top == 0 || rank(column) < top; });
     if (best.size() > 1) {
-      table_.file().fail(
-          table_.header_start(),
-          fmt::format("{} or {} may be the weight; choose with --weight-column, or pass "
-                      "--unweighted",
-                      table_.describe(best[0]), table_.describe(best[1])));
+      table_.file().fail(table_.header_start(),
+                         fmt::format("{} or {} may be the weight; {}", table_.describe(best[0]),
+                                     table_.describe(best[1]), advise_weight()));
     }
     if (!best.empty()) return best[0];
     // Words above numbers may be a header that we cannot read, or a first row with a bad weight.
@@ -201,9 +208,8 @@ class ColumnFinder {
     if (table_.header_inferred() && unknown != free_.end()) {
       table_.file().fail(
           table_.header_start(),
-          fmt::format("{} is not a number or a known name for weights; if this is a header, "
-                      "choose with --weight-column, or pass --unweighted",
-                      table_.describe(*unknown)));
+          fmt::format("{} is not a number or a known name for weights; if this is a header, {}",
+                      table_.describe(*unknown), advise_weight()));
     }
     return std::nullopt;
   }
@@ -221,14 +227,14 @@ class ColumnFinder {
     });
     if (left.empty()) return std::nullopt;
     if (left.size() > 1) {
-      table_.fail(
-          fmt::format("{} columns and no header; name the nodes' with --source-column and "
-                      "--target-column, and then choose a --weight-column or pass --unweighted",
-                      table_.width()));
+      table_.fail(fmt::format(
+          "{} columns and no header; name the nodes' columns with {} and {}; for the weight, {}",
+          table_.width(), mention("source_column"), mention("target_column"), advise_weight()));
     }
     if (table_.worded(left[0])) {
-      table_.fail(fmt::format("the weight {} is not a number; pass --unweighted to ignore {}",
-                              excerpt(table_.sample()[0][left[0]]), table_.describe(left[0])));
+      table_.fail(fmt::format("the weight {} is not a number; pass {} to ignore {}",
+                              excerpt(table_.sample()[0][left[0]]), mention("unweighted", "true"),
+                              table_.describe(left[0])));
     }
     return left[0];
   }
@@ -310,7 +316,7 @@ EdgeColumns find_edge_columns(const Table& table, const ReadOptions& options) {
     refuse_cut_names(table, row);
   }
   for (const Row& row : table.sample()) table.check_width(row);
-  if (!options.table.header && may_have_pandas_header(table)) table.fail(kPandasQuestion);
+  if (!options.table.header && may_have_pandas_header(table)) table.fail(pandas_question());
   return ColumnFinder(table, options).find();
 }
 

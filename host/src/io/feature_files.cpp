@@ -261,8 +261,8 @@ FeatureRows read_table_features(const InputFile& file, const Names& names,
     for (std::size_t row = 0; row < run.size(); ++row) rows.add_named_row(run, row);
   }
   if (!name) rows.names = {};
-  // A header would shift every row to the next node. --header is no cure: it holds for the graph
-  // too.
+  // A header would shift every row to the next node. The header option is no cure: it holds for the
+  // graph too.
   if (!name && !options.table.header && table.starts_as_pandas_does() &&
       rows.size() > names.size()) {
     table.fail(

@@ -32,8 +32,8 @@ Names number_feature_rows(const InputFile& file, std::size_t rows, const Names& 
   if (!first) {
     file.fail(fmt::format(
         "its rows may belong to nodes 0 to {} or 1 to {}, since the graph has neither node 0 nor "
-        "node {}; choose with --first-feature-node 0 or 1",
-        rows - 1, rows, rows));
+        "node {}; choose with {} or 1",
+        rows - 1, rows, rows, mention("first_node", "0")));
   }
   Names names;
   for (std::size_t row = 0; row < rows; ++row) names.push_back(std::to_string(*first + row));
@@ -46,9 +46,9 @@ NameIndex index_feature_rows(const InputFile& file, const FeatureRows& rows, con
     const std::string_view name = rows.names[row];
     if (index.insert(name) != row) {
       file.fail(
-          fmt::format("node {} has two rows; if row i is node i, pass --first-feature-node 0 or 1, "
-                      "and if each row is one value, add the header node,feature,value",
-                      excerpt(name)));
+          fmt::format("node {} has two rows; if row i is node i, pass {} or 1, and if each row is "
+                      "one value, add the header node,feature,value",
+                      excerpt(name), mention("first_node", "0")));
     }
     const float* values = rows.matrix.values.data();
     if (!std::all_of(values + rows.matrix.offsets[row], values + rows.matrix.offsets[row + 1],
@@ -60,8 +60,8 @@ NameIndex index_feature_rows(const InputFile& file, const FeatureRows& rows, con
     if (index.find(nodes[node]) != kNoNode) continue;
     file.fail(
         fmt::format("node {} has no features: no row has that name, and the first has {}; if the "
-                    "rows have no names, pass --first-feature-node 0 or 1",
-                    excerpt(nodes[node]), excerpt(rows.names[0])));
+                    "rows have no names, pass {} or 1",
+                    excerpt(nodes[node]), excerpt(rows.names[0]), mention("first_node", "0")));
   }
   return index;
 }
@@ -79,7 +79,7 @@ FeaturedGraph read_features(const std::filesystem::path& path, Graph graph,
   if (rows.names.size() == 0) {
     rows.names = number_feature_rows(file, rows.size(), graph.names(), options.first_node);
   } else if (options.first_node) {
-    throw OptionError("first_node has no effect on features whose rows have names");
+    throw OptionError(mention("first_node") + " has no effect on features whose rows have names");
   }
   const NameIndex index = index_feature_rows(file, rows, graph.names());
   if (rows.size() > graph.node_count()) graph = with_more_nodes(graph, rows.names, options.threads);

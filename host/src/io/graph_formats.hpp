@@ -5,14 +5,17 @@
 #include <string_view>
 #include <vector>
 
+#include "advgpu/errors.hpp"
 #include "advgpu/read_graph.hpp"
 #include "host/src/graph/edge_records.hpp"
 #include "host/src/io/first_row.hpp"
 
 namespace advgpu {
 
-inline constexpr std::string_view kNegativeAdvice =
-    "pass --min-weight 0 to drop such edges, or --unweighted to keep them";
+inline std::string negative_weight_advice() {
+  return "pass " + mention("min_weight", "0") + " to drop such edges, or " +
+         mention("unweighted", "true") + " to keep them";
+}
 
 /// What a reader has found, and only the whole graph can settle.
 struct GraphFindings {

@@ -27,14 +27,14 @@ LabelColumns find_label_columns(const Table& table, const LabelOptions& options,
   };
   LabelColumns columns;
   if (!options.label_column.empty()) {
-    columns.label = table.column(options.label_column, "--label-column");
+    columns.label = table.column(options.label_column, "label_column");
     std::erase(left, columns.label);
   }
   if (left.size() < (options.label_column.empty() ? 2U : 1U)) {
     table.fail("too few fields: a row needs a node and a label");
   }
   if (!options.node_column.empty()) {
-    columns.node = table.column(options.node_column, "--node-column");
+    columns.node = table.column(options.node_column, "node_column");
   } else if (Positions named = those(is_node_key); !named.empty()) {
     // Of an id and a name, the graph may use either.
     if (!table.key(left[0]).empty() && !is_label_key(table.key(left[0]))) named.push_back(left[0]);
@@ -65,7 +65,7 @@ LabelColumns find_label_columns(const Table& table, const LabelOptions& options,
     left = {left.back()};
   }
   if (left.size() != 1) {
-    table.fail("several columns may hold the label; choose one with --label-column");
+    table.fail("several columns may hold the label; choose one with " + mention("label_column"));
   }
   columns.label = left[0];
   return columns;
@@ -95,7 +95,8 @@ std::uint64_t number_label_rows(const Table& table, const NameIndex& index) {
     table.fail(fmt::format(
         "too few fields: a row needs a node and a label, unless row i labels node i, but "
         "{} rows do not fit these {} nodes{}",
-        rows, index.size(), rows == index.size() + 1 ? "; --header skips the first" : ""));
+        rows, index.size(),
+        rows == index.size() + 1 ? "; " + mention("header", "true") + " skips the first" : ""));
   }
   return first;
 }
@@ -147,7 +148,7 @@ Labels read_labels(const std::filesystem::path& path, const Names& names,
   if (!options.table.header && table.starts_as_pandas_does() &&
       table.values(0).size() + 1 == table.sample().size() &&
       std::ranges::count(table.sample(), "0", [](const Row& row) { return row[0]; }) == 2) {
-    table.fail(kPandasQuestion);
+    table.fail(pandas_question());
   }
   const bool numbered = table.width() == 1;
   std::uint64_t next = numbered ? number_label_rows(table, index) : 0;

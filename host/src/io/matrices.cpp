@@ -76,10 +76,11 @@ std::vector<EdgeRun> read_dense_matrix(const GraphReading& reading, const Table&
   std::iota(columns.begin(), columns.end(), first);
   if (named_rows && is_total_name(table.names().back()) &&
       reading.options.format != GraphFormat::matrix) {
-    table.file().fail(table.header_start(),
-                      fmt::format("{} may be a node or the table's margin; remove its row and "
-                                  "column, or keep it with --format matrix",
-                                  excerpt(table.names().back())));
+    table.file().fail(
+        table.header_start(),
+        fmt::format("{} may be a node or the table's margin; remove its row and "
+                    "column, or keep it with {}",
+                    excerpt(table.names().back()), mention("format", "GraphFormat::matrix")));
   }
   const FloatReader floats = table.floats(columns);
   std::vector<EdgeRun> runs(1);
@@ -106,7 +107,8 @@ std::vector<EdgeRun> read_dense_matrix(const GraphReading& reading, const Table&
                        (!named_rows && !row[0].empty() && !is_number(row[0])))) {
       reading.file.fail(row.start,
                         "the matrix has no column to match this row; if its rows and "
-                        "columns are different nodes, pass --bipartite");
+                        "columns are different nodes, pass " +
+                            mention("bipartite", "true"));
     }
     const NodeId source =
         two_sided ? add_node(Side::left, named_rows ? std::string(row[0]) : std::to_string(rows))
@@ -129,11 +131,13 @@ bool looks_like_matrix_market(const InputFile& file) {
 std::vector<EdgeRun> read_matrix_market(const GraphReading& reading) {
   const InputFile& file = reading.file;
   const ReadOptions& options = reading.options;
-  const MarketFile market(file, "for an edge list, pass --format edges");
+  const MarketFile market(file,
+                          "for an edge list, pass " + mention("format", "GraphFormat::edges"));
   if (market.unusual_banner != nullptr && (wants_weights(options) || market.dense)) {
     file.fail(market.unusual_banner,
               "complex or skew-symmetric values are not weights; a matrix in coordinate form can "
-              "be read with --unweighted");
+              "be read with " +
+                  mention("unweighted", "true"));
   }
   if (market.size_line == nullptr) file.fail("there are no edges");
   reading.check_shape(market.rows, market.columns, market.possible_entries());
@@ -174,7 +178,7 @@ std::vector<EdgeRun> read_npz_graph(const GraphReading& reading) {
   matrix.each([&](NodeId row, NodeId column, float weight) {
     if (weighted && weight < 0 && !reading.options.min_weight) {
       reading.file.fail(fmt::format("the entry {} at ({}, {}) is negative; {}", weight, row, column,
-                                    kNegativeAdvice));
+                                    negative_weight_advice()));
     }
     run.add(named ? Edge{tokens[row], tokens[column]} : Edge{row, column},
             weighted ? std::optional(std::max(weight, 0.0F)) : std::nullopt);

@@ -1,4 +1,5 @@
 #include "host/src/io/numbers.hpp"
+#include "advgpu/errors.hpp"
 
 #include <fast_float/fast_float.h>
 #include <fmt/format.h>
@@ -114,7 +115,8 @@ float FloatReader::read(const Row& row, std::string_view text, std::string_view 
     settled.learn(text);
     if (!is_number(text)) refuse(text.empty() ? "is missing" : "is not a number");
     if (!settled.decimal_) {
-      refuse("may have decimals or thousands; choose --decimal comma or --decimal point");
+      refuse(fmt::format("may have decimals or thousands; choose {} or {}",
+                         mention("decimal", "','"), mention("decimal", "'.'")));
     }
     plain = respell(text, settled.decimal_.value_or('.'));
     value = parse_plain<float>(plain);

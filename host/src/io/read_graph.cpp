@@ -83,10 +83,10 @@ void settle_sides(const GraphReading& reading, EdgeRecords& records) {
   const GraphFindings& found = reading.findings;
   ReadReport& report = reading.report;
   if (!reading.options.bipartite && found.sides == Sides::unsure && ids_overlap(records)) {
-    reading.file.fail(
-        fmt::format("{} and {} have ids in common; pass --bipartite if they number different "
-                    "things, or --no-bipartite if one id is one node",
-                    report.source, report.target));
+    reading.file.fail(fmt::format(
+        "{} and {} have ids in common; pass {} if they number different things, or {} if one id is "
+        "one node",
+        report.source, report.target, mention("bipartite", "true"), mention("bipartite", "false")));
   }
   const bool implied = found.sides == Sides::source_left || found.sides == Sides::target_left;
   // The names that split writes have their sides already.
@@ -168,8 +168,8 @@ std::optional<float> GraphReading::read_weight(const FloatReader& floats, const 
   if (!wants_weights(options)) return std::nullopt;
   const float weight = floats.read(row, text, "weight");
   if (weight < 0 && !options.min_weight) {
-    file.fail(row.start,
-              fmt::format("the weight {} is negative; {}", excerpt(text), kNegativeAdvice));
+    file.fail(row.start, fmt::format("the weight {} is negative; {}", excerpt(text),
+                                     negative_weight_advice()));
   }
   return std::max(weight, 0.0F);
 }
@@ -179,8 +179,8 @@ void GraphReading::check_shape(std::uint64_t rows, std::uint64_t columns,
   if (rows != columns && !bipartite()) {
     file.fail(
         fmt::format("the matrix is {} by {}, and not square; if its rows and columns are "
-                    "different nodes, pass --bipartite",
-                    rows, columns));
+                    "different nodes, pass {}",
+                    rows, columns, mention("bipartite", "true")));
   }
   findings.rows = rows;
   findings.columns = columns;
@@ -208,9 +208,9 @@ Graph read_graph_file(InputFile& file, const ReadOptions& options, ReadReport* r
   EdgeRecords records = join(std::move(runs), reading.threads);
   if (const auto why = first_row_question(findings.first_row, records.names, records.edges);
       !why.empty()) {
-    file.fail(fmt::format(
-        "in line {}, {}; choose --header to skip them, or --no-header if they are an edge",
-        findings.first_line, why));
+    file.fail(fmt::format("in line {}, {}; choose {} to skip them, or {} if they are an edge",
+                          findings.first_line, why, mention("header", "true"),
+                          mention("header", "false")));
   }
   settle_sides(reading, records);
   found.records = records.edges.size();
@@ -222,8 +222,13 @@ Graph read_graph_file(InputFile& file, const ReadOptions& options, ReadReport* r
   if (records.weights.empty()) {
     if (found.weight.starts_with("key")) found.ignored_columns.emplace_back("the dictionaries");
     found.weight.clear();
-    if (!options.weight_column.empty()) file.fail("no edge has the key that --weight-column names");
-    if (options.min_weight) file.fail("there are no weights for --min-weight; see --weight-column");
+    if (!options.weight_column.empty()) {
+      file.fail("no edge has the key that " + mention("weight_column") + " names");
+    }
+    if (options.min_weight) {
+      file.fail("there are no weights for " + mention("min_weight") + "; see " +
+                mention("weight_column"));
+    }
   }
   Graph graph(std::move(records.names), records.edges, records.weights,
               {.directed = options.directed,
@@ -232,7 +237,7 @@ Graph read_graph_file(InputFile& file, const ReadOptions& options, ReadReport* r
                .unweighted = options.unweighted});
   if (graph.edge_count() == 0) {
     file.fail(fmt::format("there are no edges but self-loops and weights {}",
-                          options.min_weight ? "below --min-weight" : "of zero"));
+                          options.min_weight ? "below " + mention("min_weight") : "of zero"));
   }
   if (report == nullptr) return graph;
   if (!node_sides(graph).empty()) found.format.insert(0, "bipartite ");
@@ -245,9 +250,11 @@ Graph read_graph_file(InputFile& file, const ReadOptions& options, ReadReport* r
 
 Graph read_graph(const std::filesystem::path& path, const ReadOptions& options,
                  ReadReport* report) {
-  if (!(options.min_weight.value_or(0) >= 0)) throw OptionError("--min-weight must be 0 or more");
+  if (!(options.min_weight.value_or(0) >= 0)) {
+    throw OptionError(mention("min_weight") + " must be 0 or more");
+  }
   if (!wants_weights(options) && !options.weight_column.empty()) {
-    throw OptionError("--unweighted would ignore --weight-column");
+    throw OptionError(mention("unweighted", "true") + " would ignore " + mention("weight_column"));
   }
   return InputFile::stream(path,
                            [&](InputFile& file) { return read_graph_file(file, options, report); });

@@ -240,9 +240,9 @@ bool Table::is_comment(const Row& row) const {
   if (width_ > 0 && (row.fields.size() < width_ || row.filled > width_)) return true;
   if (marks_ == Marks::names) return false;
   if (repeats_header(row)) return true;
-  file_->fail(row.start, fmt::format("{} may be a name or start a comment; choose --no-comments "
-                                     "or --comments",
-                                     excerpt(row[0])));
+  file_->fail(row.start,
+              fmt::format("{} may be a name or start a comment; choose {} or {}", excerpt(row[0]),
+                          mention("comments", "false"), mention("comments", "true")));
 }
 
 bool Table::starts_as_pandas_does() const {
@@ -278,7 +278,8 @@ std::size_t Table::column(const std::string& wanted, std::string_view option) co
   for (const std::string& name : names_ | std::views::take(20)) {
     present.append(" ").append(excerpt(name));
   }
-  file_->fail(fmt::format("{} {} matches none of the {} columns{}", option, excerpt(wanted), width_,
+  file_->fail(fmt::format("{} {} matches none of the {} columns{}", mention(option),
+                          excerpt(wanted), width_,
                           names_.empty() ? ", which have no header" : present));
 }
 
@@ -326,11 +327,12 @@ FloatReader Table::floats(std::span<const std::size_t> columns) const {
 
 void Table::refuse_width(const Row& row) const {
   const bool first = !sample_.empty() && row.start == sample_[0].start;
-  const char* advice = row.filled > width_ ? "; quote a name that holds the separator" : "";
+  std::string advice = row.filled > width_ ? "; quote a name that holds the separator" : "";
   if (first && header_start_ == nullptr && row.all(is_integer)) {
-    advice =
-        "; if this line holds counts, skip it with --header, and add --unweighted if a third "
-        "column numbers relations";
+    advice = fmt::format(
+        "; if this line holds counts, skip it with {}, and add {} if a third column numbers "
+        "relations",
+        mention("header", "true"), mention("unweighted", "true"));
   } else if (first && header_start_ != nullptr && row.filled == width_ + 1) {
     advice = "; give the header a name for every column, also for the rows' names";
   }

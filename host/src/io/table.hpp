@@ -12,6 +12,7 @@
 #include <string_view>
 #include <vector>
 
+#include "advgpu/errors.hpp"
 #include "advgpu/read_graph.hpp"
 #include "host/src/graph/name_index.hpp"
 #include "host/src/io/column_names.hpp"
@@ -19,9 +20,10 @@
 
 namespace advgpu {
 
-inline constexpr std::string_view kPandasQuestion =
-    "this row may be pandas' header for unnamed columns; choose --header to skip it, or "
-    "--no-header if it is data";
+inline std::string pandas_question() {
+  return "this row may be pandas' header for unnamed columns; choose " + mention("header", "true") +
+         " to skip it, or " + mention("header", "false") + " if it is data";
+}
 
 class Table {
  public:
