@@ -11,6 +11,7 @@
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <filesystem>
 #include <memory>
@@ -30,6 +31,7 @@ using Path = std::filesystem::path;
 
 void bind_graphs(nb::module_& module);
 void bind_columns(nb::module_& module);
+void bind_encoder(nb::module_& module);
 void bind_training(nb::module_& module);
 void bind_queries(nb::module_& module);
 void bind_checkpoint(nb::module_& module);
@@ -54,6 +56,13 @@ inline std::span<const Edge> edges_of(const Pairs& pairs) {
 
 inline MatrixView<const float> view_of(const HostRows& rows) {
   return {rows.data(), rows.shape(0), rows.shape(1)};
+}
+
+inline Matrix<float> copy_rows(nb::handle array) {
+  const auto rows = nb::cast<HostRows>(array, false);
+  Matrix<float> copy(rows.shape(0), rows.shape(1));
+  std::copy_n(rows.data(), rows.size(), copy.values().data());
+  return copy;
 }
 
 /// A Python object that keeps `owner`, and so the memory that it points to.

@@ -8,8 +8,10 @@
 #include "../option_words.hpp"
 #include "advgpu/context.hpp"
 #include "advgpu/errors.hpp"
+#include "advgpu/option_table.hpp"
 #include "advgpu/read_graph.hpp"
 #include "binding.hpp"
+#include "spelling.hpp"
 
 namespace advgpu::python {
 
@@ -45,6 +47,20 @@ class Keywords {
       refuse(key, value, choices);
     }
     option = static_cast<Enum>(found - names.begin());
+    return *this;
+  }
+
+  /// Takes every option in the library's table for SkipGramOptions or AutoencoderOptions.
+  template <typename Options>
+  Keywords& model(Options& options) {
+    for (const Option<Options>& option : option_table(options)) {
+      const auto take_as = [&]<typename T>(T /*type*/) {
+        std::optional<std::conditional_t<std::is_arithmetic_v<T>, T, std::string>> value;
+        take(python_keyword(option.name).c_str(), value);
+        if (value) option.set(options, T(*value));
+      };
+      std::visit(take_as, option.lowest);
+    }
     return *this;
   }
 

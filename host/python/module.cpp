@@ -1,6 +1,7 @@
 #include "advgpu/context.hpp"
 #include "advgpu/errors.hpp"
 #include "binding.hpp"
+#include "spelling.hpp"
 
 namespace advgpu::python {
 namespace {
@@ -16,8 +17,13 @@ nb::object bind_error(nb::module_& module, const char* name, const nb::tuple& ba
       std::rethrow_exception(raised);
     } catch (const Exception& error) {
       // A message can quote a file's bytes.
-      PyErr_SetObject(static_cast<PyObject*>(python_type),
-                      to_text(error.what(), "backslashreplace").ptr());
+      const nb::handle raised_type(static_cast<PyObject*>(python_type));
+      const nb::object instance =
+          raised_type(to_text(error.message(as_argument), "backslashreplace"));
+      nb::list keywords;
+      for (const std::string& option : error.options()) keywords.append(python_keyword(option));
+      instance.attr("options") = nb::tuple(keywords);
+      PyErr_SetObject(raised_type.ptr(), instance.ptr());
     }
   };
   nb::register_exception_translator(translate, type.ptr());
@@ -27,6 +33,7 @@ nb::object bind_error(nb::module_& module, const char* name, const nb::tuple& ba
 void bind_errors(nb::module_& module) {
   const auto error =
       bind_error<Error>(module, "Error", nb::make_tuple(nb::handle(PyExc_Exception)));
+  error.attr("options") = nb::make_tuple();  // The package's own errors list none.
   const auto also = [&](PyObject* builtin) { return nb::make_tuple(error, nb::handle(builtin)); };
   const auto input = bind_error<InputError>(module, "InputError", also(PyExc_ValueError));
   bind_error<OptionError>(module, "OptionError", nb::make_tuple(input));
@@ -53,11 +60,12 @@ void bind_module(nb::module_& module) {
       .def_ro("driver", &CudaInfo::driver)
       .def_ro("devices", &CudaInfo::devices)
       .def_ro("problem", &CudaInfo::problem);
-  module.def(
-      "cuda_info", &cuda_info, nb::arg("device_index") = 0,
-      "What this build and this machine have of CUDA. `problem` is empty if a GPU is usable.");
+  module.def("cuda_info", &cuda_info, nb::arg("device_index") = 0,
+             "Describes this build's CUDA, the driver and the GPUs. `problem` is empty if a GPU is "
+             "usable.");
   bind_graphs(module);
   bind_columns(module);
+  bind_encoder(module);
   bind_training(module);
   bind_checkpoint(module);
   bind_queries(module);

@@ -2,60 +2,13 @@
 #include "advgpu/autoencoder.hpp"
 #include "advgpu/memory.hpp"
 #include "context_lease.hpp"
+#include "encoder.hpp"
 #include "keywords.hpp"
 #include "monitor.hpp"
 #include "output.hpp"
 
-// std::vector claims to be copyable even where its elements are not.
-template <>
-struct nanobind::detail::is_copy_constructible<advgpu::Encoder> : std::false_type {};
-
 namespace advgpu::python {
 namespace {
-
-/// The options that both families have, under the same names.
-template <typename Options>
-Keywords& take_shared(Keywords& keywords, Options& options) {
-  return keywords.choose<Preset>("preset", options.preset, kPresetNames)
-      .template choose<Weights>("weights", options.weights, kWeightsNames)
-      .take("dim", options.dim)
-      .take("epochs", options.epochs)
-      .take("window", options.window)
-      .take("length", options.length)
-      .take("rate", options.rate)
-      .take("lambda_", options.lambda)
-      .take("restart", options.restart)
-      .take("seed", options.seed);
-}
-
-Keywords& take_skip_gram(Keywords& keywords, SkipGramOptions& options) {
-  return take_shared(keywords, options)
-      .choose<Method>("model", options.model, kMethodNames)
-      .choose<Adversary>("adversary", options.adversary, kAdversaryNames)
-      .take("clean_epochs", options.clean_epochs)
-      .take("negatives", options.negatives)
-      .take("batch", options.batch)
-      .take("radius", options.radius)
-      .take("epsilon", options.epsilon)
-      .take("p", options.p)
-      .take("q", options.q)
-      .take("plus", options.plus)
-      .take("smoothing", options.smoothing)
-      .take("raw", options.raw);
-}
-
-Keywords& take_autoencoder(Keywords& keywords, AutoencoderOptions& options) {
-  return take_shared(keywords, options)
-      .choose<Autoencoder>("model", options.model, kAutoencoderNames)
-      .choose<Decoder>("decoder", options.decoder, kDecoderNames)
-      .take("hidden", options.hidden)
-      .take("final_rate", options.final_rate)
-      .take("decay", options.decay)
-      .take("unit_features", options.unit_features)
-      .take("walks", options.walks)
-      .take("context_table", options.context_table)
-      .take("patience", options.patience);
-}
 
 nb::list list_losses(const std::vector<AutoencoderEpoch>& history) {
   nb::list epochs;
@@ -71,21 +24,14 @@ nb::list list_losses(const std::vector<AutoencoderEpoch>& history) {
   return epochs;
 }
 
-Matrix<float> copy_rows(nb::handle array) {
-  const auto rows = nb::cast<HostRows>(array, false);
-  Matrix<float> copy(rows.shape(0), rows.shape(1));
-  std::copy_n(rows.data(), rows.size(), copy.values().data());
-  return copy;
-}
-
-/// From a path, or from (names, vectors).
+/// `init` is a path, or a tuple of names and vectors.
 WarmStart warm_start(const nb::object& init) {
   if (!nb::isinstance<nb::tuple>(init)) return read_warm_start(nb::cast<Path>(init));
   return {to_names(nb::cast<nb::list>(init[0])), copy_rows(init[1])};
 }
 
 void warn_of_failed_save(const OutputError& error) {
-  warn(std::string("a checkpoint was not written, and training goes on: ") + error.what());
+  warn("a checkpoint was not written, and training goes on: " + error.message(as_argument));
 }
 
 /// Returns the model even if its last checkpoint failed, which `result` then tells the package.
@@ -96,7 +42,7 @@ auto run_training(Monitor& monitor, nb::dict& result, Train train) {
     monitor.run([&] { model = train(); });
   } catch (const CheckpointError<decltype(model)>& error) {
     model = std::move(error.model());
-    result["checkpoint_fault"] = to_text(error.what(), "backslashreplace");
+    result["checkpoint_fault"] = to_text(error.message(as_argument), "backslashreplace");
   }
   return model;
 }
@@ -114,7 +60,7 @@ nb::dict train_skip_gram(const Graph& graph, const nb::dict& given, nb::object p
   }
   bool keep_on_device = false;
   bool with_contexts = false;
-  take_skip_gram(keywords, options)
+  keywords.model(options)
       .device(place)
       .take("keep_on_device", keep_on_device)
       .take("context_vectors", with_contexts)
@@ -157,35 +103,6 @@ nb::dict train_skip_gram(const Graph& graph, const nb::dict& given, nb::object p
   return result;
 }
 
-/// Borrows from None, a file's features, a dense array, or (columns, offsets, indices, values).
-FeatureView borrow_features(const nb::object& features) {
-  if (features.is_none()) return {};
-  if (nb::isinstance<FeaturedGraph>(features)) {
-    return nb::cast<const FeaturedGraph&>(features).features();
-  }
-  if (!nb::isinstance<nb::tuple>(features)) return {view_of(nb::cast<HostRows>(features, false))};
-  const auto offsets = nb::cast<List<std::uint64_t>>(features[1], false);
-  return {SparseMatrixView{offsets.size() - 1, nb::cast<std::size_t>(features[0]), offsets.data(),
-                           nb::cast<List<std::uint32_t>>(features[2], false).data(),
-                           nb::cast<List<float>>(features[3], false).data()}};
-}
-
-/// From the package's Features: a matrix, and its columns' names if it has any.
-class NamedFeatures {
- public:
-  explicit NamedFeatures(const nb::object& features)
-      : matrix_(borrow_features(features.attr("matrix"))),
-        names_(to_names(nb::cast<nb::list>(features.attr("column_names")))) {}
-
-  FeatureView view() const {
-    return names_.size() == 0 ? matrix_ : FeatureView{matrix_.matrix, &names_};
-  }
-
- private:
-  FeatureView matrix_;
-  Names names_;
-};
-
 nb::dict fit_autoencoder(const Graph& graph, const nb::dict& given, nb::object progress,
                          const nb::object& features, const Pairs& edges, const Pairs& non_edges) {
   Keywords keywords(given);
@@ -193,7 +110,7 @@ nb::dict fit_autoencoder(const Graph& graph, const nb::dict& given, nb::object p
   ContextOptions place;
   AutoencoderControl control;
   bool keep_on_device = false;
-  take_autoencoder(keywords, options)
+  keywords.model(options)
       .device(place)
       .take("checkpoint", control.checkpoint)
       .take("checkpoint_every", control.checkpoint_every)
@@ -244,11 +161,11 @@ nb::tuple ask_memory(const nb::dict& given, bool autoencoder) {
       .take("weighted", size.weighted)
       .device(place);
   if (autoencoder) {
-    take_autoencoder(keywords, options)
+    keywords.model(options)
         .take("feature_columns", features.columns)
         .take("feature_entries", features.entries);
   } else {
-    take_skip_gram(keywords, skip_gram).take("context_vectors", with_contexts);
+    keywords.model(skip_gram).take("context_vectors", with_contexts);
   }
   keywords.finish("memory_needed, for this model");
   const ContextLease context(place);
@@ -258,54 +175,21 @@ nb::tuple ask_memory(const nb::dict& given, bool autoencoder) {
   return nb::make_tuple(need.working, need.host + contexts);
 }
 
-nb::tuple encoder_state(const Encoder& encoder) {
-  nb::list layers;
-  for (const Matrix<float>& layer : encoder.weights) {
-    layers.append(borrow(layer.view().data, {layer.rows(), layer.columns()}, nb::find(encoder)));
+/// Returns (keyword, a value of its type, its words) for each option, to test the type hints with.
+template <typename Options>
+nb::list describe_options() {
+  nb::list rows;
+  for (const OptionInfo& option : option_table(Options{})) {
+    const auto example = std::visit([](auto value) { return nb::cast(value); }, option.lowest);
+    const std::vector<std::string> words(option.words.begin(), option.words.end());
+    rows.append(nb::make_tuple(python_keyword(option.name), example, words));
   }
-  return nb::make_tuple(layers, encoder.unit_features, to_list(encoder.feature_names),
-                        static_cast<int>(encoder.edge_weights));
-}
-
-void restore_encoder(Encoder& place, const nb::tuple& state) {
-  Encoder encoder{.unit_features = nb::cast<bool>(state[1]),
-                  .feature_names = to_names(nb::cast<nb::list>(state[2])),
-                  .edge_weights = static_cast<Weights>(nb::cast<int>(state[3]))};
-  for (const nb::handle layer : state[0]) encoder.weights.push_back(copy_rows(layer));
-  new (&place) Encoder(std::move(encoder));
-}
-
-void bind_encoder(nb::module_& module) {
-  nb::class_<Encoder>(module, "Encoder", "What turns features and edges into vectors.")
-      .def("__getstate__", &encoder_state)
-      .def("__setstate__", &restore_encoder)
-      .def_prop_ro(
-          "feature_names", [](const Encoder& encoder) { return to_list(encoder.feature_names); },
-          "The columns that it was trained on. The list is empty if they had no names.")
-      .def(
-          "save",
-          [](const Encoder& encoder, const Path& path) {
-            nb::module_::import_("advgpu._inputs").attr("check_output")(path, "a model");
-            write_encoder(path, encoder);
-          },
-          nb::arg("path"), "Writes a model file, which `read_encoder` and the command read.");
-  module.def("read_encoder", &read_encoder);
-  module.def("embed", [](const Encoder& encoder, const Graph& graph, const nb::object& features,
-                         const nb::dict& given) {
-    ContextOptions place;
-    Keywords(given).device(place).finish("embed");
-    const NamedFeatures held(features);
-    return to_numpy(without_gil([&] {
-      const ContextLease context(place);
-      return embed(*context, encoder, {*context, graph}, held.view());
-    }));
-  });
+  return rows;
 }
 
 }  // namespace
 
 void bind_training(nb::module_& module) {
-  bind_encoder(module);
   module.attr("autoencoders") =
       std::vector<std::string>(kAutoencoderNames.begin(), kAutoencoderNames.end());
   module.attr("skip_grams") = std::vector<std::string>(kMethodNames.begin(), kMethodNames.end());
@@ -313,6 +197,8 @@ void bind_training(nb::module_& module) {
       std::vector<std::string>(kWeightsNames.begin(), kWeightsNames.end());
   module.def("train", &train_skip_gram, nb::arg("graph"), nb::arg("options"),
              nb::arg("progress").none(), nb::arg("init").none());
+  module.def("skip_gram_options", &describe_options<SkipGramOptions>);
+  module.def("autoencoder_options", &describe_options<AutoencoderOptions>);
   module.def("memory_needed", &ask_memory);
   module.def("train_autoencoder", &fit_autoencoder, nb::arg("graph"), nb::arg("options"),
              nb::arg("progress").none(), nb::arg("features"), nb::arg("edges"),

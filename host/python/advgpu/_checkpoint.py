@@ -21,7 +21,7 @@ class Influence(NamedTuple):
 
 
 class Explanation(NamedTuple):
-    """The strongest directions come first."""
+    """A node's perturbations as a target and as a context, with the strongest directions first."""
 
     as_target: list[Influence]
     as_context: list[Influence]
@@ -50,7 +50,7 @@ class Checkpoint:
         return find_rows(self._index, (str(plain(name)) for name in names))
 
     def score(self, pairs: Any = None, *, rows: Any = None) -> Floats:
-        """A link score for each pair of names, or of `rows`, from the target and context tables."""
+        """Returns a link score for each pair. Give `pairs` of names, or `rows` of row numbers."""
         if (pairs is None) == (rows is None):
             raise InputError("give either pairs of names, or rows=")
         if rows is None:
@@ -72,6 +72,6 @@ class Checkpoint:
         return self._rows(end for pair in ends for end in pair).reshape(-1, 2)
 
     def explain(self, node: Hashable) -> Explanation:
-        """The neighbours that make up a named node's perturbation, after `adversary="iadvt"`."""
+        """Returns the neighbours that perturb this node. The model needs `adversary="iadvt"`."""
         as_target, as_context = self._core.explain(self._rows([node]).item())
         return Explanation([Influence(*i) for i in as_target], [Influence(*i) for i in as_context])

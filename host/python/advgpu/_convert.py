@@ -28,11 +28,11 @@ from advgpu._order import Nodes, as_met
 
 
 def as_graph(source: Any, *, bipartite: bool | None = None) -> Graph:
-    """What `train`, `walks`, `embed` and `split_edges` do with their graph.
+    """Converts `source` to a Graph, as `train`, `walks`, `embed` and `split_edges` do.
 
-    It is a Graph, a path, a networkx graph, a sparse matrix, PyG's Data, a DataFrame, an Arrow
-    table, an (E, 2) edge list or a (2, E) edge_index. With `bipartite`, sources and targets are two
-    kinds of node, named left:NAME and right:NAME. By default a header decides that.
+    `source` is a Graph, a path, a networkx graph, a sparse matrix, PyG's Data, a DataFrame, an
+    Arrow table, an (E, 2) edge list or a (2, E) edge_index. With `bipartite`, sources and targets
+    are two kinds of node, named left:NAME and right:NAME. By default a header decides that.
     """
     if isinstance(source, str | os.PathLike):
         return read_graph(source) if bipartite is None else read_graph(source, bipartite=bipartite)
@@ -89,8 +89,9 @@ def from_edges(
     directed: bool = False,
     bipartite: bool | None = None,
 ) -> Graph:
-    """From (E, 2) pairs. Numbers are rows; anything else is a name, in order of first mention.
+    """Makes a graph from (E, 2) pairs of nodes.
 
+    Numbers are taken as row numbers. Anything else is a name, and gets a row when first mentioned.
     A frame's column names count as a file's header does, and `weights` may name a column. With
     `bipartite`, which such a header can imply, the nodes are named left:NAME and right:NAME.
     """
@@ -146,7 +147,7 @@ def from_edge_index(
     num_nodes: int | None = None,
     directed: bool | None = None,
 ) -> Graph:
-    """From PyG's (2, E) array. Unless it has each edge both ways, `directed` must be given."""
+    """Makes a graph from PyG's (2, E) array. Give `directed` unless each edge goes both ways."""
     array = to_numpy(edge_index)
     if array.ndim != 2 or array.shape[0] != 2:
         raise InputError(f"an edge_index has the shape (2, E), not {array.shape}")
@@ -155,7 +156,7 @@ def from_edge_index(
 
 
 def from_scipy(matrix: Any, *, directed: bool | None = None, bipartite: bool = False) -> Graph:
-    """From any square matrix, sparse or not. Unless it is symmetric, `directed` must be given.
+    """Makes a graph from a square matrix, sparse or not. Give `directed` unless it is symmetric.
 
     With `bipartite` it may have any shape. Its rows are then left:0, left:1 and so on, and its
     columns follow as right:0, right:1 and so on.
@@ -189,7 +190,7 @@ def from_networkx(
     nodelist: Iterable[Hashable] | None = None,
     bipartite: bool = False,
 ) -> Graph:
-    """As in networkx, a missing weight is 1 and parallel edges add up.
+    """Converts a networkx graph. As there, a missing weight is 1 and parallel edges add up.
 
     Rows follow `nodelist`, or else `graph.nodes`. With `bipartite`, each node's attribute of that
     name, 0 or 1, makes it left:NAME or right:NAME.

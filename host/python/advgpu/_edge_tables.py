@@ -18,7 +18,7 @@ class EdgeTable(NamedTuple):
     """The source and the target, in two columns."""
     weights: Any
     prefixes: tuple[str, str] | None
-    """Of the sources' and the targets' names, if the graph is bipartite."""
+    """The prefixes of the sources' and the targets' names, if the graph is bipartite."""
     reading: str
 
 

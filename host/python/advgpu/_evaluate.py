@@ -13,14 +13,14 @@ from advgpu._progress import Callback, reporter
 
 
 class LinkExamples(NamedTuple):
-    """Two (n, 2) arrays of rows."""
+    """Edges and non-edges. Each is an (n, 2) array of row numbers."""
 
     edges: Rows
     non_edges: Rows
 
 
 class Split(NamedTuple):
-    """Every part has the rows of the whole graph."""
+    """What `split_edges` returns. Every part numbers the nodes as the whole graph does."""
 
     train: Graph
     train_non_edges: Rows
@@ -29,7 +29,7 @@ class Split(NamedTuple):
 
 
 class ClassScores(NamedTuple):
-    """Means and sample deviations over the repeats."""
+    """The mean of each score over the repeats, and its sample standard deviation (`_sd`)."""
 
     micro_f1: float
     micro_f1_sd: float
@@ -47,8 +47,9 @@ class _Ranking(NamedTuple):
 class LinkScores(_Ranking):
     """The tuple (auc, ap), over all the pairs.
 
-    A pair that touches a row of zeros, as a node without edges has, scores 0. The attributes count
-    such pairs, and give the scores of the others, or None if no edge or no non-edge is left.
+    A node without edges has a vector of zeros, so its pairs score 0. The `_without_vector`
+    attributes count such pairs. The `_with_vectors` attributes score the other pairs, and are None
+    if no edge or no non-edge is left.
     """
 
     edges_without_vector: int = 0
@@ -128,7 +129,7 @@ def evaluate_clusters(
     progress: bool | Callback | None = None,
     **options: Unpack[ClusterOptions],
 ) -> ClusterScores:
-    """Scores k-means, with as many clusters as classes."""
+    """Runs k-means with one cluster for each class, and compares the clusters with the labels."""
     names, rows = named_rows(vectors)
     found = as_labels(labels, names)
     with reporter(progress) as report:
@@ -148,7 +149,7 @@ def evaluate_links(
 ) -> LinkScores:
     """Scores (edges, non_edges) by dot products, or by a linear SVM fitted to the pairs `fit`.
 
-    A Split stands for its test pairs, or as `fit` for its training pairs.
+    If `test` is a Split, its test pairs are scored. If `fit` is one, its training pairs are used.
     """
     names, rows = named_rows(vectors)
     if isinstance(fit, Split):

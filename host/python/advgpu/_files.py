@@ -60,7 +60,7 @@ def read_graph(path: Path, **options: Unpack[ReadOptions]) -> Graph:
 def read_graph_and_features(
     edges: Path, features: Path, **options: Unpack[FeatureOptions]
 ) -> tuple[Graph, _core.FileFeatures]:
-    """Reads both at once, since a node that has features and no edge joins the graph."""
+    """Reads a graph and its features. A node that has features but no edge joins the graph."""
     found, reading = _core.read_features(
         note_input(edges, "a graph"), note_input(features, "features"), dict(options)
     )
@@ -68,12 +68,12 @@ def read_graph_and_features(
 
 
 def read_labels(path: Path, names: Iterable[Hashable], **options: Unpack[LabelOptions]) -> Labels:
-    """Reads "node label" rows, into the order of `names`."""
+    """Reads a table of nodes and labels, and returns the labels in the order of `names`."""
     return Labels(*_core.read_labels(note_input(path, "labels"), to_text(names), dict(options)))
 
 
 def read_pairs(path: Path, names: Iterable[Hashable], **options: Unpack[PairOptions]) -> Rows:
-    """Reads an edge list's pairs in order, as rows of `names`."""
+    """Reads an edge list in order, and returns each node as its position in `names`."""
     pairs = _core.read_pairs(note_input(path, "pairs"), to_text(names), dict(options))
     return mark_rows(pairs, names)
 
@@ -90,7 +90,7 @@ def read_encoder(path: Path) -> _core.Encoder:
 
 
 def write_vectors(path: Path, names: Iterable[Hashable], vectors: Any) -> None:
-    """The ending chooses the format: .txt, .emb, .bin, .tsv, .csv, .npy or .npz."""
+    """Writes named vectors as .txt, .emb, .bin, .tsv, .csv, .npy or .npz, by the path's ending."""
     names = list(plain(names))
     rows = align_rows(vectors, names, "vectors")
     _core.write_vectors(check_output(path, "vectors"), to_text(names), rows)

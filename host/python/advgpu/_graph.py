@@ -22,7 +22,7 @@ class Graph:
         self.directed: bool = core.directed
         self.weighted: bool = core.weighted
         self.reading = ""
-        """How its file or frame was read, in one line."""
+        """One line that says how the graph's file or frame was read."""
 
     def __repr__(self) -> str:
         reading = f", reading={self.reading!r}" if self.reading else ""
@@ -40,7 +40,7 @@ class Graph:
 
     @cached_property
     def names(self) -> list[Any]:
-        """In row order: a file's strings, networkx's nodes, or an array's numbers."""
+        """The nodes' names in row order: a file's strings, networkx's nodes, or numbers."""
         if self._names is None:
             return self._core.names()
         return self._names if isinstance(self._names, list) else list(self._names)
@@ -54,7 +54,7 @@ class Graph:
         return self._core.total_weight
 
     def rows(self, names: Iterable[Hashable]) -> Rows:
-        """The rows of these nodes. An array of them, such as pairs, keeps its shape."""
+        """Returns the rows of these nodes. An array of names, such as pairs, keeps its shape."""
         if isinstance(names, np.ndarray | np.generic):
             rows = find_rows(self._index, names.ravel()).reshape(names.shape)
         else:
@@ -62,12 +62,12 @@ class Graph:
         return mark_rows(rows, self._names)
 
     def csr(self) -> tuple[NDArray[np.uint64], Rows, Floats | None]:
-        """Read-only views: the offsets, neighbours and weights. Undirected edges go both ways."""
+        """Returns read-only offsets, neighbours and weights. Undirected edges go both ways."""
         offsets, neighbors, weights = self._core.csr()
         return offsets, mark_rows(neighbors, self._names), weights
 
     def edges(self) -> Rows:
-        """Each edge once, as a pair of rows."""
+        """Returns each edge once, as a pair of rows."""
         arcs = self._arcs()
         return mark_rows(arcs if self.directed else arcs[arcs[:, 0] < arcs[:, 1]], self._names)
 
@@ -94,6 +94,6 @@ class PlantedOptions(TypedDict, total=False):
 
 
 def generate_planted(**options: Unpack[PlantedOptions]) -> tuple[Graph, Rows]:
-    """A random graph with known communities, and each node's community."""
+    """Returns a random graph with known communities, and each node's community."""
     core, community = _core.generate_planted(dict(options))
     return Graph(core, range(core.num_nodes)), community

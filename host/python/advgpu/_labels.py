@@ -17,12 +17,12 @@ _TABLE_RULE = "a table of labels has a column for each class, of zeros and ones"
 
 @dataclass(frozen=True)
 class Labels:
-    """For each row, its indices into `class_names`."""
+    """The nodes' classes. `classes` has a list of indices into `class_names` for each node."""
 
     classes: list[list[int]]
     class_names: list[str]
     unknown_nodes: int = 0
-    """Labelled nodes of a file that were not among the names."""
+    """The number of the file's labelled nodes that were not among the names."""
 
 
 def as_labels(labels: Any, nodes: Sequence[Any] | None) -> Labels:

@@ -78,5 +78,5 @@ class TrainOptions(ModelOptions, ResultOptions, total=False):
 
 
 def from_json(options: str) -> dict[str, Any]:
-    """Resolved options, as the keyword arguments that repeat the run."""
+    """Turns the library's JSON into the keyword arguments that repeat the run."""
     return {"lambda_" if key == "lambda" else key: v for key, v in json.loads(options).items()}

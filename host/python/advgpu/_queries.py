@@ -16,7 +16,7 @@ from advgpu._progress import Callback, reporter
 
 
 class Neighbors(NamedTuple):
-    """A row of k for each query, nearest first. Where there are too few, the rest are -1."""
+    """Each query has a row of k neighbours, nearest first, padded with -1 if there are too few."""
 
     rows: Rows
     distances: Floats
@@ -30,9 +30,10 @@ def walks(
     starts: Any = None,
     **options: Unpack[WalkOptions],
 ) -> Rows:
-    """Random walks, one a row, padded with -1 after a dead end.
+    """Returns one random walk in each row, padded with -1 after a dead end.
 
-    They start from each of the rows `starts`, by default all, and then from each again.
+    `starts` lists the row numbers of the nodes to start from (default: all). The result has one
+    walk from each of them in turn, and repeats that `walks_per_node` times.
     """
     graph = graph_for(graph, options)
     rows = None if starts is None else _row_list(starts, graph.num_nodes, graph._names, "starts")
@@ -47,9 +48,9 @@ def neighbors(
     progress: bool | Callback | None = None,
     **options: Unpack[NeighborOptions],
 ) -> Neighbors:
-    """The exact nearest neighbours of these rows, by default all. Vectors on a GPU stay there.
+    """Finds the exact nearest neighbours of `rows` (default: all). Vectors on a GPU stay there.
 
-    A row of zeros, as a node without edges has, gets no neighbours and is no row's neighbour.
+    A node without edges has a vector of zeros. It gets no neighbours, and is nobody's neighbour.
     """
     table = getattr(vectors, "vectors", vectors)
     if on_gpu(table):

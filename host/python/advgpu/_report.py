@@ -11,7 +11,7 @@ from advgpu._options import LayoutOptions
 
 
 def layout(vectors: Any, **options: Unpack[LayoutOptions]) -> Floats:
-    """x and y for each row, on a map that keeps each near its nearest neighbours."""
+    """Returns x and y for each vector, on a map that keeps it near its nearest neighbours."""
     return cast(Floats, _core.layout(named_rows(vectors)[1], dict(options)))
 
 
@@ -25,7 +25,10 @@ def write_report(
     title: str | None = None,
     **options: Unpack[LayoutOptions],
 ) -> None:
-    """Writes one HTML page with that map, and a checkpoint's loss curves and iAdvT directions."""
+    """Writes one HTML page with a map of the vectors, as `layout` makes it.
+
+    `labels` colour the nodes. `checkpoint` adds the loss curves and any iAdvT directions.
+    """
     nodes = names if isinstance(names, list) else list(plain(names))
     found = None if labels is None else as_labels(labels, nodes)
     if checkpoint is not None and not isinstance(checkpoint, Checkpoint):

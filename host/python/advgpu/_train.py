@@ -27,18 +27,18 @@ class Model:
     vectors: Floats = field(repr=False)
     """A row for each of `names`. With `keep_on_device` on a GPU, it is a DLPack array there."""
     options: dict[str, Any]
-    """Resolved: with the same graph and other inputs, `train(**options)` gives the same bytes."""
+    """The options with their chosen defaults. Passing them to `train` repeats the run exactly."""
     history: list[dict[str, float]] = field(repr=False)
     epoch: int
-    """That the vectors are from, counted from 1."""
+    """The epoch that the vectors are from, counted from 1."""
     device: str
     context_vectors: Floats | None = field(default=None, repr=False)
     encoder: _core.Encoder | None = field(default=None, repr=False)
-    """An autoencoder's, if it had features."""
+    """The trained encoder, if the model is an autoencoder that had features."""
     warm_nodes: int = 0
-    """The nodes that started from `init`."""
+    """The number of nodes that started from `init`."""
     dropped_nodes: int = 0
-    """The nodes of `init` that the graph does not have."""
+    """The number of nodes in `init` that the graph does not have."""
     _init_files: frozenset[Version] = field(default=frozenset(), repr=False)
 
     def __post_init__(self) -> None:
@@ -81,14 +81,20 @@ def train(
     progress: bool | Callback | None = None,
     **options: Unpack[TrainOptions],
 ) -> Model:
-    """Embeds the nodes of anything that `as_graph` takes. The options are the command's.
+    """Learns a vector for each node of `graph`, which is anything that `as_graph` takes.
 
-    `init` starts the nodes that it names from the rows of a file, a Model, a DataFrame or (names,
-    vectors), or all nodes from an array. An autoencoder takes `features`, a table with a row for
-    each node or the names of node attributes, by default a Data's x. It also takes `valid`,
-    held-out edges and non-edges. `progress` turns the bar on or off, or is called with the fraction
-    done and the last loss. Ctrl-C, or an exception in that call, stops training once any checkpoint
-    is saved.
+    The options are those of `advgpu train --help`, with underscores: `--clean-epochs` is
+    `clean_epochs`, and `--lambda` is `lambda_`.
+
+    `init` gives vectors to start from. A file, a Model, a DataFrame or a pair (names, vectors) is
+    matched to the nodes by name. A plain array needs a row for every node.
+
+    Only autoencoders take `features` and `valid`. `features` is a table with a row for each node,
+    or the names of node attributes; for PyG's Data the default is its `x`. `valid` is a Split, or
+    a pair of held-out edges and non-edges.
+
+    `progress` turns the bar on or off. If it is a function, it is called with the fraction done and
+    the last loss. Ctrl-C, or an exception in that function, saves any checkpoint and then stops.
     """
     source, graph = graph, graph_for(graph, options)
     given = dict(options)
@@ -135,7 +141,7 @@ def train(
 def embed(
     encoder: _core.Encoder, graph: Any, features: Any = None, **options: Unpack[DeviceOptions]
 ) -> Floats:
-    """The vectors of any graph whose features have the columns that the encoder was trained on.
+    """Embeds any graph whose features have the columns that the encoder was trained on.
 
     Columns that have names are matched to the encoder's by name.
     """
@@ -155,7 +161,7 @@ def embed(
 
 
 class MemoryNeed(NamedTuple):
-    """Upper bounds in bytes: on the device that trains, and on the host beside that."""
+    """Upper bounds in bytes. `working` is on the device that trains, and `host` is in addition."""
 
     working: int
     host: int
@@ -171,7 +177,7 @@ def memory_needed(
     feature_entries: int | None = None,
     **options: Unpack[ModelOptions],
 ) -> MemoryNeed:
-    """What `train` would take. Give `feature_entries` only for sparse features."""
+    """Returns the memory that `train` would need. `feature_entries` is for sparse features only."""
     size = dict(num_nodes=num_nodes, num_edges=num_edges, directed=directed, weighted=weighted)
     features = dict(feature_columns=feature_columns, feature_entries=feature_entries)
     return MemoryNeed(
