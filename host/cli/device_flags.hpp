@@ -16,7 +16,8 @@ inline void add_device_flags(CLI::App& command, ContextOptions& options) {
     throw CLI::ValidationError("--device", word + " is not " + kDeviceChoices);
   };
   command.add_option_function<std::string>("--device", parse,
-                                           "auto (the GPU if one works), cpu, cuda or cuda:N");
+                                           "Where to compute: auto, cpu, cuda or cuda:N (default: "
+                                           "auto, which takes a GPU if one works)");
   add_threads_flag(command, options.threads);
   options.on_fallback = [](const std::string& line) { fmt::print(stderr, "{}\n", line); };
 }

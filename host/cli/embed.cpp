@@ -41,11 +41,15 @@ void add_embed_command(CLI::App& app) {
   const auto flags = std::make_shared<EmbedFlags>();
   CLI::App& command =
       *app.add_subcommand("embed", "Embed a new or grown graph with a trained autoencoder");
-  command.add_option("CHECKPOINT", flags->checkpoint, "From train --features --checkpoint")
+  command
+      .add_option("CHECKPOINT", flags->checkpoint,
+                  "The model file that train wrote with --features and --checkpoint")
       ->required();
   add_graph_flags(command, flags->graph);
   add_feature_flags(command, flags->features)->required();
-  command.add_option("-o,--output", flags->output, "The vectors, in any format that train writes")
+  command
+      .add_option("-o,--output", flags->output,
+                  "The file for the vectors, in any format that train writes")
       ->required();
   add_device_flags(command, flags->context);
   add_json_flag(command, flags->json);

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "advgpu/errors.hpp"
 #include "advgpu/evaluate.hpp"
 #include "advgpu/labels.hpp"
 #include "advgpu/vector_files.hpp"
@@ -23,16 +24,23 @@ struct EvalVectors {
   TableOptions layout;
 
   void add_to(CLI::App& command) {
-    command.add_option("VECTORS", path, "In any format that train writes")->required();
+    command.add_option("VECTORS", path, "A file of vectors, in any format that train writes")
+        ->required();
     add_separator_flag(command, "--vectors-separator", layout.separator,
-                       "--separator, for VECTORS");
+                       "The character between the columns of VECTORS");
     add_choice_flags(command, "--vectors-header,!--no-vectors-header", layout.header,
-                     "--header, for VECTORS");
+                     "Whether the first row of VECTORS names the columns");
   }
 
   /// The files share their names and their way of writing numbers, but seldom their layout.
-  NamedVectors read(const TableOptions& shared) const {
+  NamedVectors read(const TableOptions& shared) const try {
     return read_vectors(path, {layout.separator, layout.header, shared.comments, shared.decimal});
+  } catch (const InputError& error) {
+    // Advice about the layout must name the flags that apply to this file.
+    throw InputError(error.message([](Mention option) {
+      const bool own = option.name == "header" || option.name == "separator";
+      return mention(fmt::format("{}{}", own ? "vectors_" : "", option.name), option.value);
+    }));
   }
 };
 
@@ -60,10 +68,15 @@ struct LabelledFlags {
 
   void add_to(CLI::App& command) {
     vectors.add_to(command);
-    command.add_option("LABELS", labels, "Rows of a node and one of its labels")->required();
-    command.add_option("--node-column", reading.node_column, "By name or by number from 1")
+    command.add_option("LABELS", labels, "A table whose rows give a node and one of its labels")
+        ->required();
+    command
+        .add_option("--node-column", reading.node_column,
+                    "The column of the nodes in the file of labels, by name or by number from 1")
         ->group(kAmbiguityGroup);
-    command.add_option("--label-column", reading.label_column, "By name or by number from 1")
+    command
+        .add_option("--label-column", reading.label_column,
+                    "The column of the labels, by name or by number from 1")
         ->group(kAmbiguityGroup);
     add_table_flags(command, reading.table);
     add_seed_flag(command, options.seed);
@@ -118,13 +131,15 @@ void add_classify_command(CLI::App& eval) {
   const auto flags = std::make_shared<LabelledFlags<ClassifyOptions>>();
   ClassifyOptions& options = flags->options;
   command
-      .add_option("--ratio,--ratios", options.ratios, "Shares of the labels to train on: 0.1,0.5")
+      .add_option("--ratio,--ratios", options.ratios,
+                  "The shares of the labelled nodes to train on, such as 0.1,0.5")
       ->delimiter(',')
       ->allow_extra_args(false)
       ->capture_default_str();
   command.add_option("--repeats", options.repeats,
-                     "Random splits (default: 5, or 10 with --paper)");
-  command.add_flag("--paper", options.paper, "As in Dai et al.: raw rows, and no intercept");
+                     "The number of random splits (default: 5, or 10 with --paper)");
+  command.add_flag("--paper", options.paper,
+                   "Follow Dai et al.: do not scale the vectors, and fit no intercept");
   flags->add_to(command);
   command.callback([flags] { run_classify(*flags); });
 }
@@ -132,7 +147,9 @@ void add_classify_command(CLI::App& eval) {
 void add_cluster_command(CLI::App& eval) {
   CLI::App& command = *eval.add_subcommand("cluster", "Compare k-means clusters with labels");
   const auto flags = std::make_shared<LabelledFlags<ClusterOptions>>();
-  command.add_option("--starts", flags->options.starts, "Runs of k-means; the tightest is scored")
+  command
+      .add_option("--starts", flags->options.starts,
+                  "The number of k-means runs. The one with the tightest clusters is scored")
       ->capture_default_str();
   flags->add_to(command);
   command.callback([flags] {
@@ -214,12 +231,16 @@ void add_link_command(CLI::App& eval) {
   CLI::App& command = *eval.add_subcommand("link", "Rank held-out edges against non-edges");
   const auto flags = std::make_shared<LinkFlags>();
   flags->vectors.add_to(command);
-  command.add_option("POS", flags->edges, "Edges, such as test-pos.tsv")->required();
-  command.add_option("NEG", flags->non_edges, "Non-edges, such as test-neg.tsv")->required();
+  command.add_option("POS", flags->edges, "A file of held-out edges, such as test-pos.tsv")
+      ->required();
+  command
+      .add_option("NEG", flags->non_edges,
+                  "A file of pairs that are not edges, such as test-neg.tsv")
+      ->required();
   command
       .add_option("--fit", flags->fit,
-                  "Score by an SVM fitted to these, such as train.tsv and "
-                  "train-neg.tsv, and not by dot products")
+                  "Fit an SVM to these edges and non-edges, such as train.tsv and train-neg.tsv, "
+                  "and score with it instead of dot products")
       ->expected(2)
       ->allow_extra_args(false)
       ->option_text("POS NEG");

@@ -60,8 +60,10 @@ void run_explain(const ExplainFlags& flags) {
 void add_explain_command(CLI::App& app) {
   const auto flags = std::make_shared<ExplainFlags>();
   CLI::App& command = *app.add_subcommand(
-      "explain", "Show the neighbours that make up a node's iAdvT perturbation");
-  command.add_option("CHECKPOINT", flags->checkpoint, "From train --adversary iadvt --checkpoint")
+      "explain", "Show which nodes the iadvt adversary moves a node towards or away from");
+  command
+      .add_option("CHECKPOINT", flags->checkpoint,
+                  "The model file that train wrote with --adversary iadvt and --checkpoint")
       ->required();
   command.add_option("--node", flags->node, "The node's name")->required();
   add_json_flag(command, flags->json);

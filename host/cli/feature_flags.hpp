@@ -30,10 +30,12 @@ struct FeatureFlags {
 /// Returns --features. `flags` must outlive the parse.
 inline CLI::Option* add_feature_flags(CLI::App& command, FeatureFlags& flags) {
   CLI::Option* features = command.add_option(
-      "--features", flags.path, "Matrix Market, .npy, .npz, or a table with a row for each node");
+      "--features", flags.path,
+      "A file with a row of features for each node: a table, Matrix Market, .npy or .npz");
   command
-      .add_option("--first-feature-node", flags.first_node,
-                  "Whose the first row is, if rows have no names: 0 or 1")
+      .add_option(
+          "--first-feature-node", flags.first_node,
+          "The node, 0 or 1, that the first row of features belongs to, if the rows have no names")
       ->needs(features)
       ->group(kAmbiguityGroup);
   return features;

@@ -11,14 +11,19 @@ namespace advgpu::cli {
 
 using Json = nlohmann::ordered_json;
 
+/// Checks a whole number, which would otherwise wrap around. Returns the fault, if there is one.
+inline std::string refuse_minus(const std::string& number) {
+  return number.starts_with('-') ? number + " is negative" : "";
+}
+
 inline void add_threads_flag(CLI::App& command, unsigned& threads) {
-  command.add_option("--threads", threads, "CPU threads (default: all)")
+  command.add_option("--threads", threads, "The number of CPU threads (default: all)")
       ->check(CLI::Range(1, 4096));
 }
 
 inline void add_seed_flag(CLI::App& command, std::uint64_t& seed) {
-  command.add_option("--seed", seed, "The same seed gives the same bytes")
-      ->check(CLI::NonNegativeNumber)
+  command.add_option("--seed", seed, "The random seed. The same seed gives the same bytes")
+      ->check(refuse_minus)
       ->capture_default_str();
 }
 

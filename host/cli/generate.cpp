@@ -21,7 +21,7 @@ struct GenerateFlags {
 
   void add_to(CLI::App& command) {
     command.add_option("-o,--output", folder, "The folder to write to")->required();
-    command.add_option("--nodes", options.nodes)
+    command.add_option("--nodes", options.nodes, "The number of nodes")
         ->check(CLI::Range(std::size_t{2}, kMaxNodes))
         ->capture_default_str();
     add_seed_flag(command, options.seed);
@@ -47,12 +47,14 @@ struct GenerateFlags {
 };
 
 void add_planted_command(CLI::App& generate) {
-  CLI::App& command =
-      *generate.add_subcommand("planted", "Known communities: writes edges.tsv and labels.tsv");
+  CLI::App& command = *generate.add_subcommand(
+      "planted", "Write edges.tsv and labels.tsv, for a graph with known communities");
   const auto flags = std::make_shared<GenerateFlags<PlantedOptions>>();
   flags->add_to(command);
-  command.add_option("--communities", flags->options.communities)->check(CLI::PositiveNumber);
-  command.add_option("--degree,--mean-degree", flags->options.mean_degree, "The mean degree");
+  command.add_option("--communities", flags->options.communities, "The number of communities")
+      ->check(CLI::PositiveNumber);
+  command.add_option("--degree,--mean-degree", flags->options.mean_degree,
+                     "The mean number of neighbours of a node");
   command.add_option("--mixing", flags->options.mixing, "The share of edges between communities");
   command.callback([flags] {
     const PlantedGraph planted = generate_planted(flags->options);
@@ -65,13 +67,16 @@ void add_planted_command(CLI::App& generate) {
 }
 
 void add_rmat_command(CLI::App& generate) {
-  CLI::App& command = *generate.add_subcommand("rmat", "Heavy-tailed degrees: writes edges.tsv");
+  CLI::App& command = *generate.add_subcommand(
+      "rmat", "Write edges.tsv, for a graph in which a few nodes have many edges");
   const auto flags = std::make_shared<GenerateFlags<RmatOptions>>();
   flags->add_to(command);
-  const CLI::Option* edges = command.add_option("--edges", flags->options.edges)
-                                 ->check(CLI::PositiveNumber)
-                                 ->default_str("10 a node");
-  command.add_option("--skew", flags->options.skew, "From 0.5, a uniform random graph, to 0.95");
+  const CLI::Option* edges =
+      command.add_option("--edges", flags->options.edges, "The number of edges")
+          ->check(CLI::PositiveNumber)
+          ->default_str("10 for each node");
+  command.add_option("--skew", flags->options.skew,
+                     "How unequal the degrees are, from 0.5 for a uniform random graph to 0.95");
   command.add_flag("--weighted", flags->options.weighted, "Give edges weights from 1 to 10");
   command.add_flag("--directed", flags->options.directed, "Edges go one way");
   command.callback([flags, edges] {

@@ -40,7 +40,7 @@ inline void add_choice_flags(CLI::App& command, const char* flags, std::optional
 
 /// For every command that reads a text table: a graph, labels, pairs or vectors.
 inline void add_table_flags(CLI::App& command, TableOptions& table) {
-  add_separator_flag(command, "--separator", table.separator, "What separates the columns");
+  add_separator_flag(command, "--separator", table.separator, "The character between the columns");
   add_mark_flag(command, "--decimal", table.decimal, {{"point", '.'}, {"comma", ','}},
                 "The decimal mark");
   add_choice_flags(command, "--header,!--no-header", table.header,
@@ -51,9 +51,13 @@ inline void add_table_flags(CLI::App& command, TableOptions& table) {
 
 /// For a graph, or a list of pairs.
 inline void add_end_flags(CLI::App& command, std::string& source, std::string& target) {
-  command.add_option("--source-column", source, "By name or by number from 1")
+  command
+      .add_option("--source-column", source,
+                  "The column of the edges' sources, by name or by number from 1")
       ->group(kAmbiguityGroup);
-  command.add_option("--target-column", target, "By name or by number from 1")
+  command
+      .add_option("--target-column", target,
+                  "The column of the edges' targets, by name or by number from 1")
       ->group(kAmbiguityGroup);
 }
 
@@ -76,17 +80,21 @@ struct GraphFlags {
 /// `flags` must outlive the parse.
 inline void add_graph_flags(CLI::App& command, GraphFlags& flags) {
   ReadOptions& options = flags.options;
-  command.add_option("GRAPH", flags.path, "An edge list or matrix, gzipped or not; - for stdin")
+  command
+      .add_option("GRAPH", flags.path,
+                  "An edge list or a matrix, gzipped or not, or - for standard input")
       ->required();
   command.add_flag("--directed", options.directed, "Edges go one way, from source to target");
   command.add_flag_function(
       "--bipartite,!--no-bipartite",
       [&options](std::int64_t count) { options.bipartite = count > 0; },
-      "Sources and targets are different nodes, such as users and items: left:NAME and right:NAME");
+      "Sources and targets are two kinds of node, such as users and items. They are then named "
+      "left:NAME and right:NAME");
   command.add_flag("--unweighted", options.unweighted, "Ignore the weights");
   command.add_option("--weight-column", options.weight_column,
-                     "The weights' column, by name or by number from 1");
-  command.add_option("--min-weight", options.min_weight, "Drop edges lighter than this");
+                     "The column of the weights, by name or by number from 1");
+  command.add_option("--min-weight", options.min_weight,
+                     "Drop the edges whose weight is below this");
   add_end_flags(command, options.source_column, options.target_column);
   std::map<std::string, GraphFormat> formats;
   // Leaving the flag out stands for the first word.
@@ -97,7 +105,7 @@ inline void add_graph_flags(CLI::App& command, GraphFlags& flags) {
       .add_option_function<std::string>(
           "--format",
           [&options, formats](const std::string& word) { options.format = formats.at(word); },
-          "The kind of graph file")
+          "The format of the graph's file")
       ->check(CLI::IsMember(formats))
       ->group(kAmbiguityGroup);
   add_table_flags(command, options.table);

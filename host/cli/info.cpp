@@ -60,7 +60,8 @@ void run_info(const InfoFlags& flags) {
 
 void add_info_command(CLI::App& app) {
   const auto flags = std::make_shared<InfoFlags>();
-  CLI::App& command = *app.add_subcommand("info", "Count a graph, and show how its file was read");
+  CLI::App& command = *app.add_subcommand(
+      "info", "Count a graph's nodes and edges, and show how its file was read");
   add_graph_flags(command, flags->graph);
   add_threads_flag(command, flags->threads);
   add_json_flag(command, flags->json);

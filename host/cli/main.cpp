@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 #include <exception>
+#include <memory>
 #include <new>
 #include <sstream>
 #include <system_error>
@@ -11,6 +12,7 @@
 #include "file_clashes.hpp"
 #include "spelling.hpp"
 #include "standard_streams.hpp"
+#include "wrapped_help.hpp"
 
 namespace advgpu::cli {
 namespace {
@@ -20,6 +22,7 @@ constexpr int kOtherFault = 1;
 
 int run(int argc, char** argv) {
   CLI::App app{"Turns a graph into node embeddings, by adversarial training.", "advgpu"};
+  app.formatter(std::make_shared<WrappedHelp>());
   app.set_version_flag("--version", ADVGPU_VERSION);
   app.require_subcommand(1);
   add_train_command(app);

@@ -101,17 +101,22 @@ void run_neighbors(const NeighborFlags& flags) {
 void add_neighbors_command(CLI::App& app) {
   const auto flags = std::make_shared<NeighborFlags>();
   CLI::App& command = *app.add_subcommand("neighbors", "List each node's nearest nodes");
-  command.add_option("vectors", flags->vectors, "A file of vectors, or - for standard input")
+  command.add_option("VECTORS", flags->vectors, "A file of vectors, or - for standard input")
       ->required();
-  command.add_option("--node", flags->nodes, "A node to ask about; repeat it (default: all)")
+  command
+      .add_option("--node", flags->nodes,
+                  "A node to list neighbours for. Repeat the flag for more (default: all nodes)")
       ->allow_extra_args(false);
-  command.add_option("-k", flags->k, "Neighbours for each node")
+  command.add_option("-k", flags->k, "The number of neighbours for each node")
       ->check(CLI::Range(1U, kMaxNeighbors))
       ->capture_default_str();
-  command.add_option("--metric", flags->metric, "1 - cos, or the Euclidean distance")
+  command
+      .add_option("--metric", flags->metric,
+                  "The distance: cosine is 1 minus the cosine, and l2 is Euclidean")
       ->check(CLI::IsMember({"cosine", "l2"}))
       ->capture_default_str();
-  command.add_option("-o,--output", flags->output, "A .tsv, .csv or .json file (default: print)");
+  command.add_option("-o,--output", flags->output,
+                     "Write a .tsv, .csv or .json file (default: standard output)");
   add_json_flag(command, flags->json);
   add_table_flags(command, flags->table);
   add_device_flags(command, flags->context);

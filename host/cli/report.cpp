@@ -86,29 +86,44 @@ void add_report_command(CLI::App& app) {
   CLI::App& command = *app.add_subcommand("report", "Draw a map of the vectors, as one HTML page");
   command.add_option("VECTORS", flags->vectors, "A file of vectors, or - for standard input")
       ->required();
-  command.add_option("-o,--output", flags->output, "The page, such as report.html")->required();
-  CLI::Option* labels =
-      command.add_option("--labels", flags->labels, "Rows of a node and one of its labels");
+  command.add_option("-o,--output", flags->output, "The file for the page, such as report.html")
+      ->required();
+  CLI::Option* labels = command.add_option("--labels", flags->labels,
+                                           "A table whose rows give a node and one of its labels");
   command.add_option("--checkpoint", flags->checkpoint,
-                     "A skip-gram model file, for the loss curves and iAdvT directions");
-  command.add_option("--coordinates", flags->coordinates,
-                     "Also write every node's x and y: .csv, .tsv, .txt, .npy or .npz");
+                     "Add the loss curves and any iAdvT directions from this model file. It cannot "
+                     "be an autoencoder's");
+  command.add_option(
+      "--coordinates", flags->coordinates,
+      "Also write every node's x and y to this file: .csv, .tsv, .txt, .npy or .npz");
   command.add_option("--title", flags->title, "The page's heading (default: the file's name)");
-  command.add_option("-k", flags->layout.k, "The neighbours that pull on each node")
+  command
+      .add_option("-k", flags->layout.k,
+                  "The number of nearest nodes that the map keeps each node close to")
       ->check(CLI::Range(1U, kMaxNeighbors))
       ->capture_default_str();
-  command.add_option("--metric", flags->metric, "1 - cos, or the Euclidean distance")
+  command
+      .add_option("--metric", flags->metric,
+                  "The distance: cosine is 1 minus the cosine, and l2 is Euclidean")
       ->check(CLI::IsMember({"cosine", "l2"}))
       ->capture_default_str();
-  command.add_option("--max-nodes", flags->layout.max_nodes, "Map a random sample of this many")
+  command
+      .add_option("--max-nodes", flags->layout.max_nodes,
+                  "If there are more nodes than this, map a random sample of them")
       ->check(CLI::Range(std::size_t{1}, kMaxNodes))
       ->capture_default_str();
-  command.add_option("--node", flags->nodes, "A node that the sample must hold; repeat it")
+  command
+      .add_option("--node", flags->nodes,
+                  "A node that the sample must include. Repeat the flag for more nodes")
       ->allow_extra_args(false);
-  command.add_option("--node-column", flags->reading.node_column, "By name or by number from 1")
+  command
+      .add_option("--node-column", flags->reading.node_column,
+                  "The column of the nodes in the file of labels, by name or by number from 1")
       ->group(kAmbiguityGroup)
       ->needs(labels);
-  command.add_option("--label-column", flags->reading.label_column, "By name or by number from 1")
+  command
+      .add_option("--label-column", flags->reading.label_column,
+                  "The column of the labels, by name or by number from 1")
       ->group(kAmbiguityGroup)
       ->needs(labels);
   add_table_flags(command, flags->reading.table);

@@ -45,12 +45,16 @@ void run_score(const ScoreFlags& flags) {
 void add_score_command(CLI::App& app) {
   const auto flags = std::make_shared<ScoreFlags>();
   CLI::App& command =
-      *app.add_subcommand("score", "Score links by a model's target and context rows");
-  command.add_option("CHECKPOINT", flags->checkpoint, "From train --checkpoint")->required();
-  command.add_option("PAIRS", flags->pairs, "Two nodes a line")->required();
+      *app.add_subcommand("score", "Score pairs of nodes as links, with a trained model");
+  command
+      .add_option("CHECKPOINT", flags->checkpoint,
+                  "The model file that train wrote with --checkpoint")
+      ->required();
+  command.add_option("PAIRS", flags->pairs, "A file with two nodes on each line")->required();
   add_json_flag(command, flags->json);
   command
-      .add_option("-o,--output", flags->output, "Source, target and score a line (default: stdout)")
+      .add_option("-o,--output", flags->output,
+                  "Write each pair and its score to this file (default: standard output)")
       ->excludes("--json");
   add_end_flags(command, flags->columns.source, flags->columns.target);
   add_table_flags(command, flags->table);

@@ -72,9 +72,9 @@ void add_split_command(CLI::App& app) {
   command.add_option("--test", options.test, "The share of edges to test on");
   command.add_option("--valid", options.valid, "The share of edges to validate on");
   command.add_option("--negative-ratio", options.negative_ratio,
-                     "Non-edges for each held-out edge");
+                     "The number of non-edges to draw for each held-out edge");
   command.add_option("--train-negative-ratio", options.train_negative_ratio,
-                     "Non-edges for each training edge");
+                     "The number of non-edges to draw for each training edge");
   command.callback([flags] { run_split(*flags); });
 }
 

@@ -11,7 +11,6 @@
 #include "graph_flags.hpp"
 #include "train_flags.hpp"
 #include "train_progress.hpp"
-#include "walk_flags.hpp"
 
 namespace advgpu::cli {
 namespace {
@@ -29,7 +28,7 @@ Model train_with_progress(Context& context, const Graph& graph, const SkipGramOp
   bool announced = false;
   control.progress = [&](const Progress& progress) {
     if (!std::exchange(announced, true)) {
-      announce(context, graph, as_flags(to_json(progress.options), false), progress.fraction);
+      announce(context, graph, as_flags(progress.options), progress.fraction);
       if (control.init != nullptr) {
         fmt::print(stderr, "Starting from earlier vectors for {} of the nodes\n",
                    progress.warm_nodes);
@@ -76,19 +75,19 @@ void print_training(const TrainFlags& flags, const Context& context, const Graph
   print_json(result);
 }
 
-void run_train(const TrainFlags& flags, bool dim_given) {
-  validate(flags.options);
+void run_train(const TrainFlags& flags) {
+  auto options = flags.model.options<SkipGramOptions>();
+  validate(options);
   Context context(flags.context);
   const Graph graph = flags.graph.read(context.threads());
   VectorWriter writer(flags.output, graph.names());
   if (writer.is_table()) note_formula_names(graph.names());
   TrainControl control = flags.control;
   control.checkpoint = flags.checkpoint;
-  SkipGramOptions options = flags.options;
   WarmStart init;
   if (!flags.init.empty()) {
     init = read_warm_start(flags.init);
-    if (!dim_given) options.dim = static_cast<std::uint32_t>(init.vectors.columns());
+    if (!flags.model.has("dim")) options.dim = static_cast<std::uint32_t>(init.vectors.columns());
     control.init = &init;
   }
   std::optional<VectorWriter> context_writer;
@@ -107,88 +106,63 @@ void run_train(const TrainFlags& flags, bool dim_given) {
   print_training(flags, context, graph, model, seconds);
 }
 
-void add_model_flag(CLI::App& command, TrainFlags& flags) {
-  std::vector<std::string> names(kMethodNames.begin(), kMethodNames.end());
-  names.insert(names.end(), kAutoencoderNames.begin(), kAutoencoderNames.end());
-  const auto choose = [&flags, names](const std::string& word) {
-    const std::size_t index = std::ranges::find(names, word) - names.begin();
-    if (index < kMethodNames.size()) {
-      flags.options.model = static_cast<Method>(index);
-    } else {
-      flags.autoencoder.model = static_cast<Autoencoder>(index - kMethodNames.size());
-    }
-  };
-  command.add_option_function<std::string>("--model", choose, "--p or --q implies node2vec")
-      ->check(CLI::IsMember(names))
-      ->default_str(names[0]);
+void add_checkpoint_flags(CLI::App& command, TrainFlags& flags) {
+  CLI::Option* checkpoint = command.add_option(
+      "--checkpoint", flags.checkpoint,
+      "Also write the model to this file, for --resume, score, explain and embed");
+  command
+      .add_option("--checkpoint-every", flags.control.checkpoint_every,
+                  "The number of epochs between saves (default: save about once a minute)")
+      ->needs(checkpoint);
+  command.add_flag("--resume", flags.control.resume, "Continue from the checkpoint, if it exists")
+      ->needs(checkpoint);
 }
 
-void add_skip_gram_flags(CLI::App& command, SkipGramOptions& options) {
-  add_choice<Adversary>(command, "--adversary", options.adversary, kAdversaryNames,
-                        "What perturbs the rows");
-  add_choice<Preset>(command, "--preset", options.preset, kPresetNames,
-                     "Defaults from the graph, or the paper's");
-  add_choice<Weights>(command, "--weights", options.weights, kWeightsNames,
-                      "Balanced weights keep a heavy edge or hub from taking over");
-  command.get_option("--weights")->default_str("balanced; as-given in the paper preset");
-  command.add_option("--dim", options.dim,
-                     "From 1 to 1024 (default: 128; autoencoders 64, or the paper's 16)");
-  command.add_flag("--raw", options.raw,
-                   "Write the vectors as trained: not smoothed, nor of length 1");
-  const auto tune = [&](const char* flag, auto& value, const char* help) {
-    command.add_option(flag, value, help)
-        ->group("Chosen from the preset and the graph, unless given");
-  };
-  tune("--epochs", options.epochs,
-       "In all; each is one walk from each node, or one autoencoder step");
-  tune("--clean-epochs", options.clean_epochs, "The first ones, which have no adversary");
-  tune("--window", options.window, "How far apart in a walk a pair may be");
-  tune("--length", options.length, "Of a walk, in nodes");
-  tune("--negatives", options.negatives, "For each positive pair");
-  tune("--batch", options.batch, "Tiles, or pairs, in a step");
-  tune("--rate", options.rate, "The learning rate");
-  tune("--lambda", options.lambda,
-       "The adversarial loss's weight, or that of an autoencoder's walks");
-  tune("--radius", options.radius, "On tiles: the perturbation's norm, relative to its row's");
-  tune("--epsilon", options.epsilon, "On pairs: the perturbation's norm");
-  tune("--smoothing", options.smoothing, "The share of a vector that is its neighbours' mean");
-  add_walk_law_flags(command, options);
-  add_seed_flag(command, options.seed);
+/// Adds the flags for the files that only one family of models reads or writes.
+void add_family_file_flags(CLI::App& command, TrainFlags& flags) {
+  command
+      .add_option("--context-out", flags.context_output,
+                  "Also write each node's second vector, which it has as a context, to this file")
+      ->group(kSkipGramGroup);
+  CLI::Option* init = command.add_option(
+      "--init", flags.init,
+      "Start from the vectors or the checkpoint in this file. Nodes are matched by name");
+  init->group(kSkipGramGroup);
+  command
+      .add_flag("--freeze", flags.control.freeze,
+                "Keep the vectors from --init, and train only the other nodes")
+      ->needs(init)
+      ->group(kSkipGramGroup);
+  add_feature_flags(command, flags.features)->group(kAutoencoderGroup);
+  command
+      .add_option(
+          "--valid", flags.validation,
+          "Measure the AUC after each epoch, on these files of held-out edges and non-edges")
+      ->expected(2)
+      ->allow_extra_args(false)
+      ->option_text("POS NEG")
+      ->group(kAutoencoderGroup);
 }
 
 }  // namespace
 
 void add_train_command(CLI::App& app) {
   const auto flags = std::make_shared<TrainFlags>();
-  CLI::App& command = *app.add_subcommand("train", "Embed a graph's nodes");
+  CLI::App& command = *app.add_subcommand("train", "Learn a vector for each node of a graph");
   add_graph_flags(command, flags->graph);
   command
       .add_option("-o,--output", flags->output,
-                  "The vectors: .txt, .emb, .bin, .tsv, .csv, .npy or .npz")
+                  "The file for the vectors: .txt, .emb, .bin, .tsv, .csv, .npy or .npz")
       ->required();
-  command.add_option("--context-out", flags->context_output, "Write the context table too");
-  add_model_flag(command, *flags);
-  add_skip_gram_flags(command, flags->options);
-  add_autoencoder_flags(command, flags->autoencoder);
-  CLI::Option* checkpoint =
-      command.add_option("--checkpoint", flags->checkpoint,
-                         "Write the model file, for score, explain, embed and --resume");
-  command
-      .add_option("--checkpoint-every", flags->control.checkpoint_every,
-                  "Epochs between saves (default: about a minute's)")
-      ->needs(checkpoint);
-  command.add_flag("--resume", flags->control.resume, "Go on from the checkpoint, if it exists")
-      ->needs(checkpoint);
-  CLI::Option* init = command.add_option(
-      "--init", flags->init, "Start from earlier vectors or a checkpoint, matched by name");
-  command.add_flag("--freeze", flags->control.freeze, "Keep those nodes' vectors as they are")
-      ->needs(init);
+  add_checkpoint_flags(command, *flags);
   add_device_flags(command, flags->context);
   add_json_flag(command, flags->json);
+  flags->model.add_to(command);
+  add_family_file_flags(command, *flags);
   command.callback([flags, &command] {
-    refuse_flags_of_other_models(command, flags->autoencoder.model.has_value());
-    flags->autoencoder.model ? run_train_autoencoder(command, *flags)
-                             : run_train(*flags, command.count("--dim") > 0);
+    flags->model.refuse_other_family(command);
+    flags->model.is_autoencoder() ? run_train_autoencoder(*flags, command.count("--features") > 0)
+                                  : run_train(*flags);
   });
 }
 

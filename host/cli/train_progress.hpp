@@ -10,6 +10,7 @@
 #include "advgpu/graph.hpp"
 #include "interrupt.hpp"
 #include "progress_bar.hpp"
+#include "spelling.hpp"
 
 namespace advgpu::cli {
 
@@ -22,7 +23,8 @@ inline void announce(const Context& context, const Graph& graph, const std::stri
 
 inline void warn_of_failed_save(ProgressBar& bar, const OutputError& error) {
   bar.clear();
-  fmt::print(stderr, "The checkpoint was not saved, and training goes on: {}\n", error.what());
+  fmt::print(stderr, "The checkpoint was not saved, and training goes on: {}\n",
+             error.message(as_flag));
 }
 
 /// Calls `write` with the model that `train` makes, even if its last checkpoint then fails the run.
@@ -36,7 +38,7 @@ auto train_and_write(Train train, Write write) {
   } catch (const CheckpointError<TrainedModel>& error) {
     write(error.model());
     throw OutputError(
-        fmt::format("the vectors were written, but the checkpoint was not: {}", error.what()));
+        fmt::format("the vectors were written, but the checkpoint was not: {}", error.marked()));
   }
 }
 

@@ -9,7 +9,6 @@
 #include "formula_note.hpp"
 #include "graph_flags.hpp"
 #include "progress_bar.hpp"
-#include "walk_flags.hpp"
 
 namespace advgpu::cli {
 namespace {
@@ -49,19 +48,35 @@ void run_walk(const WalkFlags& flags) {
     print_json({{"output", flags.output}, {"walks", total}, {"device", context.name()}});
 }
 
+void add_walk_law_flags(CLI::App& command, WalkLaw& law) {
+  constexpr const char* kGroup = "How a walk steps";
+  command.add_option("--p", law.p, "A step back has 1/p times its edge's weight, as in node2vec")
+      ->group(kGroup);
+  command.add_option("--q", law.q, "A step outward has 1/q times its edge's weight")->group(kGroup);
+  command.add_flag("--plus", law.plus, "Use node2vec+, which suits weighted graphs")->group(kGroup);
+  command
+      .add_option("--restart", law.restart,
+                  "The chance at each step that a walk goes back to its start")
+      ->group(kGroup);
+}
+
 }  // namespace
 
 void add_walk_command(CLI::App& app) {
   const auto flags = std::make_shared<WalkFlags>();
-  CLI::App& command = *app.add_subcommand("walk", "Write random walks, one a line");
+  CLI::App& command = *app.add_subcommand("walk", "Write random walks, one on each line");
   add_graph_flags(command, flags->graph);
   command
-      .add_option("-o,--output", flags->output, "Names between spaces; .tsv or .csv for any names")
+      .add_option(
+          "-o,--output", flags->output,
+          "The file for the walks. Spaces separate the names, unless it ends in .tsv or .csv")
       ->required();
-  command.add_option("--walks-per-node", flags->walks_per_node)
+  command
+      .add_option("--walks-per-node", flags->walks_per_node,
+                  "The number of walks that start at each node")
       ->check(CLI::Range(1, 1'000'000))
       ->capture_default_str();
-  command.add_option("--length", flags->length, "Of a walk, in nodes")
+  command.add_option("--length", flags->length, "The number of nodes in a walk")
       ->check(CLI::Range(1U, kMaxWalkLength))
       ->capture_default_str();
   add_walk_law_flags(command, flags->options.law);

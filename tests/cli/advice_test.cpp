@@ -40,7 +40,8 @@ TEST_F(Advice, RelationsNeverBecomeNodes) {
   EXPECT_EQ(follow(kinds, {"--target-column 2"}), "4/3/3");
   EXPECT_EQ(count(kinds, "--unweighted"), "4/3/3");
   EXPECT_EQ(follow("a,in,b,0.5\nb,in,c,2\n", {"--target-column 3"}), "3/2/2.5");
-  EXPECT_EQ(follow("71,ann,pen\n35,bob,ink\n", {"--source-column 2 --target-column 3"}), "4/2/2");
+  EXPECT_EQ(follow("71,ann,pen\n35,bob,ink\n", {"--source-column 2", "--target-column 3"}),
+            "4/2/2");
   EXPECT_EQ(count("head,relation,tail\nann,knows,bob\n"), "2/1/1");
   EXPECT_EQ(count("a pp b c\nb pd c\nlone\n", "", "g.sif"), "4/3/3");
 }
@@ -55,7 +56,7 @@ TEST_F(Advice, CountsAndColumnNumbersAreNoEdges) {
   EXPECT_EQ(follow(pandas, {"--no-header"}), "5/3/3");
   EXPECT_EQ(count("0,1\n0,1\n1,2\n", "--header"), "3/2/2");
   const char* const indexed = "0,5,6\n1,5,7\n2,6,7\n";
-  EXPECT_EQ(follow(indexed, {"--source-column 2 --target-column 3"}), "3/3/3");
+  EXPECT_EQ(follow(indexed, {"--source-column 2", "--target-column 3"}), "3/3/3");
   EXPECT_EQ(follow(indexed, {"--source-column 1"}), "5/3/20");
 }
 
@@ -76,6 +77,14 @@ TEST_F(Advice, ColumnsAndWeightsThatTheFileLeavesOpen) {
   EXPECT_EQ(follow(",a,b,All\na,0,2,2\nb,2,0,2\nAll,2,2,0\n", {"--format matrix"}), "3/3/6");
   EXPECT_THAT(count("1 2\n2 3\n", "", "g.mtx"), HasSubstr("--format edges"));
   EXPECT_EQ(count("1 2\n2 3\n", "--format edges", "g.mtx"), "3/2/2");
+}
+
+TEST_F(Advice, ForVectorsNamesTheFlagOfTheVectors) {
+  scratch.write("v.csv", "7\na,1,0\nb,0,1\nc,1,1\n");
+  scratch.write("pos", "a c\n");
+  scratch.write("neg", "a b\n");
+  EXPECT_THAT(advgpu("eval link v.csv pos neg").err, HasSubstr("with --vectors-header"));
+  EXPECT_EQ(advgpu("eval link v.csv pos neg --vectors-header --json").json()["auc"], 100);
 }
 
 TEST_F(Advice, TwoThingsOverOneRangeOfIdsAsk) {

@@ -63,7 +63,9 @@ TEST_F(TrainCommand, AMistakeExitsWithTwoAndWritesNothing) {
   for (const auto& [arguments, cause] : std::map<std::string, std::string>{
            {"bad.txt -o v.txt", "bad.txt, line 3"},
            {"g.txt -o v.txt --epsilon 1", "epsilon has no effect"},
-           {"g.txt -o v.txt --dim -4", "dim"},
+           {"g.txt -o v.txt --dim -4", "--dim: -4 is negative"},
+           {"g.txt -o v.txt --dim 4294967304", "--dim must be from 1 to 1024"},
+           {"g.txt -o v.txt --epochs 2 --clean-epochs 2", "--clean-epochs leaves no epoch"},
            {"g.txt -o v.txt --device tpu", "--device"},
            {"g.txt -o v.txt --device cuda:99", "cannot use CUDA"},
            {"g.txt -o v.txt --resume", "--checkpoint"},

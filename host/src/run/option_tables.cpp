@@ -125,7 +125,7 @@ constexpr std::array kSkipGramTable{
     switch_row<&SkipGram::plus>("plus", "Use node2vec+, which suits weighted graphs"),
     number_row<&SkipGram::restart>("restart", 0, 0.99F, kRestartHelp),
     number_row<&SkipGram::smoothing>(
-        "smoothing", 0, 1, "The share of each final vector that is the mean of its neighbours'"),
+        "smoothing", 0, 1, "The share of each final vector that comes from its node's neighbours"),
     word_row<&SkipGram::weights>("weights", kWeightsNames, kWeightsHelp),
     switch_row<&SkipGram::raw>(
         "raw", "Keep the vectors as trained, without smoothing them or scaling them to length 1"),
@@ -140,19 +140,22 @@ constexpr std::array kAutoencoderTable{
                             "Score all pairs of nodes, or a sample (default: exact up to 8192 "
                             "nodes)"),
     word_row<&Gae::weights>("weights", kWeightsNames, kWeightsHelp),
-    number_row<&Gae::dim>("dim", 1, kMaxDim, "The default is 64, or 16 in the paper preset"),
+    number_row<&Gae::dim>("dim", 1, kMaxDim,
+                          "The number of dimensions (default: 64, or 16 in the paper preset)"),
     number_row<&Gae::hidden>("hidden", 1, kMaxDim,
                              "The width of the hidden layer, which only the paper preset has"),
-    number_row<&Gae::epochs>("epochs", 1, kMaxEpochs, "An epoch is one step on the whole graph"),
+    number_row<&Gae::epochs>("epochs", 1, kMaxEpochs,
+                             "The number of epochs. Each is one step on the whole graph"),
     number_row<&Gae::rate>("rate", 1e-9F, kMaxRate, kRateHelp),
     number_row<&Gae::final_rate>("final_rate", 0, kMaxRate,
-                                 "The learning rate moves in a straight line to this, at the end"),
+                                 "The learning rate at the end. It moves there in a straight line"),
     number_row<&Gae::decay>("decay", 0, 1000, "L2 weight decay"),
     switch_row<&Gae::unit_features>("unit_features", "Scale each node's features to length 1"),
     number_row<&Gae::walks>("walks", 1, kMaxNodes,
                             "The number of walks in an epoch, for the paper preset only"),
     number_row<&Gae::length>("length", 2, 1024, kLengthHelp),
-    number_row<&Gae::window>("window", 1, 1024, "Only the paper preset has a window"),
+    number_row<&Gae::window>(
+        "window", 1, 1024, "The most steps between the nodes of a pair, for the paper preset only"),
     number_row<&Gae::restart>("restart", 0, 0.99F, kRestartHelp),
     number_row<&Gae::lambda>("lambda", 0, 1000, "The weight of the walks' loss"),
     switch_row<&Gae::context_table>(
