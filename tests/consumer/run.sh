@@ -37,7 +37,7 @@ symbols=$(nm -DC --defined-only --format=just-symbols "$library" | sed -E 's/^(t
 ! grep -v '^advgpu::' <<<"$symbols" || fail "those symbols are not the library's own"
 differ=$(diff <(sed -E 's/^advgpu::(\w+).*/\1/' <<<"$symbols" | sort -u) \
   <(cat "$prefix"/include/advgpu/*.hpp | grep -v '#define' |
-    grep -ozP 'class ADVGPU_API \K\w+|(?<!class )ADVGPU_API [^(;]*?\K\w+(?=\()' | tr '\0' '\n' | sort -u)) ||
+    grep -ozP '(class|struct) ADVGPU_API \K\w+|(?<!class |struct )ADVGPU_API [^(;]*?\K\w+(?=\()' | tr '\0' '\n' | sort -u)) ||
   fail "exported (<) or declared (>) alone: $differ"
 
 step "Plain g++ with pkg-config, and every header with no other"
