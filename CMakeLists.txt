@@ -7,6 +7,8 @@ option(ADVGPU_INSTALL "Add the rules for cmake --install" ${PROJECT_IS_TOP_LEVEL
 option(ADVGPU_PYTHON "Build the Python module; pip turns this on" OFF)
 option(ADVGPU_TESTS "Build the tests and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(ADVGPU_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(ADVGPU_NATIVE "Compile the kernels only for this machine's CPU and GPUs" OFF)
+option(ADVGPU_UNITY "Compile the library's sources in a few large units" ON)
 option(ADVGPU_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(ADVGPU_WERROR "Treat warnings as errors" OFF)
 
@@ -26,6 +28,8 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 include(cmake/Warnings.cmake)
 include(cmake/Cuda.cmake)
 include(cmake/CarryLibraries.cmake)
+include(cmake/ReportPage.cmake)
+include(cmake/Unity.cmake)
 # A parent project that sets no build type would otherwise get unoptimised kernels.
 add_compile_options("$<$<CONFIG:>:-O3;-DNDEBUG>")
 

@@ -3,6 +3,11 @@ include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME advgpu)
 
+if(ADVGPU_NATIVE)
+  install(CODE [[message(WARNING "advgpu: this build's kernels are made for this machine only. Run \
+`make`, or configure with -DADVGPU_NATIVE=OFF, and install again before you use it on another.")]])
+endif()
+
 # To change a run path when it installs, CMake pads the build's with empty entries, which the loader
 # takes for the current folder. So the build has the final paths, which suit its own layout too.
 function(advgpu_set_run_path target)

@@ -1,13 +1,26 @@
-# Everything above the kernels. The tests link these objects to the simulated CUDA back end too.
-add_library(advgpu_host OBJECT)
-target_include_directories(advgpu_host PUBLIC include ${PROJECT_SOURCE_DIR})
-target_link_libraries(advgpu_host PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
-target_compile_options(advgpu_host PRIVATE -fopenmp-simd)
-file(GLOB parts CONFIGURE_DEPENDS src/*/CMakeLists.txt)
-foreach(part ${parts})
-  cmake_path(GET part PARENT_PATH folder)
-  add_subdirectory(${folder})
+find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+find_package(FastFloat REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(ZLIB REQUIRED)
+pkg_check_modules(minizip REQUIRED minizip)
+
+# Folders that use the same headers share a unit. A new folder goes with the models.
+file(GLOB_RECURSE models CONFIGURE_DEPENDS src/*.cpp)
+file(GLOB_RECURSE files src/graph/*.cpp src/io/*.cpp src/system/*.cpp)
+file(GLOB_RECURSE analysis src/eval/*.cpp src/report/*.cpp)
+list(REMOVE_ITEM models ${files} ${analysis})
+foreach(unit models files analysis)
+  advgpu_unite(${unit} host_${unit}.cpp)
 endforeach()
+advgpu_embed_report_page(src/report)
+
+# Everything above the kernels. The tests link these objects to the simulated CUDA back end too.
+add_library(advgpu_host OBJECT ${models} ${files} ${analysis})
+target_include_directories(advgpu_host PUBLIC include ${PROJECT_SOURCE_DIR} PRIVATE ${ADVGPU_GENERATED})
+target_link_libraries(advgpu_host PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
+                      PRIVATE Eigen3::Eigen FastFloat::fast_float ZLIB::ZLIB ${minizip_LINK_LIBRARIES})
+target_compile_options(advgpu_host PRIVATE -fopenmp-simd)
+set_target_properties(advgpu_host PROPERTIES UNITY_BUILD OFF) # It has units of its own.
 
 add_library(advgpu SHARED)
 add_library(advgpu::advgpu ALIAS advgpu)

@@ -5,15 +5,36 @@ add_library(advgpu_kernel_options INTERFACE)
 target_include_directories(advgpu_kernel_options INTERFACE ${PROJECT_SOURCE_DIR})
 target_link_libraries(advgpu_kernel_options INTERFACE fmt::fmt)
 
+# Highway includes a source once for each instruction set, so those sources cannot share a unit.
+# Neither can walk.cpp, which has a flag of its own.
 file(GLOB cpu_sources CONFIGURE_DEPENDS cpu/*.cpp)
-add_library(advgpu_cpu OBJECT ${cpu_sources})
+set(plain_sources "")
+foreach(source ${cpu_sources})
+  file(STRINGS ${source} uses_highway REGEX "HWY_TARGET_INCLUDE")
+  if(NOT uses_highway AND NOT source MATCHES "/walk\\.cpp$")
+    list(APPEND plain_sources ${source})
+  endif()
+endforeach()
+list(REMOVE_ITEM cpu_sources ${plain_sources})
+advgpu_unite(plain_sources cpu_plain.cpp)
+add_library(advgpu_cpu OBJECT ${cpu_sources} ${plain_sources})
 target_link_libraries(advgpu_cpu PUBLIC advgpu_kernel_options PkgConfig::highway Threads::Threads)
 # These let the shared scalar formulas vectorise; none of them reorders arithmetic.
 target_compile_options(advgpu_cpu PRIVATE -fopenmp-simd -fno-math-errno -fno-trapping-math
                        -ffp-contract=fast)
-target_compile_definitions(advgpu_cpu PUBLIC "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_AVX3_DL)")
-# Highway includes a source once for each instruction set, so no two can share a unit.
 set_target_properties(advgpu_cpu PROPERTIES UNITY_BUILD OFF)
+
+# A native build has this CPU's best instruction set, and the scalar code that any CPU can run.
+set(left_out "HWY_SSSE3|HWY_AVX3_DL")
+if(ADVGPU_NATIVE AND EXISTS /proc/cpuinfo)
+  file(STRINGS /proc/cpuinfo cpu_flags REGEX "^flags" LIMIT_COUNT 1)
+  if(cpu_flags MATCHES " avx512bw")
+    string(APPEND left_out "|HWY_SSE4|HWY_AVX2")
+  elseif(cpu_flags MATCHES " avx2")
+    string(APPEND left_out "|HWY_SSE4|HWY_AVX3")
+  endif()
+endif()
+target_compile_definitions(advgpu_cpu PUBLIC "HWY_DISABLED_TARGETS=(${left_out})")
 
 # The tests compile these as host C++ too, for the simulator.
 file(GLOB cuda_sources CONFIGURE_DEPENDS cuda/*.cu cuda/*.cpp)
@@ -25,14 +46,16 @@ set_source_files_properties(cpu/walk.cpp PROPERTIES COMPILE_OPTIONS -ffp-contrac
 set_source_files_properties(cuda/walks.cu PROPERTIES COMPILE_OPTIONS --fmad=false)
 
 if(ADVGPU_HAS_CUDA)
-  # A spill or any other use of local memory fails the build under ADVGPU_WERROR. CUB's kernels are
-  # not ours to mend, and some versions do spill.
-  set(own_kernels ${cuda_sources})
-  list(FILTER own_kernels INCLUDE REGEX "\\.cu$")
-  list(FILTER own_kernels EXCLUDE REGEX "/sort\\.cu$")
-  set_property(SOURCE ${own_kernels} APPEND PROPERTY COMPILE_OPTIONS
+  file(GLOB cuda_kernels cuda/*.cu)
+  list(REMOVE_ITEM cuda_sources ${cuda_kernels})
+  list(FILTER cuda_kernels EXCLUDE REGEX "/(sort|walks)\\.cu$") # These have flags of their own.
+  advgpu_unite(cuda_kernels cuda_kernels.cu)
+  advgpu_unite(cuda_sources cuda_host.cpp)
+  # A spill or any other use of local memory fails the build under ADVGPU_WERROR. The kernels of
+  # sort.cu are CUB's, which are not ours to mend, and some versions do spill.
+  set_property(SOURCE ${cuda_kernels} cuda/walks.cu APPEND PROPERTY COMPILE_OPTIONS
                -Xptxas=-warn-spills,-warn-lmem-usage)
-  add_library(advgpu_cuda OBJECT ${cuda_sources})
+  add_library(advgpu_cuda OBJECT ${cuda_kernels} cuda/sort.cu cuda/walks.cu ${cuda_sources})
   target_link_libraries(advgpu_cuda PUBLIC CUDA::cudart_static ${CMAKE_DL_LIBS})
   if(ADVGPU_TESTS)
     add_library(advgpu_walks_ptx OBJECT cuda/walks.cu)

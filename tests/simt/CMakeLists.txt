@@ -8,6 +8,7 @@ add_library(advgpu_simt OBJECT ${ADVGPU_CUDA_SOURCES} ${test_kernels} ${stand_in
             executor.cpp machine.cpp traffic.cpp)
 target_include_directories(advgpu_simt BEFORE PUBLIC shadow)
 target_compile_options(advgpu_simt PRIVATE -O2)
+set_target_properties(advgpu_simt PROPERTIES UNITY_BUILD ${ADVGPU_UNITY} UNITY_BUILD_BATCH_SIZE 32)
 target_link_libraries(advgpu_simt PUBLIC advgpu_kernel_options Boost::context)
 target_link_options(advgpu_simt INTERFACE LINKER:--wrap=dlopen,--wrap=dlsym,--wrap=dlerror)
 
