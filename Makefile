@@ -9,14 +9,23 @@ BENCH_VENV ?= build/bench-python
 export PIP_DISABLE_PIP_VERSION_CHECK := 1
 
 .PHONY: command demo package wheel installed-wheel everything bench gpu-bundle
-.PHONY: test test-package test-python test-docs sanitize lint
+.PHONY: test test-package test-python test-docs sanitize fuzz lint
+# The targets share their build folders, and each runs JOBS jobs of its own.
+.NOTPARALLEL:
+
+CONFIGURE_COMMAND = cmake --preset $(PRESET) -DADVGPU_TESTS=OFF -DADVGPU_BENCHMARKS=OFF $(CMAKE_FLAGS)
 
 command:
 	cmake/install-dependencies.sh
-	test -f $(BUILD)/build.ninja || cmake --preset $(PRESET) -DADVGPU_TESTS=OFF -DADVGPU_BENCHMARKS=OFF $(CMAKE_FLAGS)
+	test -f $(BUILD)/build.ninja || $(CONFIGURE_COMMAND)
+	grep -qx ADVGPU_NATIVE:BOOL=OFF $(BUILD)/CMakeCache.txt || cmake --preset $(PRESET) $(CMAKE_FLAGS)
 	cmake --build $(BUILD) -j $(JOBS) --target advgpu_cli
 
-demo: command
+# As a first build, it compiles the kernels for this machine only. The other targets add the rest.
+demo:
+	cmake/install-dependencies.sh
+	test -f $(BUILD)/build.ninja || $(CONFIGURE_COMMAND) -DADVGPU_NATIVE=ON
+	cmake --build $(BUILD) -j $(JOBS) --target advgpu_cli
 	$(ADVGPU) generate planted -o $(DEMO) --nodes 2000 --communities 8 --mixing 0.3
 	$(ADVGPU) train $(DEMO)/edges.tsv -o $(DEMO)/vectors.txt --checkpoint $(DEMO)/model
 	$(ADVGPU) neighbors $(DEMO)/vectors.txt --node 0 --node 1 --node 2 -k 5
@@ -44,7 +53,9 @@ installed-wheel: wheel
 	$(VENV)/bin/pip install -q -r tests/python/requirements.txt
 	$(VENV)/bin/pip install -q --force-reinstall --no-deps build/advgpu-*.whl
 
+# TORCH=1 installs PyTorch, which takes gigabytes. Without it, the tests that use it are skipped.
 test-python: command installed-wheel
+	$(if $(TORCH),$(VENV)/bin/pip install -q --no-compile -r tests/python/requirements-torch.txt)
 	$(VENV)/bin/mypy -p advgpu
 	PATH="$(abspath $(BUILD))/bin:$$PATH" $(VENV)/bin/pytest -q -rs tests/python
 
@@ -61,6 +72,16 @@ test: everything
 
 sanitize:
 	$(MAKE) test PRESET=sanitizers
+
+# These flags give the same inputs in every run. Guidance by comparisons would see addresses, which vary.
+FUZZ_FLAGS ?= -seed=1 -runs=20000 -use_cmp=0 -reload=0
+fuzz:
+	cmake/install-dependencies.sh fuzz
+	cmake -G Ninja -S tests/fuzz -B build/fuzz -DCMAKE_CXX_COMPILER=clang++-19
+	cmake --build build/fuzz -j $(JOBS)
+	rm -rf build/fuzz/corpus && mkdir build/fuzz/corpus
+	build/fuzz/fuzz_readers -verbosity=0 -print_final_stats=1 -artifact_prefix=build/fuzz/ $(FUZZ_FLAGS) \
+	  build/fuzz/corpus tests/fuzz/seeds
 
 lint: $(VENV)/bin/pip
 	cmake/install-dependencies.sh test python lint

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs the Debian or Ubuntu packages that are missing.
-# Usage: install-dependencies.sh [test] [python] [lint] [ccache]
+# Usage: install-dependencies.sh [test] [python] [lint] [fuzz] [ccache]
 # The CUDA Toolkit is not among them: without nvcc the build is CPU-only.
 set -euo pipefail
 
@@ -16,6 +16,7 @@ for group in "$@"; do
       ;;
     python) packages+=(git python3-dev python3-venv) ;;
     lint) packages+=(clang-format-19 clang-tidy-19 libclang-rt-19-dev) ;;
+    fuzz) packages+=(clang-19 libclang-rt-19-dev) ;;
     ccache) packages+=(ccache) ;;
     *) echo "unknown group: $group" >&2 && exit 2 ;;
   esac

@@ -25,7 +25,7 @@ BLOCK = re.compile(
     r"```(?P<language>sh|cpp|python)\n(?P<code>.*?)^```",
     re.MULTILINE | re.DOTALL,
 )
-ON_THE_CHECKOUT = re.compile(r"^(make|pip|cmake -S tests)\b|\bpython3? -m bench", re.MULTILINE)
+ON_THE_CHECKOUT = re.compile(r"^(make|pip)\b|\bpython3? -m bench", re.MULTILINE)
 INCLUDE = re.compile(r"^#include .*\n", re.MULTILINE)
 
 DATA = r"""

@@ -1,4 +1,4 @@
-# A project of its own, since libFuzzer needs Clang. docs/file-formats.md has the commands.
+# A project of its own, since libFuzzer needs Clang. `make fuzz` builds and runs it.
 cmake_minimum_required(VERSION 3.22)
 project(advgpu_fuzz LANGUAGES CXX)
 
@@ -7,13 +7,11 @@ find_package(fmt REQUIRED)
 find_package(ZLIB REQUIRED)
 
 set(root ${CMAKE_CURRENT_SOURCE_DIR}/../..)
-file(GLOB readers CONFIGURE_DEPENDS ${root}/host/src/io/*.cpp)
-add_executable(fuzz_readers fuzz_readers.cpp ${readers} ${root}/host/src/graph/graph.cpp
-               ${root}/host/src/graph/edge_records.cpp ${root}/host/src/graph/name_index.cpp
-               ${root}/host/src/graph/names.cpp ${root}/kernels/cpu/team.cpp
-               ${root}/host/src/system/control_groups.cpp ${root}/host/src/system/threads.cpp
+file(GLOB readers CONFIGURE_DEPENDS ${root}/host/src/graph/*.cpp ${root}/host/src/io/*.cpp
+     ${root}/host/src/system/*.cpp)
+add_executable(fuzz_readers fuzz_readers.cpp ${readers} ${root}/kernels/cpu/team.cpp
                ${root}/kernels/cpu/watched_word.cpp)
-set_target_properties(fuzz_readers PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
+set_target_properties(fuzz_readers PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 24)
 set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
 target_compile_features(fuzz_readers PRIVATE cxx_std_20)
 target_compile_options(fuzz_readers PRIVATE -O1 -gline-tables-only -Wno-pass-failed ${sanitizers})
