@@ -80,8 +80,8 @@ fuzz:
 	cmake -G Ninja -S tests/fuzz -B build/fuzz -DCMAKE_CXX_COMPILER=clang++-19
 	cmake --build build/fuzz -j $(JOBS)
 	rm -rf build/fuzz/corpus && mkdir build/fuzz/corpus
-	build/fuzz/fuzz_readers -verbosity=0 -print_final_stats=1 -artifact_prefix=build/fuzz/ $(FUZZ_FLAGS) \
-	  build/fuzz/corpus tests/fuzz/seeds
+	build/fuzz/fuzz_readers -verbosity=0 -print_funcs=0 -print_final_stats=1 \
+	  -artifact_prefix=build/fuzz/ $(FUZZ_FLAGS) build/fuzz/corpus tests/fuzz/seeds
 
 lint: $(VENV)/bin/pip
 	cmake/install-dependencies.sh test python lint

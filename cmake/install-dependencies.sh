@@ -16,7 +16,7 @@ for group in "$@"; do
       ;;
     python) packages+=(git python3-dev python3-venv) ;;
     lint) packages+=(clang-format-19 clang-tidy-19 libclang-rt-19-dev) ;;
-    fuzz) packages+=(clang-19 libclang-rt-19-dev) ;;
+    fuzz) packages+=(clang-19 libclang-rt-19-dev llvm-19) ;; # LLVM names the lines of a crash.
     ccache) packages+=(ccache) ;;
     *) echo "unknown group: $group" >&2 && exit 2 ;;
   esac
