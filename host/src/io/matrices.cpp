@@ -65,7 +65,7 @@ bool heads_a_matrix(const Table& table, ReadOptions options) {
 
 std::vector<EdgeRun> read_dense_matrix(const GraphReading& reading, const Table& table) {
   reading.report.format = "dense matrix";
-  const bool named = table.header_start() != nullptr;
+  const bool named = !table.names().empty();  // A header that is a line of counts has no names.
   const bool two_sided = reading.bipartite();
   const bool named_rows =
       has_names_on_both_sides(table) ||
