@@ -2,7 +2,8 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(highway REQUIRED IMPORTED_TARGET GLOBAL libhwy)
 
 add_library(advgpu_kernel_options INTERFACE)
-target_include_directories(advgpu_kernel_options INTERFACE ${PROJECT_SOURCE_DIR})
+target_include_directories(advgpu_kernel_options INTERFACE ${PROJECT_SOURCE_DIR}
+                           ${PROJECT_SOURCE_DIR}/host/include)
 target_link_libraries(advgpu_kernel_options INTERFACE fmt::fmt)
 
 # Highway includes a source once for each instruction set, so those sources cannot share a unit.

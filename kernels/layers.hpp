@@ -6,6 +6,7 @@
 #include <functional>
 #include <variant>
 
+#include "kernels/buffer.hpp"
 #include "kernels/math/adjacency.hpp"
 #include "kernels/math/decoder.hpp"
 #include "kernels/math/epoch_ops.hpp"
@@ -13,11 +14,30 @@
 
 namespace advgpu::kernels {
 
-/// The workspace that NVIDIA recommends for cuBLAS on Hopper. A GPU's sparse products share it.
-inline constexpr std::uint64_t kVendorWorkspaceBytes = std::uint64_t{32} << 20;
-
-/// A prepared operation, which owns its workspace. Calls may be recorded; preparing may not.
+/// A prepared operation. Calls may be recorded; preparing may not.
 using Work = std::function<void()>;
+
+/// The scratch memory of products that run in turn. Prepare all of them before any one runs, since
+/// growing moves it.
+class ProductWorkspace {
+ public:
+  explicit ProductWorkspace(Arena arena) : arena_(arena) {}
+  ProductWorkspace(const ProductWorkspace&) = delete;
+  ProductWorkspace& operator=(const ProductWorkspace&) = delete;
+
+  Arena arena() const { return arena_; }
+  void* data() const { return bytes_.data(); }
+
+  void reserve(std::size_t bytes) {
+    if (bytes <= bytes_.size()) return;
+    bytes_ = {};
+    bytes_ = {arena_, bytes};
+  }
+
+ private:
+  Arena arena_;
+  Buffer<std::byte> bytes_;
+};
 
 /// out = matrix * in
 struct SparseProduct {
@@ -34,7 +54,7 @@ struct DenseProduct {
   const float* left = nullptr;
   const float* right = nullptr;
   float* out = nullptr;
-  TableShape shape;  ///< Of `out`, whose padding is zero beforehand.
+  TableShape shape;  ///< The shape of `out`, whose padding is zero beforehand.
   std::uint32_t depth = 0;
   Transposed transposed = Transposed::neither;
   bool accumulate = false;
@@ -67,17 +87,14 @@ using LayerOp = std::variant<  //
     SampleRows,                //
     ScorePairs>;
 
-class LayerKernels {
+class LayerKernels : public Family<LayerOp> {
  public:
-  virtual ~LayerKernels() = default;
-
-  /// Preparing may overwrite the output.
-  virtual Work prepare(const SparseProduct& job) = 0;
-  virtual Work prepare(const DenseProduct& job) = 0;
-  virtual Work prepare(const AllPairsJob& job) = 0;
+  /// A product borrows its workspace. Preparing it may overwrite the output.
+  virtual Work prepare(const SparseProduct& job, ProductWorkspace& workspace) = 0;
+  virtual Work prepare(const DenseProduct& job, ProductWorkspace& workspace) = 0;
+  virtual Work prepare(const AllPairsJob& job, Arena arena) = 0;
 
   virtual void pair_lists(const PairListsJob& job) = 0;
-  virtual void for_each(std::uint64_t count, const LayerOp& op) = 0;
 };
 
 }  // namespace advgpu::kernels

@@ -6,7 +6,7 @@
 
 #include "advgpu/autoencoder.hpp"
 #include "bench/kernels/inputs.hpp"
-#include "host/src/autoencoder/adjacency.hpp"
+#include "host/src/plans/adjacency.hpp"
 
 namespace advgpu::bench {
 namespace {
@@ -38,8 +38,10 @@ Cost all_pairs_cost(kernels::TableShape shape) {
 
 void all_pairs(Run& run, kernels::TableShape shape) {
   const DecoderInputs in(run, shape);
-  const kernels::Work add = run.backend().layers().prepare(kernels::AllPairsJob{
-      in.rows.view.data, shape, 0.5F, in.gradient.view.data, in.losses.view.data});
+  const kernels::Work add = run.backend().layers().prepare(
+      kernels::AllPairsJob{in.rows.view.data, shape, 0.5F, in.gradient.view.data,
+                           in.losses.view.data},
+      run.backend());
   add();
   ExpectedRow expected;
   const NodeId last = shape.nodes - 1;

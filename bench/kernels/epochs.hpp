@@ -4,6 +4,7 @@
 
 #include "advgpu/options.hpp"
 #include "bench/kernels/inputs.hpp"
+#include "kernels/math/tile.hpp"
 
 namespace advgpu::bench {
 

@@ -65,7 +65,7 @@ Resident<float> random_rows(Run& run, kernels::TableShape shape, std::uint64_t s
                              {seed},
                              1 / std::sqrt(static_cast<float>(shape.dim)),
                              true};
-  run.backend().for_each(op.count(), op);
+  run.backend().tables().for_each(op.count(), op);
   return rows;
 }
 

@@ -14,6 +14,7 @@
 #include "advgpu/generate.hpp"
 #include "bench/kernels/harness.hpp"
 #include "kernels/buffer.hpp"
+#include "kernels/tables.hpp"
 
 namespace advgpu::bench {
 

@@ -5,7 +5,7 @@
 
 #include "advgpu/autoencoder.hpp"
 #include "bench/kernels/epochs.hpp"
-#include "host/src/autoencoder/adjacency.hpp"
+#include "host/src/plans/adjacency.hpp"
 
 namespace advgpu::bench {
 namespace {
@@ -19,9 +19,10 @@ void time_propagation(Run& run, std::uint32_t dim, bool whole_call) {
   const Resident<float> rows = random_rows(run, shape, 1);
   const Resident<float> out(run, shape.nodes, shape.stride());
   const kernels::SparseProduct job{adjacency.normalized.ref(), rows.view.data, out.view.data, dim};
+  kernels::ProductWorkspace workspace(run.backend());
   const kernels::Work multiply =
       whole_call ? kernels::Work([&] { propagate(run.context(), prepared, rows.view, out.view); })
-                 : run.backend().layers().prepare(job);
+                 : run.backend().layers().prepare(job, workspace);
   multiply();
 
   const NodeId hub = hub_of(graph);
@@ -50,7 +51,9 @@ void time_dense_layer(Run& run, bool back) {
   const kernels::DenseProduct backward{features.view.data, rows.view.data,
                                        weights.view.data,  {in.dim, out.dim},
                                        in.nodes,           kernels::Transposed::left};
-  const kernels::Work multiply = run.backend().layers().prepare(back ? backward : forward);
+  kernels::ProductWorkspace workspace(run.backend());
+  const kernels::Work multiply =
+      run.backend().layers().prepare(back ? backward : forward, workspace);
   multiply();
 
   const std::vector<float> left = features.buffer.to_host();

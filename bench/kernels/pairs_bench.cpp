@@ -4,9 +4,9 @@
 
 #include "advgpu/pairs.hpp"
 #include "bench/kernels/epochs.hpp"
-#include "host/src/plans/device_cursor.hpp"
 #include "host/src/plans/losses.hpp"
-#include "host/src/plans/pair_engine.hpp"
+#include "host/src/plans/pair_step.hpp"
+#include "host/src/plans/round_state.hpp"
 
 namespace advgpu::bench {
 namespace {
@@ -29,7 +29,7 @@ struct PairInputs {
         contexts(random_rows(run, shape, 2)),
         moments(run, 4, shape.elements()) {}
 
-  /// Tables of zeros: 0 for Adam's means, and 1 for its squares.
+  /// Tables of zeros: 0 for Adam's first moments, and 1 for its second.
   Tables<float> moment(std::size_t index) const {
     MatrixView<float> target = targets.view;
     MatrixView<float> context = targets.view;
@@ -51,17 +51,17 @@ struct PairInputs {
 void pair_steps(Run& run) {
   kernels::Backend& backend = run.backend();
   const PairInputs in(run, cora_sized_graph().graph);
-  const DeviceCursor cursor(backend,
-                            kernels::Cursor{.first_step = 1024, .radius = 0.2F, .lambda = 1});
-  PairEngine engine(backend, in.shape, {kPaperBatch, 1, kTimedSteps});
+  const ResidentRoundState round_state(
+      backend, kernels::RoundState{.first_step = 1024, .radius = 0.2F, .lambda = 1});
+  PairStepPlan engine(backend, in.shape, {kPaperBatch, 1, kTimedSteps});
   const auto steps = backend.record([&] {
     engine.run(in.pairs.view.data, nullptr,
                {.tables = {in.targets.view.data, in.contexts.view.data},
-                .cursor = cursor.get(),
+                .round_state = round_state.get(),
                 .unmeasured = kTimedSteps - 1,
                 .outputs = {in.targets.view.data, in.contexts.view.data},
-                .means = {in.moment(0).target.data, in.moment(0).context.data},
-                .squares = {in.moment(1).target.data, in.moment(1).context.data},
+                .first_moments = {in.moment(0).target.data, in.moment(0).context.data},
+                .second_moments = {in.moment(1).target.data, in.moment(1).context.data},
                 .rate = 0.001F});
   });
   const auto loss_of_steps = [&] {

@@ -5,7 +5,8 @@
 
 #include "advgpu/tiles.hpp"
 #include "bench/kernels/epochs.hpp"
-#include "host/src/plans/device_cursor.hpp"
+#include "host/src/plans/round_state.hpp"
+#include "kernels/tiles.hpp"
 
 namespace advgpu::bench {
 namespace {
@@ -38,15 +39,16 @@ struct TileInputs {
 void time_tile_engine(Run& run, std::uint32_t dim, float lambda, bool sort_only) {
   kernels::Backend& backend = run.backend();
   const TileInputs in(run, dim, 32);
-  const DeviceCursor cursor(backend, kernels::Cursor{.radius = 0.15F, .lambda = lambda});
+  const ResidentRoundState round_state(backend,
+                                       kernels::RoundState{.radius = 0.15F, .lambda = lambda});
   auto losses = kernels::Buffer<kernels::LossSum>::filled(backend, 1);
-  const auto engine = backend.tile_engine(in.round);
+  const auto engine = backend.tiles().engine(backend, in.round);
   const auto sort = backend.record([&] { engine->plan(in.tiles.view.data); });
   sort();
   const auto steps = backend.record([&] {
     engine->run({.shape = in.shape,
                  .tables = {in.targets.view.data, in.contexts.view.data},
-                 .cursor = cursor.get(),
+                 .round_state = round_state.get(),
                  .outputs = {in.targets.view.data, in.contexts.view.data},
                  .squares = {in.target_squares.view.data, in.context_squares.view.data},
                  .rate = 0.02F,

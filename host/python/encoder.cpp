@@ -12,8 +12,10 @@ nb::tuple encoder_state(const Encoder& encoder) {
   for (const Matrix<float>& layer : encoder.weights) {
     layers.append(borrow(layer.view().data, {layer.rows(), layer.columns()}, nb::find(encoder)));
   }
+  nb::list steps;
+  for (const Layer layer : encoder.layers) steps.append(static_cast<int>(layer));
   return nb::make_tuple(layers, encoder.unit_features, to_list(encoder.feature_names),
-                        static_cast<int>(encoder.edge_weights));
+                        static_cast<int>(encoder.edge_weights), steps);
 }
 
 void restore_encoder(Encoder& place, const nb::tuple& state) {
@@ -21,6 +23,8 @@ void restore_encoder(Encoder& place, const nb::tuple& state) {
                   .feature_names = to_names(nb::cast<nb::list>(state[2])),
                   .edge_weights = static_cast<Weights>(nb::cast<int>(state[3]))};
   for (const nb::handle layer : state[0]) encoder.weights.push_back(copy_rows(layer));
+  for (const nb::handle layer : state[4])
+    encoder.layers.push_back(static_cast<Layer>(nb::cast<int>(layer)));
   new (&place) Encoder(std::move(encoder));
 }
 

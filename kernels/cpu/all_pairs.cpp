@@ -94,10 +94,10 @@ namespace advgpu::kernels::cpu {
 
 HWY_EXPORT(all_pairs_member);
 
-Work prepare_all_pairs(Backend& backend, const AllPairsJob& job, int threads) {
+Work prepare_all_pairs(Arena arena, const AllPairsJob& job, int threads) {
   const std::size_t own_floats = kPairBlock * (kPairBlock + job.shape.stride());
   const auto scratch =
-      std::make_shared<Buffer<float>>(Buffer<float>::filled(backend, own_floats * threads));
+      std::make_shared<Buffer<float>>(Buffer<float>::filled(arena, own_floats * threads));
   return [=] {
     std::vector<Phase> rounds(ceil_div<std::size_t>(job.shape.nodes, kPairBlock));
     run_team(threads, [&](TeamMember member) {

@@ -1,5 +1,3 @@
-#include "kernels/backend.hpp"
-
 #include <fmt/format.h>
 #include <hwy/targets.h>
 #include <sys/mman.h>
@@ -9,10 +7,10 @@
 #include <cstring>
 #include <utility>
 
+#include "advgpu/errors.hpp"
 #include "kernels/cpu/operations.hpp"
 #include "kernels/cpu/team.hpp"
-#include "kernels/faults.hpp"
-#include "kernels/layers.hpp"
+#include "kernels/math/portable.hpp"
 
 namespace advgpu::kernels::cpu {
 namespace {
@@ -50,7 +48,7 @@ class CpuBackend final : public Backend {
   void* allocate(std::size_t bytes) override {
     void* pointer = hook_.allocate ? hook_.allocate(bytes, nullptr) : allocate_pages(bytes);
     if (pointer == nullptr) {
-      raise_out_of_memory(fmt::format("cannot allocate {} bytes of host memory", bytes));
+      throw OutOfMemory(fmt::format("cannot allocate {} bytes of host memory", bytes));
     }
     return pointer;
   }
@@ -77,13 +75,7 @@ class CpuBackend final : public Backend {
 
   void wait() override {}
 
-  LayerKernels& layers() override { return *layers_; }
-
   std::function<void()> record(std::function<void()> work) override { return work; }
-
-  void for_each(std::uint64_t count, const ElementOp& op) override {
-    std::visit([&](const auto& element) { run_elements(count, element); }, op);
-  }
 
   std::size_t sort_scratch_bytes(std::uint64_t count, int /*key_bits*/) const override {
     return 2 * count * sizeof(std::uint32_t);
@@ -99,35 +91,12 @@ class CpuBackend final : public Backend {
                  });
   }
 
-  void pair_steps(const PairStep& step) override { cpu::pair_steps(step, threads_); }
-
-  void nearest_neighbors(const NeighborJob& job) override {
-    cpu::nearest_neighbors(*this, job, threads_);
-  }
-
-  void walk(const WalkJob& job) override { cpu::walk(job, threads_); }
-
-  void row_norms(const float* rows, TableShape shape, float* norms) override {
-    cpu::row_norms(rows, shape, norms, threads_);
-  }
-
-  std::unique_ptr<TileEngine> tile_engine(const TileRound& round) override {
-    return make_tile_engine(*this, round, threads_);
-  }
-
  private:
-  template <typename Op>
-  void run_elements(std::uint64_t count, const Op& op) const {
-    const std::uint64_t chunk = std::max<std::uint64_t>(16, count / 64 / threads_);
-    share_ranges(count, chunk, threads_,
-                 [&](std::size_t begin, std::size_t end, std::size_t /*member*/) {
-                   for (std::uint64_t index = begin; index < end; ++index) op(index);
-                 });
-  }
+  const Families& families() const override { return families_; }
 
   int threads_;
   MemoryHook hook_;
-  std::unique_ptr<LayerKernels> layers_ = make_layer_kernels(*this, threads_);
+  Families families_ = make_families(threads_);
 };
 
 }  // namespace

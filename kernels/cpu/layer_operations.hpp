@@ -2,7 +2,6 @@
 
 #include <cstddef>
 
-#include "kernels/backend.hpp"
 #include "kernels/layers.hpp"
 
 namespace advgpu::kernels::cpu {
@@ -30,6 +29,6 @@ struct SimdLanes {
   static bool leads() { return true; }
 };
 
-Work prepare_all_pairs(Backend& backend, const AllPairsJob& job, int threads);
+Work prepare_all_pairs(Arena arena, const AllPairsJob& job, int threads);
 
 }  // namespace advgpu::kernels::cpu

@@ -125,14 +125,14 @@ namespace {
 
 class CpuLayers final : public LayerKernels {
  public:
-  CpuLayers(Backend& backend, int threads) : backend_(backend), threads_(threads) {}
+  explicit CpuLayers(int threads) : threads_(threads) {}
 
-  Work prepare(const SparseProduct& job) override {
+  Work prepare(const SparseProduct& job, ProductWorkspace& /*workspace*/) override {
     return [this, job] { share(job, job.matrix.rows, 32, HWY_DYNAMIC_DISPATCH(sparse_rows)); };
   }
 
-  Work prepare(const DenseProduct& job) override {
-    if (job.transposed == Transposed::right) return prepare_transposing(job);
+  Work prepare(const DenseProduct& job, ProductWorkspace& workspace) override {
+    if (job.transposed == Transposed::right) return prepare_transposing(job, workspace);
     // A weight's gradient has few rows, so it takes smaller tasks.
     const std::size_t grain = job.shape.nodes < 1024 ? 12 : 48;
     return [this, job, grain] {
@@ -140,8 +140,8 @@ class CpuLayers final : public LayerKernels {
     };
   }
 
-  Work prepare(const AllPairsJob& job) override {
-    return prepare_all_pairs(backend_, job, threads_);
+  Work prepare(const AllPairsJob& job, Arena arena) override {
+    return prepare_all_pairs(arena, job, threads_);
   }
 
   void pair_lists(const PairListsJob& job) override {
@@ -162,14 +162,14 @@ class CpuLayers final : public LayerKernels {
   }
 
   /// The right side is a layer's weights, which are few.
-  Work prepare_transposing(const DenseProduct& job) {
+  Work prepare_transposing(const DenseProduct& job, ProductWorkspace& workspace) {
     const std::size_t stride = job.shape.stride();
-    const auto copy =
-        std::make_shared<Buffer<float>>(Buffer<float>::filled(backend_, job.depth * stride));
+    const auto copy = std::make_shared<Buffer<float>>(
+        Buffer<float>::filled(workspace.arena(), job.depth * stride));
     DenseProduct plain = job;
     plain.right = copy->data();
     plain.transposed = Transposed::neither;
-    return [job, stride, copy, multiply = prepare(plain)] {
+    return [job, stride, copy, multiply = prepare(plain, workspace)] {
       for (std::size_t column = 0; column < job.shape.dim; ++column) {
         for (std::size_t k = 0; k < job.depth; ++k) {
           copy->data()[k * stride + column] = job.right[column * job.right_pitch() + k];
@@ -179,14 +179,13 @@ class CpuLayers final : public LayerKernels {
     };
   }
 
-  Backend& backend_;
   int threads_;
 };
 
 }  // namespace
 
-std::unique_ptr<LayerKernels> make_layer_kernels(Backend& backend, int threads) {
-  return std::make_unique<CpuLayers>(backend, threads);
+std::shared_ptr<LayerKernels> make_layer_kernels(int threads) {
+  return std::make_shared<CpuLayers>(threads);
 }
 
 }  // namespace advgpu::kernels::cpu

@@ -178,21 +178,24 @@ namespace advgpu::kernels::cpu {
 
 HWY_EXPORT(scan_block);
 
-void nearest_neighbors(Backend& backend, const NeighborJob& job, int threads) {
-  if (job.query_count == 0) return;
-  const std::uint32_t blocks = ceil_div(job.query_count, kBlockQueries);
-  const std::size_t scratch_size = round_up((kBlockQueries + kChunkRows) * job.shape.stride(), 16);
-  const Buffer<float> scratch(backend, scratch_size * threads);
-  const std::uint32_t slices = ceil_div(static_cast<std::uint32_t>(2 * threads - 1), blocks);
-  search_neighbors(backend, job, slices, [&](const NeighborSearch& search) {
-    share_ranges(std::size_t{blocks} * search.slices, 1, threads,
+NeighborSearcher prepare_search(Arena arena, const NeighborJob& largest, int threads) {
+  const std::size_t own_floats =
+      round_up((kBlockQueries + kChunkRows) * largest.shape.stride(), 16);
+  const auto scratch = std::make_shared<Buffer<float>>(arena, own_floats * threads);
+  const std::uint32_t most_blocks = ceil_div(greater(largest.query_count, 1U), kBlockQueries);
+  const auto workspace = std::make_shared<SearchWorkspace>(
+      arena, largest, ceil_div(static_cast<std::uint32_t>(2 * threads - 1), most_blocks));
+  const auto scan = [=](const NeighborSearch& search) {
+    const std::size_t blocks = ceil_div(search.query_count, kBlockQueries);
+    share_ranges(blocks * search.slices, 1, threads,
                  [&](std::size_t task, std::size_t /*end*/, std::size_t member) {
-                   float* const own = scratch.data() + scratch_size * member;
+                   float* const own = scratch->data() + own_floats * member;
                    const auto slice = static_cast<std::uint32_t>(task / blocks);
                    HWY_DYNAMIC_DISPATCH(scan_block)(search, task % blocks * kBlockQueries, slice,
                                                     own);
                  });
-  });
+  };
+  return [=](const NeighborJob& job) { workspace->search(job, scan); };
 }
 
 }  // namespace advgpu::kernels::cpu

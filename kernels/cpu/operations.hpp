@@ -1,21 +1,35 @@
-// The CPU back end's operations, one file each.
+// The CPU back end's operations, one file each. The jobs are only declared, so that each of those
+// files depends on its own formulas alone.
 #pragma once
 
+#include <functional>
 #include <memory>
 
-#include "kernels/backend.hpp"
+#include "kernels/arena.hpp"
 
-namespace advgpu::kernels::cpu {
+namespace advgpu::kernels {
 
-/// On the calling thread. Its scratch is 2 * count words.
+struct NeighborJob;
+struct PairStep;
+struct TableShape;
+class TileEngine;
+struct TileRound;
+struct WalkJob;
+
+namespace cpu {
+
+Families make_families(int threads);
+std::shared_ptr<LayerKernels> make_layer_kernels(int threads);
+
+/// It runs on the calling thread. Its scratch is 2 * count words.
 void radix_sort(const SortJob& job);
 
-void nearest_neighbors(Backend& backend, const NeighborJob& job, int threads);
+std::function<void(const NeighborJob&)> prepare_search(Arena arena, const NeighborJob& largest,
+                                                       int threads);
 void pair_steps(const PairStep& step, int threads);
-std::unique_ptr<LayerKernels> make_layer_kernels(Backend& backend, int threads);
-
 void walk(const WalkJob& job, int threads);
 void row_norms(const float* rows, TableShape shape, float* norms, int threads);
-std::unique_ptr<TileEngine> make_tile_engine(Backend& backend, const TileRound& round, int threads);
+std::unique_ptr<TileEngine> make_tile_engine(Arena arena, const TileRound& round, int threads);
 
-}  // namespace advgpu::kernels::cpu
+}  // namespace cpu
+}  // namespace advgpu::kernels

@@ -92,18 +92,19 @@ struct SimdRows {
     }
   }
 
-  void update(Adam adam, const Sum& gradient, float* row, float* means, float* squares) const {
+  void update(Adam adam, const Sum& gradient, float* row, float* first_moments,
+              float* second_moments) const {
     const std::size_t count = stride();
 #pragma omp simd
     for (std::size_t i = 0; i < count; ++i) {
       // The three arrays are aligned alike, so a load after a store would wait on a false match.
       float value = row[i];
-      float mean = means[i];
-      float square = squares[i];
+      float mean = first_moments[i];
+      float square = second_moments[i];
       adam.update(gradient.values[i], value, mean, square);
       row[i] = value;
-      means[i] = mean;
-      squares[i] = square;
+      first_moments[i] = mean;
+      second_moments[i] = square;
     }
   }
 
@@ -224,7 +225,7 @@ HWY_FLATTEN void run_pass(const PairStep& step, std::size_t begin, std::size_t e
 template <class Rows>
 void share_passes(PairStep step, Phase* phases, TeamMember member) {
   constexpr std::size_t kGrain = 64;
-  const bool clean = step.cursor->lambda == 0;
+  const bool clean = step.round_state->lambda == 0;
   const auto first =
       clean ? run_pass<Rows, Pass::clean_gradient> : run_pass<Rows, Pass::perturbation>;
   const auto second =

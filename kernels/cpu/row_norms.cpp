@@ -2,6 +2,7 @@
 
 #include "kernels/cpu/operations.hpp"
 #include "kernels/cpu/team.hpp"
+#include "kernels/math/tables.hpp"
 
 namespace advgpu::kernels::cpu {
 

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "kernels/cpu/operations.hpp"
+#include "kernels/math/portable.hpp"
 
 namespace advgpu::kernels::cpu {
 

@@ -5,6 +5,7 @@
 #include "kernels/cpu/operations.hpp"
 #include "kernels/cpu/team.hpp"
 #include "kernels/cpu/tile_plan.hpp"
+#include "kernels/tiles.hpp"
 
 namespace advgpu::kernels::cpu {
 namespace {
@@ -12,7 +13,9 @@ namespace {
 /// Assigns places to the slots of one step, a node at a time.
 class PlaceAssigner {
  public:
-  PlaceAssigner(SlotPlan* slots, RowRun* runs) : slots_(slots), runs_(runs) {}
+  /// A row with fewer than `least_listed` gradients is updated in place.
+  PlaceAssigner(SlotPlan* slots, RowRun* runs, std::uint32_t least_listed)
+      : slots_(slots), runs_(runs), least_listed_(least_listed) {}
 
   /// `occurrences` are the node's slots, ascending.
   void add(Node node, std::span<const std::uint32_t> occurrences) {
@@ -45,7 +48,7 @@ class PlaceAssigner {
   }
 
   std::uint32_t reserve(Node node, Side side, std::uint32_t count) {
-    if (count < 2) return SlotPlan::kInPlace;
+    if (count < least_listed_) return SlotPlan::kInPlace;
     runs_[run_count_++] = {node, side, places_, count};
     places_ += count;
     return places_ - count;
@@ -53,23 +56,25 @@ class PlaceAssigner {
 
   SlotPlan* slots_;
   RowRun* runs_;
+  std::uint32_t least_listed_;
   std::uint32_t run_count_ = 0;
   std::uint32_t places_ = 0;
 };
 
 class CpuTileEngine final : public TileEngine {
  public:
-  CpuTileEngine(Backend& backend, const TileRound& round, int threads)
+  CpuTileEngine(Arena arena, const TileRound& round, int threads)
       : round_(round),
         threads_(threads),
         planners_(std::min<int>(threads, static_cast<int>(round.steps))),
-        slot_numbers_(backend, round.step_slots()),
-        sort_space_(backend, round.step_slots() * kSortWords * planners_),
-        slots_(backend, round.slots()),
-        runs_(backend, round.tiles() * kMaxTileRuns),
-        run_counts_(backend, round.steps),
-        gradients_(backend, round.shape.offset(round.step_tiles * kTileRows)),
-        scratch_(backend, round.shape.offset(threads * (kTileRows + 1))) {
+        slot_numbers_(arena, round.step_slots()),
+        sort_space_(arena, round.step_slots() * kSortWords * planners_),
+        slots_(arena, round.slots()),
+        runs_(arena, round.steps * most_step_runs()),
+        run_counts_(arena, round.steps),
+        gradients_(arena, round.shape.offset(round.step_tiles * kTileRows)),
+        scratch_(arena, round.shape.offset(threads * (kTileRows + 1))) {
+    if (!arena.allocates()) return;
     std::iota(slot_numbers_.data(), slot_numbers_.data() + slot_numbers_.size(), 0);
   }
 
@@ -82,23 +87,54 @@ class CpuTileEngine final : public TileEngine {
                  });
   }
 
+  void find_gradients(const TileStep& step) override {
+    StepPlan plan{.tiles = tiles_of(step.index), .slots = slots_of(step.index)};
+    run_tile_steps(step, {&plan, 1}, gradients_.data(), scratch_.data(), threads_);
+  }
+
+  void apply(const TileStep& step) override {
+    StepPlan plan{.runs = runs_of(step.index)};
+    run_tile_steps(step, {&plan, 1}, gradients_.data(), scratch_.data(), threads_);
+  }
+
+  // A step is too short to wake the team for, so one job takes them all.
   void run(TileStep step) override {
     std::vector<StepPlan> plans(round_.steps);
     for (std::uint32_t index = 0; index < round_.steps; ++index) {
-      const std::uint64_t first = index * round_.step_slots();
-      plans[index].tiles = {tiles_ + first, round_.step_slots()};
-      plans[index].slots = slots_.data() + first;
-      plans[index].runs = {runs_of(index), run_counts_.data()[index]};
+      plans[index].tiles = tiles_of(index);
+      plans[index].slots = slots_of(index);
+      plans[index].runs = runs_of(index);
     }
+    step.index = 0;
     run_tile_steps(step, plans, gradients_.data(), scratch_.data(), threads_);
+  }
+
+  std::uint32_t steps() const override { return round_.steps; }
+
+  std::vector<Node> listed_nodes(std::uint32_t step) const override {
+    std::vector<Node> nodes;
+    for (const RowRun& run : runs_of(step)) {
+      if (run.side == Side::context) nodes.push_back(run.node);
+    }
+    return nodes;
   }
 
  private:
   static constexpr std::uint64_t kSortWords = 4;
-  static constexpr std::uint64_t kMaxTileRuns = kTileRows / 2;
 
-  RowRun* runs_of(std::uint32_t step) const {
-    return runs_.data() + step * kMaxTileRuns * round_.step_tiles;
+  std::uint32_t least_listed() const { return round_.fused ? 2 : 1; }
+  std::uint64_t most_step_runs() const {
+    return std::uint64_t{round_.step_tiles} * kTileRows / least_listed();
+  }
+
+  std::span<const Node> tiles_of(std::uint32_t step) const {
+    return {tiles_ + step * round_.step_slots(), round_.step_slots()};
+  }
+  SlotPlan* slots_of(std::uint32_t step) const {
+    return slots_.data() + step * round_.step_slots();
+  }
+  std::span<const RowRun> runs_of(std::uint32_t step) const {
+    return {runs_.data() + step * most_step_runs(), run_counts_.data()[step]};
   }
 
   void plan_step(std::uint32_t step, std::uint32_t* space) {
@@ -110,7 +146,7 @@ class CpuTileEngine final : public TileEngine {
     radix_sort({tiles_ + step * count, slot_numbers_.data(), nodes, order, count, key_bits,
                 space + 2 * count});
 
-    PlaceAssigner places(slots_.data() + step * count, runs_of(step));
+    PlaceAssigner places(slots_of(step), runs_.data() + step * most_step_runs(), least_listed());
     for (std::uint64_t begin = 0, end = 0; begin < count && nodes[begin] != kMasked; begin = end) {
       while (end < count && nodes[end] == nodes[begin]) ++end;
       places.add(nodes[begin], {order + begin, order + end});
@@ -133,9 +169,8 @@ class CpuTileEngine final : public TileEngine {
 
 }  // namespace
 
-std::unique_ptr<TileEngine> make_tile_engine(Backend& backend, const TileRound& round,
-                                             int threads) {
-  return std::make_unique<CpuTileEngine>(backend, round, threads);
+std::unique_ptr<TileEngine> make_tile_engine(Arena arena, const TileRound& round, int threads) {
+  return std::make_unique<CpuTileEngine>(arena, round, threads);
 }
 
 }  // namespace advgpu::kernels::cpu

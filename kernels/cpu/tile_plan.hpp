@@ -34,8 +34,8 @@ struct StepPlan {
   Phase run_phase;
 };
 
-/// `gradients` has kTileRows rows for each tile, and `scratch` as many and one more for each
-/// thread.
+/// Takes a step for each plan, from number `step.index` on. `gradients` has kTileRows rows for each
+/// tile, and `scratch` as many and one more for each thread.
 void run_tile_steps(const TileStep& step, std::span<StepPlan> plans, float* gradients,
                     float* scratch, int threads);
 

@@ -40,7 +40,7 @@ class TileWorker {
     find_rows(Side::context, layout_.contexts, contexts_);
     score();
     if (index < step_.measured_tiles) step_.losses[index] += loss();
-    step_.cursor->lambda != 0 ? find_slopes<true>() : find_slopes<false>();
+    step_.round_state->lambda != 0 ? find_slopes<true>() : find_slopes<false>();
     sum_gradients();
     while (next_prefetch_ < kTileRows) prefetch_next_row();  // Short rows leave some.
     apply_in_place(Side::target, layout_.targets, targets_);
@@ -59,7 +59,7 @@ class TileWorker {
 
   void find_rows(Side side, int count, Rows& rows) {
     static constexpr float kZeros[kMaxDim] = {};
-    const bool needs_norms = step_.cursor->lambda != 0;
+    const bool needs_norms = step_.round_state->lambda != 0;
     for (int i = 0; i < round_up(count, kBlockRows); ++i) {
       const int slot = layout_.slot[i];
       if (slot < 0) {
@@ -123,7 +123,7 @@ class TileWorker {
   }
 
   TileAdversary adversary(int context) const {
-    return {step_.cursor->radius, step_.cursor->lambda, context < layout_.first_negative};
+    return {step_.round_state->radius, step_.round_state->lambda, context < layout_.first_negative};
   }
 
   std::uint64_t partners_of(int context) const {
@@ -265,8 +265,7 @@ void run_team_member(TileStep step, std::span<StepPlan> plans, float* gradients,
   const std::size_t stride = step.shape.stride();
   float* const own_scratch = scratch + stride * (kTileRows + 1) * member.index;
   TileWorker<D> worker(step, gradients, own_scratch);
-  for (step.index = 0; step.index < plans.size(); ++step.index) {
-    StepPlan& plan = plans[step.index];
+  for (StepPlan& plan : plans) {
     const std::size_t tiles = plan.tiles.size() / kTileSlots;
     plan.tile_phase.share(tiles, 1, member, [&](std::size_t begin, std::size_t end) HWY_ATTR {
       for (std::size_t tile = begin; tile < end; ++tile) worker.run(plan, tile, tile + 1 < end);
@@ -275,6 +274,7 @@ void run_team_member(TileStep step, std::span<StepPlan> plans, float* gradients,
         plan.runs.size(), 32, member, [&](std::size_t begin, std::size_t end) HWY_ATTR {
           apply_runs(D(), step, plan.runs.subspan(begin, end - begin), gradients, own_scratch);
         });
+    ++step.index;
   }
 }
 

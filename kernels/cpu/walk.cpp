@@ -4,6 +4,7 @@
 
 #include "kernels/cpu/operations.hpp"
 #include "kernels/cpu/team.hpp"
+#include "kernels/math/walk.hpp"
 
 namespace advgpu::kernels::cpu {
 namespace {

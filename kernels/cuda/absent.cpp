@@ -1,7 +1,7 @@
 // Stands for the CUDA back end in a build without it.
-#include "kernels/backend.hpp"
+#include "advgpu/errors.hpp"
 #include "kernels/cuda/policy.hpp"
-#include "kernels/faults.hpp"
+#include "kernels/device.hpp"
 
 namespace advgpu::kernels {
 
@@ -10,20 +10,20 @@ CudaSupport cuda_support(int /*device*/) { return {.problem = "this build has no
 // NOLINTBEGIN(performance-unnecessary-value-param)
 std::unique_ptr<Backend> make_cuda_backend(int device, std::optional<void*> /*stream*/,
                                            MemoryHook /*hook*/) {
-  raise_device_error(cuda_support(device).problem);
+  throw DeviceError(cuda_support(device).problem);
 }
 // NOLINTEND(performance-unnecessary-value-param)
 
 std::shared_ptr<void> allocate_unowned(int device, std::size_t /*bytes*/) {
-  raise_device_error(cuda_support(device).problem);
+  throw DeviceError(cuda_support(device).problem);
 }
 
 void copy_unowned(int device, const CopyJob& /*job*/) {
-  raise_device_error(cuda_support(device).problem);
+  throw DeviceError(cuda_support(device).problem);
 }
 
 cuda::LaunchPolicy& cuda::launch_policy(Backend& /*backend*/) {
-  raise_device_error(cuda_support(0).problem);
+  throw DeviceError(cuda_support(0).problem);
 }
 
 }  // namespace advgpu::kernels

@@ -230,7 +230,7 @@ struct PairWorkspace {
 
 }  // namespace
 
-Work prepare_all_pairs(Backend& backend, const Queue& queue, const AllPairsJob& job) {
+Work prepare_all_pairs(Arena arena, const Queue& queue, const AllPairsJob& job) {
   PairTiling tiling{.job = job, .width = 16};
   while (tiling.width < lesser<std::uint32_t>(job.shape.dim, kWidestSlice)) tiling.width *= 2;
   tiling.slices = ceil_div(job.shape.dim, tiling.width);
@@ -239,10 +239,8 @@ Work prepare_all_pairs(Backend& backend, const Queue& queue, const AllPairsJob& 
       greater(2U, ceil_div(tiling.tiles, ceil_div(kWantedBlocks, tiling.tiles * tiling.slices)));
   tiling.parts = ceil_div(tiling.tiles, tiling.part_tiles);
   const std::uint64_t elements = tiling.rows() * tiling.pitch();
-  const auto workspace =
-      std::make_shared<PairWorkspace>(PairWorkspace{{backend, elements},
-                                                    {backend, tiling.parts * elements},
-                                                    {backend, tiling.parts * tiling.rows()}});
+  const auto workspace = std::make_shared<PairWorkspace>(PairWorkspace{
+      {arena, elements}, {arena, tiling.parts * elements}, {arena, tiling.parts * tiling.rows()}});
   tiling.narrow_rows = workspace->narrow_rows.data();
   tiling.part_gradients = workspace->part_gradients.data();
   tiling.part_losses = workspace->part_losses.data();

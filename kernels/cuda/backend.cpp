@@ -1,12 +1,9 @@
-#include "kernels/backend.hpp"
-
 #include <fmt/format.h>
 
 #include <utility>
 
+#include "advgpu/errors.hpp"
 #include "kernels/cuda/launchers.hpp"
-#include "kernels/faults.hpp"
-#include "kernels/layers.hpp"
 
 namespace advgpu::kernels::cuda {
 namespace {
@@ -36,8 +33,8 @@ class CudaBackend final : public Backend {
     void* pointer = hook_.allocate ? hook_.allocate(bytes, queue_.stream.handle)
                                    : runtime::allocate(bytes, queue_.stream);
     if (pointer == nullptr) {
-      raise_out_of_memory(fmt::format("cannot allocate {} bytes on {}, which has {} free", bytes,
-                                      name_, runtime::free_bytes()));
+      throw OutOfMemory(fmt::format("cannot allocate {} bytes on {}, which has {} free", bytes,
+                                    name_, runtime::free_bytes()));
     }
     return pointer;
   }
@@ -58,8 +55,7 @@ class CudaBackend final : public Backend {
   }
 
   void copy(const CopyJob& job) override {
-    const DeviceScope scope(queue_.device);
-    const NamedPhase phase(*this, "copy");
+    const LaunchScope scope(queue_, "copy");
     runtime::copy(job, queue_.stream);
     runtime::wait(queue_.stream);
   }
@@ -79,15 +75,12 @@ class CudaBackend final : public Backend {
     return runtime::is_device_address(address);
   }
 
-  LayerKernels& layers() override { return *layers_; }
-
   void begin_phase(const char* name) override { runtime::begin_range(name); }
   void end_phase() override { runtime::end_range(); }
 
   // It records on the side stream, since the caller's may be one that cannot be captured.
   std::function<void()> record(std::function<void()> work) override {
-    const DeviceScope scope(queue_.device);
-    const NamedPhase phase(*this, "record");
+    const LaunchScope scope(queue_, "record");
     std::shared_ptr<void> graph;
     on_side_stream([&] { graph = runtime::capture(queue_.stream, work); });
     if (!graph) return work;
@@ -113,11 +106,6 @@ class CudaBackend final : public Backend {
     }
   }
 
-  void for_each(std::uint64_t count, const ElementOp& op) override {
-    const DeviceScope scope(queue_.device);
-    launch_for_each(count, op, queue_.stream);
-  }
-
   std::size_t sort_scratch_bytes(std::uint64_t count, int key_bits) const override {
     const DeviceScope scope(queue_.device);
     return runtime::sort_scratch_bytes(count, key_bits);
@@ -125,39 +113,13 @@ class CudaBackend final : public Backend {
 
   void sort(const SortJob& job) override {
     if (job.count == 0) return;
-    const DeviceScope scope(queue_.device);
-    const NamedPhase phase(*this, "sort");
+    const LaunchScope scope(queue_, "sort");
     runtime::sort(job, sort_scratch_bytes(job.count, job.key_bits), queue_.stream);
   }
 
-  void nearest_neighbors(const NeighborJob& job) override {
-    const DeviceScope scope(queue_.device);
-    const NamedPhase phase(*this, "neighbors");
-    launch_neighbors(*this, queue_, job);
-  }
-
-  void pair_steps(const PairStep& step) override {
-    const DeviceScope scope(queue_.device);
-    const NamedPhase phase(*this, "pair steps");
-    launch_pair_steps(step, queue_.stream);
-  }
-
-  void walk(const WalkJob& job) override {
-    const DeviceScope scope(queue_.device);
-    const NamedPhase phase(*this, "walks");
-    launch_walks(job, queue_);
-  }
-
-  void row_norms(const float* rows, TableShape shape, float* norms) override {
-    const DeviceScope scope(queue_.device);
-    launch_row_norms(rows, shape, norms, queue_.stream);
-  }
-
-  std::unique_ptr<TileEngine> tile_engine(const TileRound& round) override {
-    return make_tile_engine(*this, queue_, round);
-  }
-
  private:
+  const Families& families() const override { return families_; }
+
   void on_side_stream(const std::function<void()>& work) {
     const Stream main = std::exchange(queue_.stream, Stream{side_stream_.get()});
     try {
@@ -174,7 +136,7 @@ class CudaBackend final : public Backend {
   std::shared_ptr<void> own_stream_;
   std::shared_ptr<void> side_stream_;
   Queue queue_;
-  std::unique_ptr<LayerKernels> layers_ = make_layer_kernels(*this, queue_);
+  Families families_ = make_families(queue_);
 };
 
 }  // namespace

@@ -4,8 +4,8 @@
 
 #include <string>
 
+#include "advgpu/errors.hpp"
 #include "kernels/cuda/runtime.hpp"
-#include "kernels/faults.hpp"
 
 namespace advgpu::kernels::cuda {
 
@@ -16,8 +16,8 @@ inline void check(cudaError_t status, const char* doing) {
   // The exception reports it, so the caller's own cudaGetLastError() should not.
   cudaGetLastError();
   const std::string cause = std::string("CUDA failed ") + doing + ": " + cudaGetErrorString(status);
-  if (status == cudaErrorMemoryAllocation) raise_out_of_memory(cause);
-  raise_device_error(cause);
+  if (status == cudaErrorMemoryAllocation) throw OutOfMemory(cause);
+  throw DeviceError(cause);
 }
 
 }  // namespace advgpu::kernels::cuda

@@ -1,13 +1,23 @@
-// The CUDA back end's operations, one kernel file each.
+// The CUDA back end's operations, one kernel file each. The jobs are only declared, so that each of
+// those files depends on its own formulas alone.
 #pragma once
 
 #include <memory>
 
-#include "kernels/backend.hpp"
+#include "kernels/arena.hpp"
 #include "kernels/cuda/policy.hpp"
 #include "kernels/cuda/runtime.hpp"
 
-namespace advgpu::kernels::cuda {
+namespace advgpu::kernels {
+
+struct NeighborJob;
+struct PairStep;
+struct TableShape;
+class TileEngine;
+struct TileRound;
+struct WalkJob;
+
+namespace cuda {
 
 /// Where launches go. The back end points it at another stream while it records.
 struct Queue {
@@ -17,17 +27,34 @@ struct Queue {
   LaunchPolicy policy;
 };
 
-/// Borrows `queue`.
-std::unique_ptr<LayerKernels> make_layer_kernels(Backend& backend, const Queue& queue);
+/// Makes the queue's device current, and names the launches for a profiler.
+class LaunchScope {
+ public:
+  LaunchScope(const Queue& queue, const char* name) : device_(queue.device) {
+    runtime::begin_range(name);
+  }
+  LaunchScope(const LaunchScope&) = delete;
+  LaunchScope& operator=(const LaunchScope&) = delete;
+  ~LaunchScope() { runtime::end_range(); }
 
-void launch_for_each(std::uint64_t count, const ElementOp& op, Stream stream);
-void launch_neighbors(Backend& backend, const Queue& queue, const NeighborJob& job);
+ private:
+  runtime::DeviceScope device_;
+};
+
+// What these four return borrows `queue`.
+Families make_families(const Queue& queue);
+std::shared_ptr<LayerKernels> make_layer_kernels(const Queue& queue);
+std::unique_ptr<TileEngine> make_tile_engine(Arena arena, const Queue& queue,
+                                             const TileRound& round);
+std::function<void(const NeighborJob&)> prepare_search(Arena arena, const Queue& queue,
+                                                       const NeighborJob& largest);
+
+/// `Op` is a family's list of operations.
+template <typename Op>
+void launch_for_each(std::uint64_t count, const Op& op, Stream stream);
 void launch_pair_steps(PairStep step, Stream stream);
 void launch_walks(const WalkJob& job, const Queue& queue);
 void launch_row_norms(const float* rows, TableShape shape, float* norms, Stream stream);
 
-/// Borrows `queue`.
-std::unique_ptr<TileEngine> make_tile_engine(Backend& backend, const Queue& queue,
-                                             const TileRound& round);
-
-}  // namespace advgpu::kernels::cuda
+}  // namespace cuda
+}  // namespace advgpu::kernels

@@ -1,34 +1,42 @@
 #include <limits>
 #include <memory>
 
-#include "kernels/buffer.hpp"
+#include "advgpu/errors.hpp"
 #include "kernels/cuda/layer_launchers.hpp"
 #include "kernels/cuda/vendor.hpp"
-#include "kernels/faults.hpp"
 
 namespace advgpu::kernels::cuda {
 namespace {
 
 class CudaLayers final : public LayerKernels {
  public:
-  CudaLayers(Backend& backend, const Queue& queue) : backend_(backend), queue_(queue) {}
+  explicit CudaLayers(const Queue& queue) : queue_(queue) {}
 
-  Work prepare(const SparseProduct& job) override {
+  Work prepare(const SparseProduct& job, ProductWorkspace& workspace) override {
+    if (!workspace.arena().allocates()) {
+      // cuSPARSE tells its size only for a real matrix, so a count allows a generous one.
+      workspace.reserve(vendor::kVendorWorkspaceBytes + 8 * job.matrix.entries);
+      return {};
+    }
     if (job.matrix.entries > std::numeric_limits<std::int32_t>::max()) {
-      raise_device_error("on a GPU, a graph or its features must have under 2^31 entries");
+      throw DeviceError("on a GPU, a graph or its features must have under 2^31 entries");
     }
     const runtime::DeviceScope scope(queue_.device);
     if (!sparse_) sparse_ = vendor::borrow_sparse_handle();
     // cuSPARSE does not promise to leave the old output unread, and zero times NaN is NaN.
-    backend_.fill(job.out, 0, TableShape{job.matrix.rows, job.dim}.elements() * sizeof(float));
+    runtime::fill(job.out, 0, TableShape{job.matrix.rows, job.dim}.elements() * sizeof(float),
+                  queue_.stream);
     const vendor::SparsePlan plan = vendor::plan_sparse_product(sparse_, job, queue_.stream);
-    return [this, plan, workspace = reserve(plan.workspace_bytes)] {
+    workspace.reserve(plan.workspace_bytes);
+    return [this, plan, &workspace] {
       const runtime::DeviceScope run_scope(queue_.device);
-      vendor::sparse_product(plan, workspace->use(), queue_.stream);
+      vendor::sparse_product(plan, workspace.data(), queue_.stream);
     };
   }
 
-  Work prepare(const DenseProduct& job) override {
+  Work prepare(const DenseProduct& job, ProductWorkspace& workspace) override {
+    workspace.reserve(vendor::kVendorWorkspaceBytes);
+    if (!workspace.arena().allocates()) return {};
     const runtime::DeviceScope scope(queue_.device);
     if (!blas_) blas_ = vendor::borrow_blas_handle();
     // To BLAS a row-major matrix is its own transpose, so the two sides change places.
@@ -44,13 +52,15 @@ class CudaLayers final : public LayerKernels {
                             .beta = job.accumulate ? 1.0F : 0.0F,
                             .c = job.out,
                             .ldc = static_cast<int>(job.shape.stride())};
-    return [this, gemm, workspace = reserve(kVendorWorkspaceBytes)] {
+    return [this, gemm, &workspace] {
       const runtime::DeviceScope run_scope(queue_.device);
-      vendor::gemm(blas_, gemm, workspace->use(), queue_.stream);
+      vendor::gemm(blas_, gemm, workspace.data(), queue_.stream);
     };
   }
 
-  Work prepare(const AllPairsJob& job) override { return prepare_all_pairs(backend_, queue_, job); }
+  Work prepare(const AllPairsJob& job, Arena arena) override {
+    return prepare_all_pairs(arena, queue_, job);
+  }
 
   void pair_lists(const PairListsJob& job) override {
     const runtime::DeviceScope scope(queue_.device);
@@ -63,38 +73,15 @@ class CudaLayers final : public LayerKernels {
   }
 
  private:
-  /// The products run in turn, so they share one workspace, and the last of them frees it.
-  struct Workspace {
-    Buffer<std::byte> bytes;
-    bool used = false;
-
-    void* use() {
-      used = true;
-      return bytes.data();
-    }
-  };
-
-  /// A workspace grows only until its first use, since a recording may then hold its address.
-  std::shared_ptr<Workspace> reserve(std::size_t bytes) {
-    std::shared_ptr<Workspace> workspace = workspace_.lock();
-    if (!workspace || (workspace->used && workspace->bytes.size() < bytes)) {
-      workspace_ = workspace = std::make_shared<Workspace>();
-    }
-    if (workspace->bytes.size() < bytes) workspace->bytes = {backend_, bytes};
-    return workspace;
-  }
-
-  Backend& backend_;
   const Queue& queue_;
   vendor::Handle sparse_;
   vendor::Handle blas_;
-  std::weak_ptr<Workspace> workspace_;
 };
 
 }  // namespace
 
-std::unique_ptr<LayerKernels> make_layer_kernels(Backend& backend, const Queue& queue) {
-  return std::make_unique<CudaLayers>(backend, queue);
+std::shared_ptr<LayerKernels> make_layer_kernels(const Queue& queue) {
+  return std::make_shared<CudaLayers>(queue);
 }
 
 }  // namespace advgpu::kernels::cuda

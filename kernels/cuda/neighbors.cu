@@ -217,33 +217,47 @@ void scan_neighbors_kernel(ADVGPU_ARGUMENT ScanJob job) {
   queue.settle();
 }
 
+struct ScanWorkspace {
+  SearchWorkspace shared;
+  Buffer<Bf16> points;
+  Buffer<float> shares;
+  Buffer<float> biases;
+};
+
+std::uint32_t query_blocks(std::uint32_t queries) {
+  return ceil_div(greater(queries, 1U), kScanWarps * kWarpQueries);
+}
+
 template <int kColumns, bool kWide = false>
-void scan_neighbors(Backend& backend, const NeighborSearch& search, std::uint64_t query_blocks,
-                    Stream stream) {
-  const std::uint64_t rows = round_up(search.shape.nodes, kScanRows);
-  const std::uint32_t width = round_up(search.shape.stride(), kColumns);
-  const Buffer<Bf16> points(backend, rows * width);
-  const Buffer<float> shares(backend, rows);
-  const Buffer<float> biases(backend, rows);
-  const ScanJob job{search, width, points.data(), shares.data(), biases.data()};
-  simt::launch(round_points_kernel, {rows * kPointLanes / kScanThreads, kScanThreads}, stream, job);
-  simt::launch(scan_neighbors_kernel<kColumns, kWide>,
-               {query_blocks * search.slices, kScanThreads, sizeof(ScanShared<kColumns>)}, stream,
-               job);
+NeighborSearcher prepare_scan(Arena arena, const Queue& queue, const NeighborJob& largest) {
+  const std::uint64_t rows = round_up(largest.shape.nodes, kScanRows);
+  const std::uint32_t width = round_up(largest.shape.stride(), kColumns);
+  const std::uint32_t slices = greater(
+      1U, queue.policy.neighbor_blocks * queue.multiprocessors / query_blocks(largest.query_count));
+  const auto workspace = std::make_shared<ScanWorkspace>(
+      ScanWorkspace{{arena, largest, slices}, {arena, rows * width}, {arena, rows}, {arena, rows}});
+  return [&queue, workspace, rows, width](const NeighborJob& asked) {
+    const LaunchScope scope(queue, "neighbors");
+    workspace->shared.search(asked, [&](const NeighborSearch& search) {
+      const ScanJob job{search, width, workspace->points.data(), workspace->shares.data(),
+                        workspace->biases.data()};
+      const std::uint64_t blocks = std::uint64_t{query_blocks(search.query_count)} * search.slices;
+      simt::launch(round_points_kernel, {rows * kPointLanes / kScanThreads, kScanThreads},
+                   queue.stream, job);
+      simt::launch(scan_neighbors_kernel<kColumns, kWide>,
+                   {blocks, kScanThreads, sizeof(ScanShared<kColumns>)}, queue.stream, job);
+    });
+  };
 }
 
 }  // namespace
 
-void launch_neighbors(Backend& backend, const Queue& queue, const NeighborJob& job) {
-  if (job.query_count == 0) return;
-  const std::uint32_t blocks = ceil_div(job.query_count, kScanWarps * kWarpQueries);
-  const auto scan = job.shape.dim <= 32    ? scan_neighbors<32>
-                    : job.shape.dim <= 64  ? scan_neighbors<64>
-                    : job.shape.dim <= 128 ? scan_neighbors<128>
-                                           : scan_neighbors<128, true>;
-  search_neighbors(
-      backend, job, greater(1U, queue.policy.neighbor_blocks * queue.multiprocessors / blocks),
-      [&](const NeighborSearch& search) { scan(backend, search, blocks, queue.stream); });
+NeighborSearcher prepare_search(Arena arena, const Queue& queue, const NeighborJob& largest) {
+  const auto prepare = largest.shape.dim <= 32    ? prepare_scan<32>
+                       : largest.shape.dim <= 64  ? prepare_scan<64>
+                       : largest.shape.dim <= 128 ? prepare_scan<128>
+                                                  : prepare_scan<128, true>;
+  return prepare(arena, queue, largest);
 }
 
 }  // namespace advgpu::kernels::cuda

@@ -84,12 +84,12 @@ ADVGPU_DEVICE void run_places(const PairStep& step) {
   }
 }
 
-// A recording serves clean and adversarial epochs alike, so the kernel asks the cursor which it is.
+// A recording serves clean and adversarial epochs alike, so the kernel asks which this one is.
 template <int kSlices, Pass kClean, Pass kAdversarial>
 ADVGPU_KERNEL(kPairThreads, kSlices == 1 ? 4 : 1)
 void pair_pass_kernel(ADVGPU_ARGUMENT PairStep step) {
-  step.cursor->lambda == 0 ? run_places<kSlices, kClean>(step)
-                           : run_places<kSlices, kAdversarial>(step);
+  step.round_state->lambda == 0 ? run_places<kSlices, kClean>(step)
+                                : run_places<kSlices, kAdversarial>(step);
 }
 
 }  // namespace

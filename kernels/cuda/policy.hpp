@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include "kernels/backend.hpp"
+#include "kernels/device.hpp"
 
 namespace advgpu::kernels::cuda {
 

@@ -1,6 +1,7 @@
 // Eight lanes take one row, 16 bytes each at a time.
 #include "kernels/cuda/launchers.hpp"
 #include "kernels/cuda/warp.cuh"
+#include "kernels/math/tables.hpp"
 
 namespace advgpu::kernels::cuda {
 namespace {

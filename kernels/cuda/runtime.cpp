@@ -112,7 +112,7 @@ namespace cuda::runtime {
 
 void open_device(int device) {
   if (const std::string problem = cuda_support(device).problem; !problem.empty()) {
-    raise_device_error(problem);
+    throw DeviceError(problem);
   }
   driver();  // A scope cannot report that the driver's library is missing.
   const DeviceScope scope(device);
@@ -139,7 +139,7 @@ DeviceScope::~DeviceScope() { driver().cuCtxSetCurrent(static_cast<CUcontext>(ea
 std::uint64_t context_id() {
   unsigned long long id = 0;
   if (driver().cuCtxGetId(nullptr, &id) != CUDA_SUCCESS) {
-    raise_device_error("CUDA failed to name its context");
+    throw DeviceError("CUDA failed to name its context");
   }
   return id;
 }
@@ -204,7 +204,7 @@ void fill(void* pointer, unsigned char byte, std::size_t bytes, Stream stream) {
 
 void launch(const void* kernel, LaunchShape shape, void* argument, Stream stream) {
   if (shape.blocks == 0) return;
-  if (shape.blocks > 0x7FFFFFFF) raise_device_error("a launch has too many blocks");
+  if (shape.blocks > 0x7FFFFFFF) throw DeviceError("a launch has too many blocks");
   if (shape.shared_bytes > 48 * 1024) {
     check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
                                static_cast<int>(shape.shared_bytes)),

@@ -8,8 +8,8 @@
 #include <memory>
 #include <string>
 
-#include "kernels/backend.hpp"
 #include "kernels/cuda/packed.hpp"
+#include "kernels/device.hpp"
 
 namespace advgpu::kernels::cuda {
 

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <utility>
 
-#include "kernels/faults.hpp"
+#include "advgpu/errors.hpp"
 
 /// Declares a member that points to a function of the member `library`. The function's own header
 /// gives the type, so the compiler checks each call.
@@ -26,7 +26,7 @@ class SharedLibrary {
       : name_(fmt::format("lib{}.so.{}", stem, major)),
         handle_(dlopen(name_.c_str(), RTLD_LAZY | RTLD_LOCAL)) {
     if (handle_ != nullptr) return;
-    raise_device_error(
+    throw DeviceError(
         fmt::format("{} cannot be loaded ({}); put its folder on LD_LIBRARY_PATH", name_,
                     dlerror()));  // NOLINT(concurrency-mt-unsafe): glibc keeps one for each thread.
   }
@@ -34,7 +34,7 @@ class SharedLibrary {
   template <typename Function>
   Function find(const char* symbol) const {
     void* const address = dlsym(handle_, symbol);
-    if (address == nullptr) raise_device_error(fmt::format("{} has no {}", name_, symbol));
+    if (address == nullptr) throw DeviceError(fmt::format("{} has no {}", name_, symbol));
     return reinterpret_cast<Function>(address);
   }
 

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <bit>
 
 #include "kernels/buffer.hpp"
@@ -8,26 +9,27 @@ namespace {
 
 class CudaTileEngine final : public TileEngine {
  public:
-  CudaTileEngine(Backend& backend, const Queue& queue, const TileRound& round)
-      : backend_(backend),
+  CudaTileEngine(Arena arena, const Queue& queue, const TileRound& round)
+      : backend_(arena.backend()),
         queue_(queue),
         round_(round),
         key_bits_(static_cast<int>(
             std::bit_width(round.steps * (std::uint64_t{round.shape.nodes} + 1) - 1))),
-        unsorted_(backend, 2 * round.slots()),
-        sorted_(backend, 2 * round.slots()),
-        sort_scratch_(backend, backend.sort_scratch_bytes(round.slots(), key_bits_)),
-        is_alone_(backend, round.slots()),
-        runs_(backend, round.slots() / 2),
-        run_counts_(backend, round.steps),
-        gradients_(backend, round.shape.offset(round.step_tiles * kTileRows)),
-        chunk_sums_(backend, 2 * round.shape.offset(round.step_slots() / kChunkPlaces)),
-        plan_{round.step_tiles, sorted_.data(), sorted_.data() + round.slots(),
-              is_alone_.data(), runs_.data(),   run_counts_.data()} {}
+        unsorted_(arena, 2 * round.slots()),
+        sorted_(arena, 2 * round.slots()),
+        sort_scratch_(arena, backend_.sort_scratch_bytes(round.slots(), key_bits_)),
+        is_alone_(arena, round.slots()),
+        runs_(arena, round.slots() / (round.fused ? 2 : 1)),
+        run_counts_(arena, round.steps),
+        gradients_(arena, round.shape.offset(round.step_tiles * kTileRows)),
+        chunk_sums_(arena, 2 * round.shape.offset(round.step_slots() / kChunkPlaces)),
+        plan_{round.step_tiles,  static_cast<std::uint32_t>(runs_.size() / round.steps),
+              sorted_.data(),    sorted_.data() + round.slots(),
+              is_alone_.data(),  runs_.data(),
+              run_counts_.data()} {}
 
   void plan(const Node* tiles) override {
-    const runtime::DeviceScope scope(queue_.device);
-    const NamedPhase phase(backend_, "plan tiles");
+    const LaunchScope scope(queue_, "plan tiles");
     tiles_ = tiles;
     std::uint32_t* const keys = unsorted_.data();
     std::uint32_t* const slots = keys + round_.slots();
@@ -38,23 +40,39 @@ class CudaTileEngine final : public TileEngine {
     launch_find_runs(plan_, round_, queue_.stream);
   }
 
-  void run(TileStep step) override {
-    const runtime::DeviceScope scope(queue_.device);
-    const NamedPhase phase(backend_, "tile steps");
-    for (step.index = 0; step.index < round_.steps; ++step.index) {
-      const TileJob job{step,
-                        tiles_ + step.index * round_.step_slots(),
-                        plan_.of_step(step.index),
-                        gradients_.data(),
-                        chunk_sums_.data(),
-                        queue_.policy.tile_prefetch != 0,
-                        queue_.policy.update_in_l2 != 0};
-      launch_tile_gradients(job, queue_);
-      launch_tile_update(job, queue_);
-    }
+  void find_gradients(const TileStep& step) override {
+    const LaunchScope scope(queue_, "tile gradients");
+    launch_tile_gradients(job_of(step), queue_);
+  }
+
+  void apply(const TileStep& step) override {
+    const LaunchScope scope(queue_, "apply tile gradients");
+    launch_tile_update(job_of(step), queue_);
+  }
+
+  std::uint32_t steps() const override { return round_.steps; }
+
+  std::vector<Node> listed_nodes(std::uint32_t step) const override {
+    std::vector<NodeRun> runs(run_counts_.to_host()[step]);
+    if (runs.empty()) return {};
+    backend_.copy({runs.data(), plan_.of_step(step).runs, runs.size() * sizeof(NodeRun)});
+    std::vector<Node> nodes(runs.size());
+    std::ranges::transform(runs, nodes.begin(), &NodeRun::node);
+    std::ranges::sort(nodes);
+    return nodes;
   }
 
  private:
+  TileJob job_of(const TileStep& step) const {
+    return {step,
+            tiles_ + step.index * round_.step_slots(),
+            plan_.of_step(step.index),
+            gradients_.data(),
+            chunk_sums_.data(),
+            queue_.policy.tile_prefetch != 0,
+            queue_.policy.update_in_l2 != 0};
+  }
+
   Backend& backend_;
   const Queue& queue_;
   TileRound round_;
@@ -73,9 +91,9 @@ class CudaTileEngine final : public TileEngine {
 
 }  // namespace
 
-std::unique_ptr<TileEngine> make_tile_engine(Backend& backend, const Queue& queue,
+std::unique_ptr<TileEngine> make_tile_engine(Arena arena, const Queue& queue,
                                              const TileRound& round) {
-  return std::make_unique<CudaTileEngine>(backend, queue, round);
+  return std::make_unique<CudaTileEngine>(arena, queue, round);
 }
 
 }  // namespace advgpu::kernels::cuda

@@ -125,8 +125,8 @@ class TileBlock {
     const Node high = tile[kWarpSize + lane_index()];
     const Node node = tile[slot];
     const std::uint8_t is_alone = job_.plan.is_alone[first + slot];
-    const float radius = step_.cursor->radius;
-    const float lambda = step_.cursor->lambda;
+    const float radius = step_.round_state->radius;
+    const float lambda = step_.round_state->lambda;
     const float rate = step_.decayed_rate();
     const std::uint64_t present =
         simt::ballot(low != kMasked) | std::uint64_t{simt::ballot(high != kMasked)} << kWarpSize;

@@ -4,10 +4,11 @@
 
 #include "kernels/cuda/launchers.hpp"
 #include "kernels/cuda/packed.hpp"
+#include "kernels/tiles.hpp"
 
 namespace advgpu::kernels::cuda {
 
-/// The places of a node that has several in its step.
+/// The places of a node that its own tile does not update.
 struct NodeRun {
   Node node;
   std::uint32_t begin;
@@ -17,9 +18,10 @@ struct NodeRun {
 /// The result of planning, for one step or (as its first step) for a whole round.
 struct TilePlan {
   std::uint32_t step_tiles;
+  std::uint32_t step_runs;  ///< The room for runs in each step.
   std::uint32_t* keys;     ///< By place: step * (nodes + 1) + node, with `nodes` for a masked slot.
   std::uint32_t* order;    ///< By place: the slot.
-  std::uint8_t* is_alone;  ///< By slot: whether its node occurs nowhere else in the step.
+  std::uint8_t* is_alone;  ///< By slot: whether its tile updates it in place.
   NodeRun* runs;           ///< In no fixed order, which no result depends on.
   std::uint32_t* run_count;
 
@@ -27,8 +29,9 @@ struct TilePlan {
 
   ADVGPU_INLINE TilePlan of_step(std::uint32_t step) const {
     const std::uint64_t first = std::uint64_t{step} * step_slots();
-    return {step_tiles,       keys + first,     order + first,
-            is_alone + first, runs + first / 2, run_count + step};
+    return {step_tiles,      step_runs,        keys + first,
+            order + first,   is_alone + first, runs + std::uint64_t{step} * step_runs,
+            run_count + step};
   }
 };
 

@@ -1,6 +1,7 @@
 // The element-wise passes before and after the sort of a round's (step, node) keys.
 #include "kernels/cuda/for_each.cuh"
 #include "kernels/cuda/tile_jobs.hpp"
+#include "kernels/math/csr.hpp"
 
 namespace advgpu::kernels::cuda {
 namespace {
@@ -23,6 +24,7 @@ struct WriteKeys {
 struct FindRuns {
   TilePlan round;
   std::uint32_t nodes;
+  bool fused;
 
   ADVGPU_DEVICE void operator()(std::uint64_t index) const {
     const std::uint32_t slots = round.step_slots();
@@ -36,14 +38,14 @@ struct FindRuns {
     const std::uint32_t slot = plan.order[place];
     const Node node = key - step * (nodes + 1);
     const bool begins = node != nodes && (place == 0 || before != key);
-    const bool ends = place + 1 == slots || after != key;
-    plan.is_alone[slot] = begins && ends ? 1 : 0;
+    const bool is_alone = fused && begins && (place + 1 == slots || after != key);
+    plan.is_alone[slot] = is_alone ? 1 : 0;
     // One atomic claims room for all of the warp's runs.
-    const std::uint32_t finders = simt::ballot(begins && !ends);
+    const std::uint32_t finders = simt::ballot(begins && !is_alone);
     if (finders == 0) return;
     std::uint32_t first =
         lane_index() == 0 ? simt::increment(plan.run_count, count_bits(finders)) : 0;
-    const std::uint32_t end = begins && !ends ? run_end(plan.keys, place, slots) : 0;
+    const std::uint32_t end = begins && !is_alone ? run_end(plan.keys, place, slots) : 0;
     first = simt::shuffle(first, 0);
     if (end != 0) plan.runs[first + count_lower_lanes(finders)] = {node, place, end};
   }
@@ -59,7 +61,7 @@ void launch_tile_keys(const Node* tiles, const TileRound& round, std::uint32_t* 
 }
 
 void launch_find_runs(const TilePlan& plan, const TileRound& round, Stream stream) {
-  launch_elements(round.slots(), FindRuns{plan, round.shape.nodes}, stream);
+  launch_elements(round.slots(), FindRuns{plan, round.shape.nodes, round.fused}, stream);
 }
 
 }  // namespace advgpu::kernels::cuda

@@ -176,8 +176,8 @@ void launch_for_width(const TileJob& job, const Queue& queue) {
   const std::uint32_t slots = job.plan.step_slots();
   simt::launch(sum_chunks_kernel<kSlices>,
                {ceil_div(slots / kChunkPlaces, kUpdateWarps), kUpdateThreads}, queue.stream, job);
-  const std::uint32_t blocks =
-      lesser(ceil_div(slots / 2, kUpdateWarps), queue.multiprocessors * queue.policy.update_blocks);
+  const std::uint32_t blocks = lesser(ceil_div(job.plan.step_runs, kUpdateWarps),
+                                      queue.multiprocessors * queue.policy.update_blocks);
   simt::launch(apply_runs_kernel<kSlices>, {blocks, kUpdateThreads}, queue.stream, job);
 }
 

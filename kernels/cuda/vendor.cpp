@@ -30,9 +30,10 @@ struct SparseLibrary {
 
   void check(cusparseStatus_t status, const char* doing) const {
     if (status == CUSPARSE_STATUS_SUCCESS) return;
-    const auto raise =
-        status == CUSPARSE_STATUS_ALLOC_FAILED ? raise_out_of_memory : raise_device_error;
-    raise(fmt::format("cuSPARSE failed {}: {}", doing, cusparseGetErrorString(status)));
+    const std::string cause =
+        fmt::format("cuSPARSE failed {}: {}", doing, cusparseGetErrorString(status));
+    if (status == CUSPARSE_STATUS_ALLOC_FAILED) throw OutOfMemory(cause);
+    throw DeviceError(cause);
   }
 
   void start() { check(cusparseCreate(&handle), "to start"); }
@@ -49,9 +50,10 @@ struct BlasLibrary {
 
   void check(cublasStatus_t status, const char* doing) const {
     if (status == CUBLAS_STATUS_SUCCESS) return;
-    const auto raise =
-        status == CUBLAS_STATUS_ALLOC_FAILED ? raise_out_of_memory : raise_device_error;
-    raise(fmt::format("cuBLAS failed {}: {}", doing, cublasGetStatusString(status)));
+    const std::string cause =
+        fmt::format("cuBLAS failed {}: {}", doing, cublasGetStatusString(status));
+    if (status == CUBLAS_STATUS_ALLOC_FAILED) throw OutOfMemory(cause);
+    throw DeviceError(cause);
   }
 
   void start() { check(cublasCreate_v2(&handle), "to start"); }

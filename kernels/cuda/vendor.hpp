@@ -10,6 +10,9 @@
 
 namespace advgpu::kernels::cuda::vendor {
 
+/// The workspace that NVIDIA recommends for cuBLAS on Hopper.
+inline constexpr std::uint64_t kVendorWorkspaceBytes = std::uint64_t{32} << 20;
+
 using Handle = std::shared_ptr<void>;
 
 /// These two are for the current device, and must not be called while recording. A handle goes back

@@ -2,6 +2,7 @@
 // 32 walks in shared memory, so that it writes whole 32-byte sectors and not single words.
 #include "kernels/cuda/launchers.hpp"
 #include "kernels/cuda/warp.cuh"
+#include "kernels/math/walk.hpp"
 
 namespace advgpu::kernels::cuda {
 namespace {

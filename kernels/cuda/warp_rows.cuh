@@ -79,18 +79,18 @@ struct WarpRows {
     }
   }
 
-  ADVGPU_DEVICE void update(const Adam& adam, const Sum& gradient, float* row, float* means,
-                            float* squares) const {
+  ADVGPU_DEVICE void update(const Adam& adam, const Sum& gradient, float* row, float* first_moments,
+                            float* second_moments) const {
     View value = load(row);
-    View mean = load(means);
-    View square = load(squares);
+    View mean = load(first_moments);
+    View square = load(second_moments);
     each([&](int s, int i) {
       adam.update(gradient.slices[s][i], value.slices[s][i], mean.slices[s][i],
                   square.slices[s][i]);
     });
     store(row, value);
-    store(means, mean);
-    store(squares, square);
+    store(first_moments, mean);
+    store(second_moments, square);
   }
 
  private:

@@ -4,8 +4,9 @@
 #include <cstdint>
 #include <numbers>
 
-#include "kernels/math/cursor.hpp"
 #include "kernels/math/logistic.hpp"
+#include "kernels/math/random.hpp"
+#include "kernels/math/round_state.hpp"
 #include "kernels/math/tables.hpp"
 
 namespace advgpu::kernels {
@@ -92,10 +93,10 @@ struct PairDraw {
   Node* targets;
   std::uint32_t nodes;
   std::uint64_t seed;
-  const Cursor* cursor;
+  const RoundState* round_state;
 
   ADVGPU_INLINE Node uniform(Purpose purpose, std::uint64_t item) const {
-    return static_cast<Node>(RandomStream({seed, purpose, cursor->epoch}, item).below(nodes));
+    return static_cast<Node>(RandomStream({seed, purpose, round_state->epoch}, item).below(nodes));
   }
 };
 

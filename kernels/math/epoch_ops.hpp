@@ -4,20 +4,20 @@
 #include <cstdint>
 
 #include "kernels/math/adam.hpp"
-#include "kernels/math/cursor.hpp"
 #include "kernels/math/graph_ops.hpp"
+#include "kernels/math/round_state.hpp"
 
 namespace advgpu::kernels {
 
 struct BeginEpoch {
-  Cursor* cursor;
+  RoundState* round_state;
   Adam* adam;
   float rate;
   float rate_drop;  ///< From one epoch to the next.
 
   ADVGPU_INLINE void operator()(std::uint64_t /*only*/) const {
-    const float lowered = rate - rate_drop * static_cast<float>(cursor->epoch);
-    *adam = Adam(lowered, ++cursor->epoch);
+    const float lowered = rate - rate_drop * static_cast<float>(round_state->epoch);
+    *adam = Adam(lowered, ++round_state->epoch);
   }
 };
 
@@ -26,13 +26,13 @@ struct RecordEpoch {
   const double* sums;
   std::uint32_t parts;
   std::uint32_t figures;
-  const Cursor* cursor;  ///< Its epoch counts from 1.
+  const RoundState* round_state;  ///< Its epoch counts from 1.
   float* history;
 
   ADVGPU_INLINE void operator()(std::uint64_t figure) const {
     double sum = 0;
     for (std::uint32_t part = 0; part < parts; ++part) sum += sums[figure * parts + part];
-    history[std::uint64_t{cursor->epoch - 1} * figures + figure] = static_cast<float>(sum);
+    history[std::uint64_t{round_state->epoch - 1} * figures + figure] = static_cast<float>(sum);
   }
 };
 

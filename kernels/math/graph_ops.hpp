@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "kernels/math/csr.hpp"
+#include "kernels/math/fault_report.hpp"
 
 namespace advgpu::kernels {
 
@@ -14,34 +15,6 @@ struct WidenOffsets {
   std::uint64_t* wide;
 
   ADVGPU_INLINE void operator()(std::uint64_t index) const { wide[index] = narrow[index]; }
-};
-
-enum class GraphFault : std::uint32_t {
-  offsets,
-  neighbor_range,
-  order,
-  self_loop,
-  weight,
-  asymmetry,
-};
-
-/// Keeps the lowest of the (fault, node) codes, so the report does not depend on the schedule.
-struct FaultReport {
-  static constexpr std::uint64_t kNone = ~std::uint64_t{0};
-
-  std::uint64_t* code;
-
-  ADVGPU_INLINE void operator()(GraphFault fault, std::uint64_t node) const {
-    const std::uint64_t found = static_cast<std::uint64_t>(fault) << 32 | node;
-#ifdef __CUDA_ARCH__
-    atomicMin(reinterpret_cast<unsigned long long*>(code), found);
-#else
-    std::uint64_t seen = __atomic_load_n(code, __ATOMIC_RELAXED);
-    while (found < seen && !__atomic_compare_exchange_n(code, &seen, found, true, __ATOMIC_RELAXED,
-                                                        __ATOMIC_RELAXED)) {
-    }
-#endif
-  }
 };
 
 /// For each node.

@@ -10,8 +10,10 @@
 #include <cstdint>
 
 #include "kernels/math/adam.hpp"
-#include "kernels/math/cursor.hpp"
 #include "kernels/math/logistic.hpp"
+#include "kernels/math/normal.hpp"
+#include "kernels/math/random.hpp"
+#include "kernels/math/round_state.hpp"
 #include "kernels/math/tables.hpp"
 
 namespace advgpu::kernels {
@@ -97,12 +99,12 @@ struct SampleRows {
   const float* log_deviations;
   float* samples;
   std::uint64_t seed;
-  const Cursor* cursor;
+  const RoundState* round_state;
 
   template <typename Lanes>
   ADVGPU_ROW_INLINE void operator()(Lanes lanes, std::uint64_t node) const {
     const std::uint64_t first = node * shape.stride();
-    const RandomStream random({seed, Purpose::noise, cursor->epoch}, node);
+    const RandomStream random({seed, Purpose::noise, round_state->epoch}, node);
     lanes.each(shape.stride() / 4, [op = *this, random, first](std::size_t group) {
       const philox4x32_ctr_t words = random.block(static_cast<std::uint32_t>(group));
       float* const noise = op.samples + first + 4 * group;
@@ -152,8 +154,8 @@ struct AdamRows {
   TableShape shape;
   float* values;
   const float* gradient;
-  float* means;
-  float* squares;
+  float* first_moments;
+  float* second_moments;
   float decay;
   const Adam* adam;
 
@@ -162,8 +164,8 @@ struct AdamRows {
     const std::uint64_t first = row * shape.stride();
     lanes.each(shape.stride(), [op = *this, step = *adam, first](std::size_t i) {
       float& value = op.values[first + i];
-      step.update(op.gradient[first + i] + op.decay * value, value, op.means[first + i],
-                  op.squares[first + i]);
+      step.update(op.gradient[first + i] + op.decay * value, value, op.first_moments[first + i],
+                  op.second_moments[first + i]);
     });
   }
 };

@@ -6,7 +6,6 @@
 #include <cmath>
 #include <cstdint>
 
-#include "kernels/math/graph_ops.hpp"
 #include "kernels/math/tables.hpp"
 
 namespace advgpu::kernels {
@@ -102,22 +101,6 @@ struct NeighborSearch : NeighborJob {
     // Nothing is nearer than this, and a later row loses a tie. It makes duplicates cheap.
     if (worst <= distance(0, scale, scale)) return INFINITY;
     return own_share - (metric == Metric::l2 ? worst * worst / 2 : worst);
-  }
-};
-
-/// Reports the rows with a value that is not finite, or whose squares could overflow.
-struct CheckMagnitudes {
-  static constexpr float kLimit = 1e15F;
-
-  const float* rows;
-  TableShape shape;
-  FaultReport report{};
-
-  ADVGPU_INLINE void operator()(std::uint64_t row) const {
-    const float* values = rows + row * shape.stride();
-    std::uint32_t sound = 0;
-    for (std::uint32_t i = 0; i < shape.dim; ++i) sound += fabsf(values[i]) <= kLimit ? 1 : 0;
-    if (sound != shape.dim) report(GraphFault::neighbor_range, row);
   }
 };
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "kernels/math/csr.hpp"
-#include "kernels/math/cursor.hpp"
+#include "kernels/math/round_state.hpp"
 #include "kernels/math/shuffle.hpp"
 
 namespace advgpu::kernels {
@@ -15,7 +15,7 @@ struct PairRows {
   const AliasEntry* negative_table;
   std::uint32_t nodes;
   std::uint64_t seed;
-  const Cursor* cursor;
+  const RoundState* round_state;
 
   /// `number` counts the epoch's pairs.
   ADVGPU_INLINE void write(std::uint64_t index, std::uint64_t number, Node target,
@@ -24,7 +24,7 @@ struct PairRows {
     const bool masked = target == kMasked || context == kMasked;
     row[0] = masked ? kMasked : target;
     row[1] = masked ? kMasked : context;
-    RandomStream random({seed, Purpose::negative, cursor->epoch}, number);
+    RandomStream random({seed, Purpose::negative, round_state->epoch}, number);
     for (std::uint32_t k = 0; k < negatives; ++k) {
       row[2 + k] = masked ? kMasked : draw_alias(negative_table, nodes, random.bits());
     }
@@ -43,16 +43,16 @@ struct DrawWalkPairs {
   }
 
   ADVGPU_INLINE void operator()(std::uint64_t index) const {
-    const Cursor& cursor = *out.cursor;
-    const std::uint64_t place = cursor.first_pair + index;
-    if (place >= cursor.pair_order.size()) return out.write(index, 0, kMasked, kMasked);
-    const std::uint64_t pair = cursor.pair_order(place);
+    const RoundState& round_state = *out.round_state;
+    const std::uint64_t place = round_state.first_pair + index;
+    if (place >= round_state.pair_order.size()) return out.write(index, 0, kMasked, kMasked);
+    const std::uint64_t pair = round_state.pair_order(place);
     const Node* walk = walks + pair / pairs_per_walk() * length;
     auto position = static_cast<std::uint32_t>(pair % pairs_per_walk() / 2);
     std::uint32_t distance = 1;
     for (; position >= length - distance; ++distance) position -= length - distance;
     const bool forward = pair % 2 == 0;
-    out.write(index, cursor.first_walk * pairs_per_walk() + pair,
+    out.write(index, round_state.first_walk * pairs_per_walk() + pair,
               walk[position + (forward ? 0 : distance)], walk[position + (forward ? distance : 0)]);
   }
 };
@@ -65,9 +65,9 @@ struct DrawEdgePairs {
   std::uint64_t epoch_pairs;
 
   ADVGPU_INLINE void operator()(std::uint64_t index) const {
-    const std::uint64_t number = out.cursor->first_pair + index;
+    const std::uint64_t number = out.round_state->first_pair + index;
     if (number >= epoch_pairs) return out.write(index, 0, kMasked, kMasked);
-    RandomStream random({out.seed, Purpose::edge, out.cursor->epoch}, number);
+    RandomStream random({out.seed, Purpose::edge, out.round_state->epoch}, number);
     const Node from = draw_alias(sources, graph.nodes, random.bits());
     const Node to = graph.neighbors[graph.draw_edge(graph.row(from), random.bits())];
     const bool reversed = graph.directed && number % 2 == 1;

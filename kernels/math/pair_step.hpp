@@ -9,10 +9,10 @@
 #include <cstdint>
 
 #include "kernels/math/adam.hpp"
-#include "kernels/math/cursor.hpp"
 #include "kernels/math/logistic.hpp"
 #include "kernels/math/pair_plan.hpp"
 #include "kernels/math/perturbations.hpp"
+#include "kernels/math/round_state.hpp"
 
 namespace advgpu::kernels {
 
@@ -23,20 +23,20 @@ struct PairStep {
   Sides<const float*> tables;
   PairPlan plan;
   PerturbationRule perturbation;
-  const Cursor* cursor = nullptr;
+  const RoundState* round_state = nullptr;
   float* workspace = nullptr;    ///< Two rows for each of a step's places.
   LossSum* losses = nullptr;     ///< One for each place.
   std::uint64_t unmeasured = 0;  ///< A step adds to them if its number has none of these bits.
 
   PairOutput output = PairOutput::adam_step;
   Sides<float*> outputs;
-  Sides<float*> means;
-  Sides<float*> squares;
+  Sides<float*> first_moments;
+  Sides<float*> second_moments;
   float rate = 0;
 
-  std::uint32_t index = 0;  ///< Of this step in its round.
+  std::uint32_t index = 0;  ///< This step's number within its round.
 
-  ADVGPU_INLINE Adam adam() const { return {rate, cursor->first_step + index + 1}; }
+  ADVGPU_INLINE Adam adam() const { return {rate, round_state->first_step + index + 1}; }
 };
 
 struct TermScores {
@@ -77,8 +77,8 @@ class PairPass {
   ADVGPU_ROW_INLINE PairPass(const PairStep& step, Ops ops)
       : step_(step),
         ops_(ops),
-        lambda_(step.cursor->lambda),
-        number_(step.cursor->first_step + step.index),
+        lambda_(step.round_state->lambda),
+        number_(step.round_state->first_step + step.index),
         scaled_(kPass == Pass::perturbation && step.perturbation.follows_scaled_loss()) {}
 
   ADVGPU_ROW_INLINE const TermEnd* ends() const { return step_.plan.ends + first_place(); }
@@ -135,7 +135,7 @@ class PairPass {
   ADVGPU_ROW_INLINE void finish(std::uint32_t row, Sum& gradient, const Adam& adam) const {
     if constexpr (kPass == Pass::clean_gradient) return ops_.store(work(row), gradient);
     if constexpr (kPass == Pass::perturbation) {
-      step_.perturbation.apply(ops_, {side(row), node(row), number_}, step_.cursor->radius,
+      step_.perturbation.apply(ops_, {side(row), node(row), number_}, step_.round_state->radius,
                                gradient);
       ops_.store(work(row), read_own(row).row);
       return ops_.store(work(row) + step_.shape.stride(), gradient);
@@ -143,8 +143,8 @@ class PairPass {
     if constexpr (kPass == Pass::clean_update) ops_.add(gradient, 1, ops_.load(work(row)));
     float* const out = step_.outputs[side(row)] + offset(row);
     if (step_.output == PairOutput::adam_step) {
-      ops_.update(adam, gradient, out, step_.means[side(row)] + offset(row),
-                  step_.squares[side(row)] + offset(row));
+      ops_.update(adam, gradient, out, step_.first_moments[side(row)] + offset(row),
+                  step_.second_moments[side(row)] + offset(row));
     } else {
       const bool adds = step_.output == PairOutput::add_gradients;
       ops_.add(gradient, 1, ops_.load(adds ? out : work(row) + step_.shape.stride()));
@@ -159,8 +159,8 @@ class PairPass {
     if (kPass == Pass::perturbation) fetch(work(row) + step_.shape.stride());
     if ((kShifted || kPass == Pass::clean_update) && step_.output == PairOutput::adam_step) {
       fetch(step_.outputs[side(row)] + offset(row));
-      fetch(step_.means[side(row)] + offset(row));
-      fetch(step_.squares[side(row)] + offset(row));
+      fetch(step_.first_moments[side(row)] + offset(row));
+      fetch(step_.second_moments[side(row)] + offset(row));
     }
   }
 

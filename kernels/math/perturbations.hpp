@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "kernels/math/normal.hpp"
+#include "kernels/math/random.hpp"
 #include "kernels/math/tables.hpp"
 
 namespace advgpu::kernels {

@@ -9,7 +9,7 @@
 #include <cstdint>
 
 #include "kernels/math/csr.hpp"
-#include "kernels/math/cursor.hpp"
+#include "kernels/math/round_state.hpp"
 
 namespace advgpu::kernels {
 
@@ -153,17 +153,17 @@ struct LargestShares {
   }
 };
 
-/// For each pair. It skips the work while the cursor is in a clean epoch.
+/// For each pair. It skips the work in a clean epoch.
 struct ScalePairs {
   ProximityRef proximity;
   const Node* pairs;
   std::uint32_t columns;
-  const Cursor* cursor;
+  const RoundState* round_state;
   float* scales;
 
   ADVGPU_INLINE void operator()(std::uint64_t index) const {
     const Node* pair = pairs + index * columns;
-    const bool needed = cursor->lambda != 0 && pair[0] != kMasked && pair[1] != kMasked;
+    const bool needed = round_state->lambda != 0 && pair[0] != kMasked && pair[1] != kMasked;
     scales[index] = needed ? proximity.scale(pair[0], pair[1]) : 1;
   }
 };

@@ -6,8 +6,8 @@
 #include <cstdint>
 
 #include "kernels/math/alias.hpp"
-#include "kernels/math/cursor.hpp"
 #include "kernels/math/logistic.hpp"
+#include "kernels/math/round_state.hpp"
 #include "kernels/math/tables.hpp"
 
 namespace advgpu::kernels {
@@ -83,7 +83,7 @@ struct TileStep {
   TableShape shape;
   Sides<const float*> tables;
   TileWeights weights;
-  const Cursor* cursor = nullptr;
+  const RoundState* round_state = nullptr;
 
   /// With `squares`, these are the tables and take a row-wise Adagrad step. Without, the
   /// gradients are added to them.
@@ -95,11 +95,11 @@ struct TileStep {
   LossSum* losses = nullptr;  ///< Tile i adds its loss to losses[i], if i < measured_tiles.
   std::uint32_t measured_tiles = 0;
 
-  std::uint32_t index = 0;  ///< Of this step in its round.
+  std::uint32_t index = 0;  ///< This step's number within its round.
 
   // A GPU reads these two early, so that a row's update does not wait for memory.
   ADVGPU_INLINE float decayed_rate() const {
-    return rate * (1 - static_cast<float>(cursor->first_step + index) * decay_per_step);
+    return rate * (1 - static_cast<float>(round_state->first_step + index) * decay_per_step);
   }
   ADVGPU_INLINE float squares_of(Side side, Node node) const {
     return squares.target != nullptr ? squares[side][node] : 0;
@@ -128,7 +128,7 @@ struct DrawTileNegatives {
   const AliasEntry* table;
   std::uint32_t nodes;
   std::uint64_t seed;
-  const Cursor* cursor;
+  const RoundState* round_state;
 
   ADVGPU_INLINE void operator()(std::uint64_t index) const {
     Node* tile = tiles + index / kPerTile * kTileSlots;
@@ -138,8 +138,8 @@ struct DrawTileNegatives {
       if (index % kPerTile == 0) tile[0] = kMasked;
       return;
     }
-    RandomStream random({seed, Purpose::negative, cursor->epoch},
-                        cursor->first_walk * tiles_per_walk * kPerTile + index);
+    RandomStream random({seed, Purpose::negative, round_state->epoch},
+                        round_state->first_walk * tiles_per_walk * kPerTile + index);
     pair[0] = draw_alias(table, nodes, random.bits());
     pair[1] = draw_alias(table, nodes, random.bits());
   }

@@ -4,8 +4,8 @@
 #include <cstdint>
 
 #include "kernels/math/csr.hpp"
-#include "kernels/math/cursor.hpp"
 #include "kernels/math/node2vec.hpp"
+#include "kernels/math/round_state.hpp"
 #include "kernels/math/shuffle.hpp"
 
 namespace advgpu::kernels {
@@ -24,14 +24,14 @@ struct WalkLayout {
   }
 };
 
-/// Walks number cursor->first_walk onwards of the cursor's epoch.
+/// Takes the walks of the round's epoch, from the round's first walk on.
 struct WalkJob {
   GraphRef graph;
   GraphRef reverse;  ///< If it has nodes, every other walk follows it.
   Node2vecLaw node2vec;
   float restart = 0;
   std::uint64_t seed = 0;
-  const Cursor* cursor = nullptr;
+  const RoundState* round_state = nullptr;
   std::uint64_t count = 0;
   std::uint64_t epoch_walks = 0;  ///< Walks from this number on are masked.
   const Node* starts = nullptr;   ///< `count` of them. If null, walk i starts at i modulo N,
@@ -46,8 +46,8 @@ class Walker {
   Walker() = default;
 
   ADVGPU_INLINE Walker(const WalkJob& job, std::uint64_t index) {
-    const std::uint32_t epoch = job.cursor->epoch;
-    std::uint64_t number = job.cursor->first_walk + index;
+    const std::uint32_t epoch = job.round_state->epoch;
+    std::uint64_t number = job.round_state->first_walk + index;
     if (index >= job.count || number >= job.epoch_walks) return;
     random_ = RandomStream({job.seed, Purpose::walk, epoch}, number);
     if (job.shuffled) {

@@ -54,7 +54,7 @@ TEST_F(TrainCommand, FreezesTheRowsOfEarlierVectorsOrACheckpoint) {
   EXPECT_THAT(shrunk.err, HasSubstr("Dropped 2 of the earlier nodes"));
   EXPECT_EQ(shrunk.json()["dropped_nodes"], 2);
   EXPECT_THAT(advgpu("train grown.txt -o new.txt --init old.txt --dim 7").err,
-              HasSubstr("6 dimensions, but dim is 7"));
+              HasSubstr("6 dimensions, but --dim is 7"));
 }
 
 TEST_F(TrainCommand, AMistakeExitsWithTwoAndWritesNothing) {

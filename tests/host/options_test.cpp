@@ -99,9 +99,6 @@ TEST(ErrorMessage, OnlyItsOptionsAreRespelled) {
 }
 
 TEST(ErrorMessage, NoLibrarySourceSpellsAFlag) {
-  const std::set<std::string> not_yet_converted{"archive.cpp",         "checkpoint.cpp",
-                                                "checkpoint_file.cpp", "encoder.cpp",
-                                                "health.cpp",          "run_record.cpp"};
   const auto has_flag = ::testing::ContainsRegex(R"("([^"]* )?--[a-z{])");
   std::size_t strings = 0;
   for (const char* folder : {"/host/src", "/host/include", "/kernels"}) {
@@ -109,7 +106,6 @@ TEST(ErrorMessage, NoLibrarySourceSpellsAFlag) {
          std::filesystem::recursive_directory_iterator(ADVGPU_SOURCE_DIR + std::string(folder))) {
       const std::set<std::string> endings{".cpp", ".hpp", ".cu", ".cuh"};
       if (!endings.contains(file.extension())) continue;
-      if (not_yet_converted.contains(file.filename())) continue;
       std::istringstream lines(read_file(file));
       for (std::string line; std::getline(lines, line);) {
         if (line.find('"') == line.npos) continue;

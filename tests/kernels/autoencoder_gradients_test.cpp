@@ -21,7 +21,7 @@ class AutoencoderGradients : public BackendTest {
     return to_reference(read(tensor.shape, tensor.values));
   }
 
-  std::vector<reference::WeightedPair> drawn(const PairSample& sample, double weight) {
+  std::vector<reference::WeightedPair> drawn(const DrawnPairs& sample, double weight) {
     std::vector<NodeId> sources(sample.size());
     std::vector<NodeId> targets(sample.size());
     backend().copy({sources.data(), sample.draw().sources, sample.size() * sizeof(NodeId)});
@@ -55,7 +55,8 @@ class AutoencoderGradients : public BackendTest {
                          double walk_pairs) {
     const PreparedGraph prepared(context(), graph);
     const AutoencoderOptions options = resolve(asked, {view}, prepared.resident(context()));
-    AutoencoderTrainer trainer(prepared.resident(context()), options, {view});
+    const ResidentFeatures resident(backend(), view, 9, options.unit_features.value_or(false));
+    AutoencoderTrainer trainer(prepared.resident(context()), resident, options);
     trainer.run_epoch();
     trainer.run_epoch();
     std::vector<reference::Table> weights;
@@ -178,8 +179,9 @@ TEST_P(AutoencoderGradients, WithoutFeatures) {
 TEST_P(AutoencoderGradients, TheWalksAreThePublicRestartWalks) {
   const Graph graph = kite(true, false);
   const PreparedGraph prepared(context(), graph);
-  AutoencoderTrainer trainer(prepared.resident(context()),
-                             resolve({.dim = 4, .seed = 7}, {.nodes = 9}), {});
+  const ResidentFeatures none(backend(), FeatureSize(), 9);
+  AutoencoderTrainer trainer(prepared.resident(context()), none,
+                             resolve({.dim = 4, .seed = 7}, {.nodes = 9}));
   for (std::uint32_t epoch = 1; epoch <= 3; ++epoch) {
     trainer.run_epoch();
     Matrix<NodeId> walks(8, 30);
@@ -203,13 +205,12 @@ TEST_P(AutoencoderGradients, EachEpochIsOneStepOfAdamWithDecayAtAFallingRate) {
   const Graph graph = kite(false, false);
   const PreparedGraph prepared(context(), graph);
   const Matrix<float> features = random_features(9, 5);
-  const AutoencoderData data{{features.view()}};
+  const ResidentFeatures resident(backend(), {features.view()}, 9, true);
   AutoencoderTrainer trainer(
-      prepared.resident(context()),
+      prepared.resident(context()), resident,
       resolve(
           {.model = Autoencoder::gae, .dim = 3, .epochs = 5, .decay = 0.1F, .final_rate = 0.01F},
-          {.nodes = 9, .features = 5}),
-      data);
+          {.nodes = 9, .features = 5}));
   const Tensor& layer = trainer.network().weights()[0];
   reference::Table weights = values_of(layer);
   reference::Table means(5, reference::Vector(3));

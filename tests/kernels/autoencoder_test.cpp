@@ -83,7 +83,7 @@ TEST_P(Autoencoders, ResumeToTheBytesOfAnUnbrokenRunAndRefuseAnotherRun) {
         .checkpoint = scratch / "broken",
         .resume = true};
     EXPECT_THROW(train(context(), split.train, options, data, control), Cancelled);
-    EXPECT_THAT([&] { read_encoder(scratch / "broken"); }, throws<InputError>("--resume"));
+    EXPECT_THAT([&] { read_encoder(scratch / "broken"); }, throws<InputError>("resume = true"));
     control.progress = nullptr;
     const Matrix<float> other = random_table(48, 12, 9);
     EXPECT_THAT(

@@ -7,7 +7,7 @@
 #include <set>
 
 #include "advgpu/autoencoder.hpp"
-#include "host/src/plans/device_cursor.hpp"
+#include "host/src/plans/round_state.hpp"
 #include "kernels/layers.hpp"
 #include "tests/reference/autoencoder.hpp"
 #include "tests/support/backends.hpp"
@@ -69,7 +69,8 @@ class Layers : public BackendTest {
     job.left = staged[0].data();
     job.right = staged[1].data();
     job.out = staged[2].data();
-    const kernels::Work multiply = backend().layers().prepare(job);
+    kernels::ProductWorkspace workspace(backend());
+    const kernels::Work multiply = backend().layers().prepare(job, workspace);
     multiply();
     staged[2].write_back();
     return rows_match(out, expected, kFloatTolerance, reference::Vector(out.rows(), 1));
@@ -183,13 +184,13 @@ TEST_P(Layers, WalkPairsAreThoseWithinTheWindow) {
   const std::vector<NodeId> walks{0, 1, 2,       3,       4,       5,       6,
                                   9, 9, kNoNode, kNoNode, kNoNode, kNoNode, kNoNode};
   const auto resident_walks = resident(walks);
-  const DeviceCursor cursor(backend());
+  const ResidentRoundState round_state(backend());
   for (const std::uint32_t window : {1, 2, 4, 6}) {
     kernels::DrawWindowPairs draw{{}, resident_walks.data(), 7, window, 7};
     const std::size_t slots = walks.size() * draw.center_slots();
     const kernels::Buffer<NodeId> sources(backend(), 2 * slots);
     const kernels::Buffer<NodeId> targets(backend(), 2 * slots);
-    draw.draw = {sources.data(), targets.data(), kNodes, 1, cursor.get()};
+    draw.draw = {sources.data(), targets.data(), kNodes, 1, round_state.get()};
     backend().layers().for_each(slots, draw);
     const std::vector<NodeId> from = sources.to_host();
     const std::vector<NodeId> to = targets.to_host();
@@ -213,9 +214,10 @@ TEST_P(Layers, SamplesAreNormal) {
   const auto means = resident(std::vector<float>(kShape.elements(), 3));
   const auto logs = resident(std::vector<float>(kShape.elements(), std::numbers::ln2_v<float>));
   const kernels::Buffer<float> samples(backend(), kShape.elements());
-  const DeviceCursor cursor(backend());
-  backend().layers().for_each(kShape.nodes, kernels::SampleRows{kShape, means.data(), logs.data(),
-                                                                samples.data(), 1, cursor.get()});
+  const ResidentRoundState round_state(backend());
+  backend().layers().for_each(
+      kShape.nodes,
+      kernels::SampleRows{kShape, means.data(), logs.data(), samples.data(), 1, round_state.get()});
   const std::vector<float> values = samples.to_host();
   std::array<double, 5> moments{};
   for (std::size_t i = 0; i < values.size(); ++i) {

@@ -38,45 +38,49 @@ class MemoryNeeds : public BackendTest {
     return peak;
   }
 
-  /// The simulator is too slow to train at a size that shows, so it only sets up.
-  static std::uint32_t nodes() { return simulated() ? 300 : 6000; }
+  static constexpr std::uint32_t kNodes = 4000;
 
-  static void expect_close_bound(std::uint64_t bound, std::uint64_t peak, const std::string& job) {
+  /// The slack is under a quarter of a table, so a buffer that is left out or counted twice shows.
+  static void expect_close_bound(std::uint64_t bound, std::uint64_t peak, std::uint64_t table_bytes,
+                                 const std::string& job) {
     EXPECT_GE(bound, peak) << job;
-    if (!simulated()) {
-      EXPECT_LE(bound, 2 * peak + 16 * kMebibyte) << job;
-    }
+    EXPECT_LE(bound, peak + table_bytes / 4) << job;
   }
 };
 ADVGPU_BACKEND_SUITE(MemoryNeeds);
 
-TEST_P(MemoryNeeds, OfSkipGramBoundWhatItAllocates) {
+// The simulator is too slow to train at a size that shows, so it only sets up.
+TEST_P(MemoryNeeds, OfSkipGramAreWhatItAllocates) {
   for (const bool directed : {false, true}) {
-    const Graph graph = generate_rmat({.nodes = nodes(),
-                                       .edges = std::uint64_t{2} * nodes(),
-                                       .weighted = true,
-                                       .directed = directed});
-    for (SkipGramOptions options : std::vector<SkipGramOptions>{
-             {.dim = 100, .length = 4},
-             {.dim = 8, .length = 90, .batch = 500, .q = 2},
-             {.adversary = Adversary::iadvt, .dim = 32, .length = 2, .negatives = 3}}) {
+    const Graph graph =
+        generate_rmat({.nodes = kNodes, .edges = kNodes, .weighted = true, .directed = directed});
+    for (SkipGramOptions options :
+         std::vector<SkipGramOptions>{{.dim = 200, .length = 4, .batch = 16},
+                                      {.dim = 128, .length = 50, .batch = 100, .q = 2},
+                                      {.adversary = Adversary::iadvt,
+                                       .dim = 256,
+                                       .length = 2,
+                                       .negatives = 3,
+                                       .batch = 256}}) {
       options.epochs = 2;
       const std::uint64_t peak = peak_of([&](Context& counting) {
         train(counting, graph, options, {[](const Progress&) { return !simulated(); }});
       });
       const GraphSize size{graph.node_count(), graph.edge_count(), directed, true};
-      expect_close_bound(memory_needed(context(), size, options).working, peak, to_json(options));
+      expect_close_bound(memory_needed(context(), size, options).working, peak,
+                         kNodes * sizeof(float) * options.dim, to_json(options));
     }
   }
 }
 
-TEST_P(MemoryNeeds, OfAnAutoencoderBoundWhatItAllocates) {
-  const Graph graph = generate_rmat({.nodes = nodes() / 2, .weighted = true});
-  const Matrix<float> features = random_table(graph.node_count(), 50, 1);
+TEST_P(MemoryNeeds, OfAnAutoencoderAreWhatItAllocates) {
+  const Graph graph = generate_rmat({.nodes = kNodes / 4, .edges = kNodes / 2, .weighted = true});
+  const Matrix<float> features = random_table(graph.node_count(), 10, 1);
   for (AutoencoderOptions options : std::vector<AutoencoderOptions>{
            {.model = Autoencoder::rwr_vgae, .decoder = Decoder::sampled},
-           {.model = Autoencoder::gae, .dim = 20},
-           {.preset = Preset::paper, .hidden = 200}}) {
+           {.model = Autoencoder::gae},
+           {.preset = Preset::paper, .hidden = 20}}) {
+    options.dim = 128;
     options.epochs = 1;
     for (const bool featured : {false, true}) {
       const std::uint64_t peak = peak_of([&](Context& counting) {
@@ -86,7 +90,11 @@ TEST_P(MemoryNeeds, OfAnAutoencoderBoundWhatItAllocates) {
       const MemoryNeed need =
           memory_needed(context(), {graph.node_count(), graph.edge_count(), false, true}, options,
                         {featured ? features.columns() : 0});
-      expect_close_bound(need.working, peak, autoencoder_json(options));
+      // Only cuSPARSE knows the size of its workspace, so a GPU's count allows more for it.
+      const std::uint64_t vendor = on_cuda() && !options.hidden && !featured ? 32 * kMebibyte : 0;
+      EXPECT_GE(need.working, peak);
+      expect_close_bound(std::max(need.working - vendor, peak), peak,
+                         graph.node_count() * sizeof(float) * 128, autoencoder_json(options));
     }
   }
 }

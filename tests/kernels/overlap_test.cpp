@@ -70,7 +70,7 @@ TEST_P(Overlap, TheOtherKernelsRefuseItToo) {
                             moments.views()));
   EXPECT_THAT(
       [&] { pair_step(context(), {}, 0.1F, pair, tables.views(), others.views(), others.views()); },
-      refused("means.target and squares.target"));
+      refused("first_moments.target and second_moments.target"));
   EXPECT_THAT(
       [&] {
         pair_gradients(context(), {}, pair, {others.target.view(), others.context.view()}, twice);

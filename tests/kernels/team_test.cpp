@@ -17,7 +17,7 @@
 #include <vector>
 
 #include "host/src/system/control_groups.hpp"
-#include "host/src/threads.hpp"
+#include "host/src/system/threads.hpp"
 #include "kernels/cpu/phases.hpp"
 #include "tests/support/files.hpp"
 

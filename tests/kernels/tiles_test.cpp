@@ -3,6 +3,10 @@
 #include <hwy/targets.h>
 #include <rapidcheck.h>
 
+#include <set>
+
+#include "host/src/plans/round_state.hpp"
+#include "kernels/tiles.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/tables.hpp"
 
@@ -146,6 +150,51 @@ TEST_P(Tiles, AStepIsRowWiseAdagradOnFrozenRows) {
                       2 * tile_tolerance() * sums[node]);
         }
       }
+    }
+  }
+}
+
+TEST_P(Tiles, AStepInThreePartsIsTheFusedStep) {
+  constexpr std::uint32_t kNodes = 500;
+  constexpr std::uint32_t kStepTiles = 4;
+  for (const std::uint32_t dim : {24, 144}) {
+    const Matrix<NodeId> tiles = random_tiles(std::size_t{2} * kStepTiles, kNodes, 12, 0.1);
+    TablePair fused = TablePair::random(kNodes, dim);
+    const auto targets = resident(fused.target.values());
+    const auto contexts = resident(fused.context.values());
+    const auto squares = kernels::Buffer<float>::filled(backend(), std::size_t{2} * kNodes);
+    const auto resident_tiles = resident(tiles.values());
+    const ResidentRoundState round_state(backend(), {.radius = 0.2F, .lambda = 1});
+    kernels::TileStep step{.shape = {kNodes, dim},
+                           .tables = {targets.data(), contexts.data()},
+                           .round_state = round_state.get(),
+                           .outputs = {targets.data(), contexts.data()},
+                           .squares = {squares.data(), squares.data() + kNodes},
+                           .rate = 0.1F};
+    const auto engine = backend().tiles().engine(backend(), {step.shape, kStepTiles, 2, false});
+    engine->plan(resident_tiles.data());
+
+    TablePair fused_squares = TablePair::zeros(kNodes, 1);
+    for (; step.index < 2; ++step.index) {
+      const MatrixView<const NodeId> own{tiles.row(std::size_t{step.index} * kStepTiles).data(),
+                                         kStepTiles, kTileColumns};
+      std::set<NodeId> distinct(own.data, own.data + kStepTiles * kTileColumns);
+      distinct.erase(kNoNode);
+      EXPECT_THAT(engine->listed_nodes(step.index), ::testing::ElementsAreArray(distinct));
+
+      const auto before = std::pair{targets.to_host(), contexts.to_host()};
+      engine->find_gradients(step);
+      EXPECT_TRUE(before == std::pair(targets.to_host(), contexts.to_host()));
+      engine->apply(step);
+      tile_step(context(), {}, 0.1F, own, fused.views(), fused_squares.views());
+    }
+    for (const auto& [split, whole] :
+         {std::pair{&targets, &fused.target}, {&contexts, &fused.context}}) {
+      Matrix<float> found(kNodes, dim);
+      std::ranges::copy(split->to_host(), found.values().begin());
+      // A GPU sums a lone row's squares in another order when its tile updates it.
+      EXPECT_TRUE(on_cuda() ? rows_match(found, to_reference(*whole), tile_tolerance())
+                            : same_bytes(found, *whole));
     }
   }
 }

@@ -101,6 +101,17 @@ struct AutoencoderControl {
   std::function<void(const OutputError&)> save_failed;
 };
 
+/// One step of an encoder, which takes a row for each node and gives one.
+enum class Layer {
+  weigh,      ///< Multiplies the rows by the encoder's next matrix of weights.
+  propagate,  ///< Does what propagate() does.
+  normalize,  ///< Scales each row to length 1.8.
+  rectify,    ///< Replaces each negative value by zero.
+};
+
+inline constexpr std::array<std::string_view, 4> kLayerNames{"weigh", "propagate", "normalize",
+                                                             "rectify"};
+
 /// The trained weights, which turn a graph and its features into vectors.
 struct Encoder {
   /// One matrix with a row for each feature, or the paper's two layers. Empty after training
@@ -109,6 +120,9 @@ struct Encoder {
   bool unit_features = false;
   Names feature_names;                       ///< Empty if the features' columns had none.
   Weights edge_weights = Weights::as_given;  ///< embed() uses edge weights as training did.
+  /// The steps from the features to the vectors, of which the first weighs. If it is empty, they
+  /// are those of the preset that has so many matrices of weights.
+  std::vector<Layer> layers;
 };
 
 struct AutoencoderModel {

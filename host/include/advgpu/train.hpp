@@ -118,7 +118,7 @@ ADVGPU_API Model train(Context& context, const Graph& graph, const SkipGramOptio
                        const TrainControl& control = {});
 
 /// Trains on CSR arrays of your own, after checking that they follow CsrView's rules. A graph in
-/// GPU memory is checked and used there, without a copy to the host.
+/// GPU memory is checked and used there, without a copy to the host unless the CPU takes over.
 ADVGPU_API Model train(Context& context, const CsrView& graph, const SkipGramOptions& options = {},
                        const TrainControl& control = {});
 

@@ -11,14 +11,10 @@
 #include "advgpu/errors.hpp"
 #include "advgpu/tables.hpp"
 #include "host/src/api/self_check.hpp"
-#include "host/src/threads.hpp"
-#include "kernels/backend.hpp"
-#include "kernels/faults.hpp"
+#include "host/src/system/threads.hpp"
+#include "kernels/device.hpp"
 
 namespace advgpu {
-
-void kernels::raise_device_error(const std::string& cause) { throw DeviceError(cause); }
-void kernels::raise_out_of_memory(const std::string& cause) { throw OutOfMemory(cause); }
 
 /// A context's own processor, and the CPU that takes over what a GPU fails at.
 class Context::Processors {

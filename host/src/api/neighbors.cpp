@@ -7,6 +7,7 @@
 #include "host/src/plans/staged.hpp"
 #include "host/src/plans/validate.hpp"
 #include "host/src/work_meter.hpp"
+#include "kernels/neighbors.hpp"
 
 namespace advgpu {
 
@@ -58,19 +59,23 @@ void find_neighbors(Context& context, const NeighborInput& input, MatrixView<Nod
 
   const Staged<NodeId> found(backend, nodes, Contents::discard);
   const Staged<float> measured(backend, distances, Contents::discard);
+  const auto piece_at = [&](std::size_t first) {
+    return kernels::NeighborJob{
+        .rows = rows.data(),
+        .shape = shape,
+        .queries = queries.data() + first,
+        .query_count = static_cast<std::uint32_t>(std::min(piece, count - first)),
+        .eligible = eligible.data(),
+        .metric = input.metric == Metric::l2 ? kernels::Metric::l2 : kernels::Metric::cosine,
+        .k = static_cast<std::uint32_t>(nodes.columns),
+        .neighbors = found.data() + first * nodes.columns,
+        .distances = measured.data() + first * nodes.columns};
+  };
+  const kernels::NeighborSearcher search = backend.neighbors().prepare(backend, piece_at(0));
   for (std::size_t first = 0; first < count; first += piece) {
     if (first > 0) backend.wait();
     report_progress(input.progress, first, count);
-    backend.nearest_neighbors(
-        {.rows = rows.data(),
-         .shape = shape,
-         .queries = queries.data() + first,
-         .query_count = static_cast<std::uint32_t>(std::min(piece, count - first)),
-         .eligible = eligible.data(),
-         .metric = input.metric == Metric::l2 ? kernels::Metric::l2 : kernels::Metric::cosine,
-         .k = static_cast<std::uint32_t>(nodes.columns),
-         .neighbors = found.data() + first * nodes.columns,
-         .distances = measured.data() + first * nodes.columns});
+    search(piece_at(first));
   }
   found.write_back();
   measured.write_back();

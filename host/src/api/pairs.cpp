@@ -5,9 +5,10 @@
 #include "advgpu/neighbors.hpp"
 #include "host/src/api/distinct_views.hpp"
 #include "host/src/plans/losses.hpp"
-#include "host/src/plans/pair_engine.hpp"
-#include "host/src/plans/pair_sampler.hpp"
+#include "host/src/plans/pair_sample.hpp"
+#include "host/src/plans/pair_step.hpp"
 #include "host/src/plans/validate.hpp"
+#include "kernels/graphs.hpp"
 
 namespace advgpu {
 namespace {
@@ -58,7 +59,8 @@ Loss run_pairs(kernels::Backend& backend, const PairLossOptions& options,
   require_range("epsilon", options.epsilon, 0, kMaxEpsilon);
   require_range("lambda", options.lambda, 0, kMaxLambda);
   const std::uint32_t negatives = count_negatives(pairs);
-  require_range("the number of pairs", pairs.rows, 0, PairEngine::kMaxStepTerms / (1 + negatives));
+  require_range("the number of pairs", pairs.rows, 0,
+                PairStepPlan::kMaxStepTerms / (1 + negatives));
   if (pairs.rows == 0) return {};
   const Staged<const NodeId> staged = stage_nodes(backend, "pairs", pairs, step.shape.nodes);
   Staged<const float> scales;
@@ -74,18 +76,18 @@ Loss run_pairs(kernels::Backend& backend, const PairLossOptions& options,
   }
 
   const float lambda = step.output == kernels::PairOutput::write_perturbations ? 1 : options.lambda;
-  const DeviceCursor cursor(
-      backend, kernels::Cursor{.first_step = options.step,
-                               .radius = options.epsilon,
-                               .lambda = options.adversary == Adversary::none ? 0 : lambda});
-  step.cursor = cursor.get();
+  const ResidentRoundState round_state(
+      backend, kernels::RoundState{.first_step = options.step,
+                                   .radius = options.epsilon,
+                                   .lambda = options.adversary == Adversary::none ? 0 : lambda});
+  step.round_state = round_state.get();
   step.perturbation = {.kind = perturbation_kind(options.adversary),
                        .seed = options.seed,
                        .bases = {target_basis.ref(), context_basis.ref()}};
-  PairEngine engine(backend, step.shape,
+  PairStepPlan plan(backend, step.shape,
                     {static_cast<std::uint32_t>(pairs.rows), negatives, 1, options.one_table});
-  engine.run(staged.data(), scales.data(), step);
-  return total_loss(engine.losses());
+  plan.run(staged.data(), scales.data(), step);
+  return total_loss(plan.losses());
 }
 
 Loss write_for_pairs(Context& context, const PairLossOptions& options,
@@ -108,8 +110,8 @@ Loss write_for_pairs(Context& context, const PairLossOptions& options,
 std::uint64_t sample_pairs(Context& context, const PairSampleOptions& options,
                            const PreparedGraph& graph, MatrixView<NodeId> pairs) {
   kernels::Backend& backend = context.backend_for(KernelFamily::samples);
-  DeviceCursor cursor(backend);
-  PairSampler sampler(graph.resident(context), options, count_negatives(pairs), cursor);
+  ResidentRoundState round_state(backend);
+  PairSamplePlan sampler(graph.resident(context), options, count_negatives(pairs), round_state);
   const Staged<NodeId> out(backend, pairs, Contents::discard);
   const std::uint64_t epoch_pairs = sampler.blocks() * sampler.block_pairs();
   std::uint64_t done = 0;
@@ -119,7 +121,7 @@ std::uint64_t sample_pairs(Context& context, const PairSampleOptions& options,
     const std::uint64_t count = std::min(pairs.rows - done, sampler.block_pairs() - in_block);
     sampler.seek({.epoch = options.epoch},
                  static_cast<std::uint32_t>(number / sampler.block_pairs()), in_block);
-    sampler.sample(out.data() + done * pairs.columns, count);
+    sampler.run(out.data() + done * pairs.columns, count);
     done += count;
   }
   if (done < pairs.rows) {
@@ -138,9 +140,10 @@ void adaptive_scales(Context& context, const PreparedGraph& graph, MatrixView<co
   require_shape("scales", scales, pairs.rows, 1);
   const Staged<const NodeId> in = stage_nodes(backend, "pairs", pairs, resident.nodes());
   const Staged<float> out(backend, scales, Contents::discard);
-  const DeviceCursor cursor(backend, kernels::Cursor{.lambda = 1});
-  backend.for_each(pairs.rows, kernels::ScalePairs{resident.proximity(), in.data(), columns,
-                                                   cursor.get(), out.data()});
+  const ResidentRoundState round_state(backend, kernels::RoundState{.lambda = 1});
+  backend.graphs().for_each(
+      pairs.rows,
+      kernels::ScalePairs{resident.proximity(), in.data(), columns, round_state.get(), out.data()});
   out.write_back();
 }
 
@@ -165,24 +168,24 @@ Loss pair_gradients(Context& context, const PairLossOptions& options,
 }
 
 Loss pair_step(Context& context, const PairLossOptions& options, float rate,
-               MatrixView<const NodeId> pairs, Tables<float> tables, Tables<float> means,
-               Tables<float> squares) {
+               MatrixView<const NodeId> pairs, Tables<float> tables, Tables<float> first_moments,
+               Tables<float> second_moments) {
   require_range("rate", rate, 0, kMaxRate);
   const kernels::TableShape shape = table_shape("tables", tables.target);
   kernels::Backend& backend = context.backend_for(KernelFamily::pairs, shape.dim);
   const StagedTables rows(backend, "tables", tables, shape, options.one_table);
-  const StagedTables first(backend, "means", means, shape, options.one_table);
-  const StagedTables second(backend, "squares", squares, shape, options.one_table);
+  const StagedTables first(backend, "first_moments", first_moments, shape, options.one_table);
+  const StagedTables second(backend, "second_moments", second_moments, shape, options.one_table);
   DistinctViews()
       .add("tables", tables, options.one_table)
-      .add("means", means, options.one_table)
-      .add("squares", squares, options.one_table);
+      .add("first_moments", first_moments, options.one_table)
+      .add("second_moments", second_moments, options.one_table);
   const Loss loss = run_pairs(backend, options, pairs,
                               {.shape = shape,
                                .tables = rows.const_sides(),
                                .outputs = rows.sides(),
-                               .means = first.sides(),
-                               .squares = second.sides(),
+                               .first_moments = first.sides(),
+                               .second_moments = second.sides(),
                                .rate = rate});
   for (const auto* staged : {&rows, &first, &second}) staged->write_back();
   return loss;

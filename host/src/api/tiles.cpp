@@ -1,9 +1,10 @@
 #include "advgpu/tiles.hpp"
 
 #include "host/src/api/distinct_views.hpp"
-#include "host/src/plans/device_cursor.hpp"
+#include "host/src/api/walk_round.hpp"
 #include "host/src/plans/losses.hpp"
-#include "host/src/plans/tile_sampler.hpp"
+#include "host/src/plans/tile_sample.hpp"
+#include "host/src/plans/tile_step.hpp"
 #include "host/src/plans/validate.hpp"
 
 namespace advgpu {
@@ -24,15 +25,13 @@ Loss run_tiles(kernels::Backend& backend, const TileLossOptions& options,
   const Staged<const NodeId> staged(backend, tiles);
   validate_nodes(backend, "tiles", staged.data(), tiles.rows, kTileColumns, step.shape.nodes);
 
-  const DeviceCursor cursor(backend, {.radius = options.radius, .lambda = options.lambda});
   const auto losses = kernels::Buffer<kernels::LossSum>::filled(backend, tiles.rows);
-  step.weights = {static_cast<int>(options.window), static_cast<float>(options.negatives)};
-  step.cursor = cursor.get();
-  step.losses = losses.data();
-  step.measured_tiles = static_cast<std::uint32_t>(tiles.rows);
-  const auto engine = backend.tile_engine({step.shape, step.measured_tiles, 1});
-  engine->plan(staged.data());
-  engine->run(step);
+  TileStepPlan plan(backend, {step.shape, static_cast<std::uint32_t>(tiles.rows), 1},
+                    {static_cast<int>(options.window), static_cast<float>(options.negatives)},
+                    losses);
+  plan.round_state().set({.radius = options.radius, .lambda = options.lambda});
+  plan.sort(staged.data());
+  plan.run(step);
   return total_loss(losses);
 }
 
@@ -42,11 +41,11 @@ void sample_tiles(Context& context, const WalkOptions& options, const PreparedGr
                   MatrixView<NodeId> tiles) {
   require_shape("tiles", tiles, tiles.rows, kTileColumns);
   kernels::Backend& backend = context.backend_for(KernelFamily::samples);
-  const DeviceCursor cursor(backend, options);
+  const ResidentRoundState round_state(backend, walk_round(options));
   const Staged<NodeId> out(backend, tiles, Contents::discard);
-  TileSampler(graph.resident(context), options.law, kTileWalk, options.seed, cursor.get(),
-              out.data(), tiles.rows)
-      .sample();
+  TileSamplePlan(graph.resident(context), options.law, kTileWalk, options.seed, round_state.get(),
+                 out.data(), tiles.rows)
+      .run();
   out.write_back();
 }
 

@@ -1,6 +1,6 @@
 #include "advgpu/walks.hpp"
 
-#include "host/src/plans/device_cursor.hpp"
+#include "host/src/api/walk_round.hpp"
 #include "host/src/plans/validate.hpp"
 
 namespace advgpu {
@@ -11,8 +11,8 @@ void random_walks(Context& context, const WalkOptions& options, const PreparedGr
   const ResidentGraph& resident = graph.resident(context);
   require_range("length", walks.columns, 1, kMaxWalkLength);
   require_shape("walks", walks, walks.rows, walks.columns);
-  const DeviceCursor cursor(backend, options);
-  kernels::WalkJob job = resident.walk_job(options.law, options.seed, cursor.get());
+  const ResidentRoundState round_state(backend, walk_round(options));
+  kernels::WalkJob job = resident.walk_job(options.law, options.seed, round_state.get());
 
   Staged<const NodeId> staged_starts;
   if (starts.data != nullptr) {
@@ -24,7 +24,7 @@ void random_walks(Context& context, const WalkOptions& options, const PreparedGr
   job.starts = staged_starts.data();
   job.count = walks.rows;
   job.out = {out.data(), static_cast<std::uint32_t>(walks.columns)};
-  backend.walk(job);
+  backend.samples().walk(job);
   out.write_back();
 }
 

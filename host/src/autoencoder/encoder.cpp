@@ -1,73 +1,135 @@
+// A trained encoder: its file, and its use on another graph.
 #include "host/src/autoencoder/encoder.hpp"
 
 #include <algorithm>
+#include <cmath>
+
+#include "host/src/run/model_file.hpp"
+#include "host/src/text.hpp"
 
 namespace advgpu {
+namespace {
 
-Architecture architecture_of(const Encoder& encoder) {
+std::vector<Layer> layers_of(const Encoder& encoder) {
+  return encoder.layers.empty() ? preset_layers(encoder.weights.size() > 1) : encoder.layers;
+}
+
+std::string weights_name(std::size_t layer) { return fmt::format("weights_{}", layer); }
+
+template <typename Enum, std::size_t kCount>
+Enum enumerator_named(const std::array<std::string_view, kCount>& names, const std::string& name,
+                      const ModelReader& file) {
+  const auto* const found = std::ranges::find(names, name);
+  if (found == names.end())
+    file.refuse(fmt::format("this release does not know its {}", excerpt(name)));
+  return static_cast<Enum>(found - names.begin());
+}
+
+void require_same_columns(const Encoder& encoder, const ResidentFeatures& features,
+                          const Names* names) {
+  if (features.is_identity()) throw InputError("an encoder needs the nodes' features");
+  if (features.columns() != encoder.weights[0].rows()) {
+    throw InputError(fmt::format("the features have {} columns, but the encoder was trained on {}",
+                                 features.columns(), encoder.weights[0].rows()));
+  }
+  for (std::size_t i = 0; names != nullptr && i < encoder.feature_names.size(); ++i) {
+    if ((*names)[i] == encoder.feature_names[i]) continue;
+    throw InputError(fmt::format("feature {} is {}, but the encoder was trained with {} there",
+                                 i + 1, excerpt((*names)[i]), excerpt(encoder.feature_names[i])));
+  }
+}
+
+}  // namespace
+
+void require_valid(const Encoder& encoder) {
   const auto& weights = encoder.weights;
   if (weights.empty()) {
     throw InputError("an encoder that was trained without features cannot embed another graph");
   }
-  const auto is_layer = [](const Matrix<float>& layer) {
-    return !layer.values().empty() && layer.columns() <= kMaxDim;
-  };
+  const std::vector<Layer> layers = layers_of(encoder);
   const std::size_t names = encoder.feature_names.size();
-  if (weights.size() > 2 || !std::ranges::all_of(weights, is_layer) ||
-      (weights.size() == 2 && weights[1].rows() != weights[0].columns()) ||
-      (names != 0 && names != weights[0].rows())) {
-    throw InputError("the encoder's weights and names do not fit together");
+  bool fits = layers[0] == Layer::weigh &&
+              std::ranges::count(layers, Layer::weigh) == std::ssize(weights) &&
+              (names == 0 || names == weights[0].rows());
+  for (std::size_t i = 0; i < weights.size(); ++i) {
+    fits = fits && !weights[i].values().empty() && weights[i].columns() <= kMaxDim &&
+           (i == 0 || weights[i].rows() == weights[i - 1].columns());
   }
-  return {.dim = static_cast<std::uint32_t>(weights.back().columns()),
-          .hidden = static_cast<std::uint32_t>(weights.size() == 2 ? weights[0].columns() : 0)};
+  if (!fits) throw InputError("the encoder's weights, layers and names do not fit together");
 }
 
-ArchiveHeader encoder_header(bool unit_features, Weights edge_weights) {
-  return {{"kind", kAutoencoderKind},
-          {"unit_features", unit_features},
-          {"edge_weights", kWeightsNames.at(static_cast<std::size_t>(edge_weights))}};
-}
-
-Weights read_edge_weights(const ArchiveReader& file) {
-  const std::string name = file.from_header(
-      [](const ArchiveHeader& header) { return header.value("edge_weights", "as-given"); });
-  const auto* const found = std::ranges::find(kWeightsNames, name);
-  if (found == kWeightsNames.end())
-    file.fail("its edge weights are of a kind that this release does not know");
-  return static_cast<Weights>(found - kWeightsNames.begin());
+Facts encoder_facts(const Encoder& encoder) {
+  std::vector<std::string> layers;
+  for (const Layer layer : layers_of(encoder))
+    layers.emplace_back(kLayerNames.at(static_cast<std::size_t>(layer)));
+  return {{"layers", layers},
+          {"unit_features", encoder.unit_features},
+          {"edge_weights",
+           std::string(kWeightsNames.at(static_cast<std::size_t>(encoder.edge_weights)))}};
 }
 
 void write_encoder(const std::filesystem::path& path, const Encoder& encoder) {
-  architecture_of(encoder);
-  ArchiveWriter file(path, encoder_header(encoder.unit_features, encoder.edge_weights));
-  file.add_names(encoder.feature_names);
-  for (std::size_t layer = 0; layer < encoder.weights.size(); ++layer) {
-    file.add(fmt::format("weights_{}", layer), encoder.weights[layer].view());
+  require_valid(encoder);
+  std::vector<StateList::Array> arrays;
+  for (const Matrix<float>& weights : encoder.weights) {
+    // Writing the file only reads them.
+    arrays.push_back({weights_name(arrays.size()), const_cast<Matrix<float>&>(weights).view()});
   }
-  file.commit();
+  write_model_file(path, {.kind = std::string(kAutoencoderKind), .facts = encoder_facts(encoder)},
+                   encoder.feature_names, arrays);
 }
 
 Encoder read_encoder(const std::filesystem::path& path) {
-  const ArchiveReader file(path, kAutoencoderKind);
-  if (!file.from_header(
-          [](const ArchiveHeader& header) { return header.value("finished", true); })) {
-    file.fail("its run has not ended; train on with --resume first");
+  ModelReader file(path, kAutoencoderKind);
+  if (!file.header().finished) {
+    file.fail(
+        fmt::format("its run has not ended; train on with {} first", mention("resume", "true")));
   }
-  const auto unit_features = [](const ArchiveHeader& header) {
-    return header.at("unit_features").get<bool>();
-  };
-  Encoder encoder{.unit_features = file.from_header(unit_features),
+  auto arrays =
+      file.read_arrays([](std::string_view name) { return name.starts_with("weights_"); });
+  Encoder encoder{.unit_features = file.fact<bool>("unit_features"),
                   .feature_names = file.names(),
-                  .edge_weights = read_edge_weights(file)};
-  for (std::string name = "weights_0"; file.has(name);
-       name = fmt::format("weights_{}", encoder.weights.size())) {
-    const MatrixView<const float> layer = file.array<float>(name);
-    const std::span<float> values =
-        encoder.weights.emplace_back(layer.rows, layer.columns).values();
-    std::copy_n(layer.data, values.size(), values.begin());
+                  .edge_weights = enumerator_named<Weights>(
+                      kWeightsNames, file.fact<std::string>("edge_weights"), file)};
+  for (const std::string& name : file.fact<std::vector<std::string>>("layers")) {
+    encoder.layers.push_back(enumerator_named<Layer>(kLayerNames, name, file));
   }
-  architecture_of(encoder);
+  for (std::size_t layer = 0, count = arrays.size(); layer < count; ++layer) {
+    auto* const weights = std::get_if<Matrix<float>>(&arrays[weights_name(layer)]);
+    encoder.weights.push_back(weights != nullptr ? std::move(*weights) : Matrix<float>());
+  }
+  require_valid(encoder);
   return encoder;
+}
+
+Matrix<float> host_copy(kernels::Backend& backend, const Tensor& tensor) {
+  Matrix<float> matrix(tensor.shape.nodes, tensor.shape.dim);
+  copy_out(backend, tensor.values, tensor.shape.stride(), matrix.view());
+  return matrix;
+}
+
+Matrix<float> embed(ResidentGraph& graph, const Encoder& encoder, const FeatureView& features) {
+  kernels::Backend& backend = graph.backend();
+  const Adjacency& adjacency = graph.with_weights(encoder.edge_weights).adjacency();
+  const ResidentFeatures resident(backend, features, graph.nodes(), encoder.unit_features);
+  require_same_columns(encoder, resident, features.column_names);
+  std::vector<std::uint32_t> widths;
+  for (const Matrix<float>& weights : encoder.weights)
+    widths.push_back(static_cast<std::uint32_t>(weights.columns()));
+  Architecture architecture;
+  architecture.vectors = architecture.add_chain(0, layers_of(encoder), widths);
+  const Network network(adjacency, resident, architecture);
+  for (std::size_t layer = 0; layer < encoder.weights.size(); ++layer) {
+    const Tensor& weights = network.weights()[layer];
+    copy_in(backend, encoder.weights[layer].view(), weights.values, weights.shape.stride());
+  }
+  network.forward();
+  Matrix<float> vectors = host_copy(backend, network.vectors());
+  if (!std::ranges::all_of(vectors.values(),
+                           [](float value) { return std::isfinite(value * value); })) {
+    throw InputError("the encoder gives vectors that are not finite for these features");
+  }
+  return vectors;
 }
 
 }  // namespace advgpu

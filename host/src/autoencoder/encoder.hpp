@@ -1,17 +1,21 @@
 #pragma once
 
-#include "advgpu/autoencoder.hpp"
 #include "host/src/autoencoder/network.hpp"
-#include "host/src/run/archive.hpp"
+#include "host/src/run/model_header.hpp"
 
 namespace advgpu {
 
-/// Throws InputError if the encoder's parts do not fit together.
-Architecture architecture_of(const Encoder& encoder);
+inline constexpr std::string_view kAutoencoderKind = "autoencoder";
 
-/// The keys of a model file's header that read_encoder() needs.
-ArchiveHeader encoder_header(bool unit_features, Weights edge_weights);
-/// A file that does not name them took its weights as given.
-Weights read_edge_weights(const ArchiveReader& file);
+/// Throws InputError if the encoder's parts do not fit together.
+void require_valid(const Encoder& encoder);
+
+/// Returns what a model file must say of an encoder beside its weights.
+Facts encoder_facts(const Encoder& encoder);
+
+/// The encoder is valid. Waits.
+Matrix<float> embed(ResidentGraph& graph, const Encoder& encoder, const FeatureView& features);
+
+Matrix<float> host_copy(kernels::Backend& backend, const Tensor& tensor);
 
 }  // namespace advgpu

@@ -1,20 +1,76 @@
 #include "host/src/autoencoder/network.hpp"
 
+#include <algorithm>
+
+#include "host/src/autoencoder/settings.hpp"
+
 namespace advgpu {
+namespace {
+
+/// A tensor with this many uses keeps its values while its gradient is written.
+constexpr int kKept = 2;
+
+std::vector<int> count_uses(const Architecture& architecture) {
+  std::vector<int> uses(architecture.steps.size() + 1);
+  // A layer that weighs reads its input again for its weights' gradient, and each loss reads the
+  // vectors while it adds to their gradient.
+  for (const auto& step : architecture.steps)
+    uses[step.input] += step.layer == Layer::weigh ? kKept : 1;
+  uses[architecture.vectors] += kKept;
+  return uses;
+}
+
+}  // namespace
+
+std::size_t Architecture::add_chain(std::size_t input, std::span<const Layer> layers,
+                                    std::span<const std::uint32_t> widths) {
+  auto width = widths.begin();
+  for (const Layer layer : layers) {
+    steps.push_back({layer, input, layer == Layer::weigh ? *width++ : 0});
+    input = steps.size();
+  }
+  return input;
+}
+
+std::vector<Layer> preset_layers(bool has_hidden_layer) {
+  using enum Layer;
+  if (has_hidden_layer) return {weigh, propagate, rectify, weigh, propagate};
+  return {weigh, normalize, propagate, propagate};
+}
+
+Architecture architecture_of(const AutoencoderOptions& options) {
+  using enum Layer;
+  const std::array dim{options.dim.value_or(0)};
+  Architecture network;
+  network.vectors = network.add_chain(0, preset_layers(options.hidden.has_value()),
+                                      std::array{options.hidden.value_or(dim[0]), dim[0]});
+  if (!is_variational(options.model)) return network;
+  constexpr std::size_t kRectified = 3;
+  network.log_deviations = options.hidden
+                               ? network.add_chain(kRectified, std::array{weigh, propagate}, dim)
+                               : network.add_chain(0, std::array{weigh, propagate, propagate}, dim);
+  return network;
+}
 
 Network::Network(const Adjacency& adjacency, const ResidentFeatures& features,
-                 Architecture architecture)
-    : adjacency_(adjacency), features_(features), layers_(adjacency.backend.layers()) {
-  const auto [dim, hidden, variational] = architecture;
-  if (hidden == 0) {
-    means_ = propagate(propagate(normalize(weigh_features(dim))), Values::kept);
-    if (variational) log_deviations_ = propagate(propagate(weigh_features(dim)));
-    return;
+                 const Architecture& architecture)
+    : adjacency_(adjacency),
+      features_(features),
+      layers_(adjacency.arena.backend().layers()),
+      workspace_(adjacency.arena) {
+  const std::vector<int> uses = count_uses(architecture);
+  std::vector<Tensor> tensors(1);
+  for (const auto [layer, input, width] : architecture.steps) {
+    const int own_uses = uses[tensors.size()];
+    // Going backward, a later layer with the same input has written to its gradient already.
+    const auto later = std::span(architecture.steps).subspan(tensors.size());
+    const bool adds = std::ranges::count(later, input, &Architecture::Step::input) != 0;
+    tensors.push_back(layer != Layer::weigh ? transform(layer, tensors[input], own_uses)
+                      : input == 0          ? weigh_features(width, own_uses)
+                                            : weigh(tensors[input], width, own_uses, adds));
   }
-  const Tensor shared = rectify(propagate(weigh_features(hidden)));
-  // Going backward, the deviations' layer comes first.
-  means_ = propagate(weigh(shared, dim, variational), Values::kept);
-  if (variational) log_deviations_ = propagate(weigh(shared, dim, false));
+  vectors_ = tensors[architecture.vectors];
+  log_deviations_ = tensors[architecture.log_deviations];
 }
 
 void Network::forward() const {
@@ -25,72 +81,58 @@ void Network::backward() const {
   for (std::size_t layer = backward_.size(); layer-- > 0;) backward_[layer]();
 }
 
-Tensor Network::make(kernels::TableShape shape, Values values) {
+Tensor Network::make(kernels::TableShape shape, int uses) {
   const auto zeros = [&] {
-    return storage_
-        .emplace_back(kernels::Buffer<float>::filled(adjacency_.backend, shape.elements()))
+    return storage_.emplace_back(kernels::Buffer<float>::filled(adjacency_.arena, shape.elements()))
         .data();
   };
-  float* const first = zeros();
-  return {shape, first, values == Values::kept ? zeros() : first};
+  float* const values = zeros();
+  return {shape, values, uses >= kKept ? zeros() : values};
 }
 
-Tensor Network::make_weights(kernels::TableShape shape) {
-  return weights_.emplace_back(make(shape, Values::kept));
-}
-
-kernels::Work Network::each_row(const kernels::LayerOp& op) const {
-  return [&layers = layers_, nodes = adjacency_.nodes(), op] { layers.for_each(nodes, op); };
-}
-
-Tensor Network::weigh_features(std::uint32_t dim) {
-  const Tensor weights = make_weights({features_.columns(), dim});
+Tensor Network::weigh_features(std::uint32_t width, int uses) {
+  const Tensor weights = weights_.emplace_back(make({features_.columns(), width}, kKept));
   if (features_.is_identity()) return weights;
-  const Tensor out = make({adjacency_.nodes(), dim}, Values::overwritten);
-  forward_.push_back(features_.prepare_product(false, weights.values, out.values, dim));
-  backward_.push_back(features_.prepare_product(true, out.gradient, weights.gradient, dim));
+  const Tensor out = make({adjacency_.nodes(), width}, uses);
+  forward_.push_back(features_.product(false, weights.values, out.values, width, workspace_));
+  backward_.push_back(features_.product(true, out.gradient, weights.gradient, width, workspace_));
   return out;
 }
 
-Tensor Network::weigh(const Tensor& in, std::uint32_t dim, bool adds_to_gradient) {
-  using kernels::DenseProduct;
+Tensor Network::weigh(const Tensor& in, std::uint32_t width, int uses, bool adds_to_gradient) {
   using kernels::Transposed;
-  const Tensor weights = make_weights({in.shape.dim, dim});
-  const Tensor out = make({in.shape.nodes, dim}, Values::overwritten);
-  forward_.push_back(layers_.prepare(
-      DenseProduct{in.values, weights.values, out.values, out.shape, in.shape.dim}));
-  backward_.push_back(layers_.prepare(DenseProduct{
-      in.values, out.gradient, weights.gradient, weights.shape, in.shape.nodes, Transposed::left}));
-  backward_.push_back(
-      layers_.prepare(DenseProduct{out.gradient, weights.values, in.gradient, in.shape, dim,
-                                   Transposed::right, adds_to_gradient}));
+  const Tensor weights = weights_.emplace_back(make({in.shape.dim, width}, kKept));
+  const Tensor out = make({in.shape.nodes, width}, uses);
+  const auto product = [&](const kernels::DenseProduct& job) {
+    return layers_.prepare(job, workspace_);
+  };
+  forward_.push_back(product({in.values, weights.values, out.values, out.shape, in.shape.dim}));
+  backward_.push_back(product({in.values, out.gradient, weights.gradient, weights.shape,
+                               in.shape.nodes, Transposed::left}));
+  backward_.push_back(product({out.gradient, weights.values, in.gradient, in.shape, width,
+                               Transposed::right, adds_to_gradient}));
   return out;
 }
 
-Tensor Network::propagate(const Tensor& in, Values values) {
-  using kernels::SparseProduct;
-  const Tensor out = make(in.shape, values);
-  const kernels::SparseRef matrix = adjacency_.normalized.ref();
-  forward_.push_back(layers_.prepare(SparseProduct{matrix, in.values, out.values, in.shape.dim}));
-  backward_.push_back(
-      layers_.prepare(SparseProduct{matrix, out.gradient, in.gradient, in.shape.dim}));
-  return out;
-}
-
-Tensor Network::normalize(const Tensor& in) {
-  constexpr float kLength = 1.8F;  // Ahn and Kim's.
-  const Tensor out = make(in.shape, Values::overwritten);
-  forward_.push_back(each_row(kernels::NormalizeRows{in.shape, in.values, out.values, kLength}));
-  backward_.push_back(each_row(
-      kernels::NormalizeGradient{in.shape, in.values, out.gradient, in.gradient, kLength}));
-  return out;
-}
-
-Tensor Network::rectify(const Tensor& in) {
-  const Tensor out = make(in.shape, Values::kept);
-  forward_.push_back(each_row(kernels::Rectify{in.shape, in.values, out.values}));
-  backward_.push_back(
-      each_row(kernels::RectifyGradient{in.shape, in.values, out.gradient, in.gradient}));
+Tensor Network::transform(Layer layer, const Tensor& in, int uses) {
+  constexpr float kLength = 1.8F;  // This is Ahn and Kim's choice.
+  const Tensor out = make(in.shape, uses);
+  const auto each_row = [&](const kernels::LayerOp& op) -> kernels::Work {
+    return [&layers = layers_, nodes = in.shape.nodes, op] { layers.for_each(nodes, op); };
+  };
+  if (layer == Layer::propagate) {
+    forward_.push_back(adjacency_.propagation(in.values, out.values, in.shape.dim, workspace_));
+    backward_.push_back(
+        adjacency_.propagation(out.gradient, in.gradient, in.shape.dim, workspace_));
+  } else if (layer == Layer::normalize) {
+    forward_.push_back(each_row(kernels::NormalizeRows{in.shape, in.values, out.values, kLength}));
+    backward_.push_back(each_row(
+        kernels::NormalizeGradient{in.shape, in.values, out.gradient, in.gradient, kLength}));
+  } else {
+    forward_.push_back(each_row(kernels::Rectify{in.shape, in.values, out.values}));
+    backward_.push_back(
+        each_row(kernels::RectifyGradient{in.shape, in.values, out.gradient, in.gradient}));
+  }
   return out;
 }
 

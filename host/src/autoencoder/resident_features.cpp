@@ -5,15 +5,19 @@
 #include <functional>
 #include <numeric>
 
+#include "kernels/graphs.hpp"
+#include "kernels/tables.hpp"
+
 namespace advgpu {
 namespace {
 
-kernels::TableShape feature_shape(std::size_t rows, std::size_t columns, std::uint32_t nodes) {
-  if (rows != nodes) {
-    throw InputError(fmt::format("the features have {} rows, for {} nodes", rows, nodes));
-  }
+void require_row_for_each_node(std::size_t rows, std::uint32_t nodes) {
+  if (rows == nodes) return;
+  throw InputError(fmt::format("the features have {} rows, for {} nodes", rows, nodes));
+}
+
+void require_feature_count(std::size_t columns) {
   require_range("the number of features", columns, 1, kMaxNodes - kernels::kRowAlignment);
-  return {nodes, static_cast<std::uint32_t>(columns)};
 }
 
 void require_usable_rows(const std::vector<float>& norms) {
@@ -61,49 +65,72 @@ SparseMatrix transpose_of(const SparseMatrixView& view) {
   return result;
 }
 
-ResidentSparse upload_sparse(kernels::Backend& backend, const SparseMatrixView& view) {
-  using kernels::Buffer;
+void upload_sparse(kernels::Backend& backend, const SparseMatrixView& view,
+                   ResidentSparse& matrix) {
   const std::uint64_t entries = view.offsets[view.rows];
-  ResidentSparse matrix{static_cast<std::uint32_t>(view.columns),
-                        Buffer<std::uint64_t>::copy_of(backend, {view.offsets, view.rows + 1}),
-                        Buffer<NodeId>::copy_of(backend, {view.indices, entries}),
-                        Buffer<float>::copy_of(backend, {view.values, entries}),
-                        {backend, entries}};
+  matrix.offsets.assign({view.offsets, view.rows + 1});
+  matrix.indices.assign({view.indices, entries});
+  matrix.values.assign({view.values, entries});
   const kernels::GraphRef rows{static_cast<std::uint32_t>(view.rows), matrix.offsets.data()};
-  backend.for_each(entries, kernels::ListSources{rows, matrix.sources.data()});
-  return matrix;
+  backend.graphs().for_each(entries, kernels::ListSources{rows, matrix.sources.data()});
 }
 
 }  // namespace
 
-ResidentFeatures::ResidentFeatures(kernels::Backend& backend, const FeatureView& view,
-                                   std::uint32_t nodes, bool unit_rows)
-    : backend_(backend), shape_{nodes, nodes} {
-  if (const auto* dense = std::get_if<MatrixView<const float>>(&view.matrix))
-    take(*dense, unit_rows);
-  if (const auto* sparse = std::get_if<SparseMatrixView>(&view.matrix)) take(*sparse, unit_rows);
-  if (view.column_names != nullptr && view.column_names->size() != columns()) {
-    throw InputError(fmt::format("the features have {} columns, and names for {}", columns(),
+FeatureSize size_of(const FeatureView& view, std::uint32_t nodes) {
+  FeatureSize size;
+  if (const auto* dense = std::get_if<MatrixView<const float>>(&view.matrix)) {
+    require_row_for_each_node(dense->rows, nodes);
+    require_feature_count(size.columns = dense->columns);
+    require_shape("the features", *dense, nodes, dense->columns);
+  } else if (const auto* sparse = std::get_if<SparseMatrixView>(&view.matrix)) {
+    require_row_for_each_node(sparse->rows, nodes);
+    require_feature_count(size.columns = sparse->columns);
+    require_sound(*sparse);
+    size.entries = sparse->offsets[nodes];
+  }
+  if (view.column_names != nullptr && view.column_names->size() != size.columns) {
+    throw InputError(fmt::format("the features have {} columns, and names for {}", size.columns,
                                  view.column_names->size()));
+  }
+  return size;
+}
+
+ResidentFeatures::ResidentFeatures(kernels::Arena arena, const FeatureSize& size,
+                                   std::uint32_t nodes)
+    : backend_(arena.backend()), shape_{nodes, nodes} {
+  if (size.columns == 0) return;
+  require_feature_count(size.columns);
+  shape_.dim = static_cast<std::uint32_t>(size.columns);
+  if (size.entries) {
+    sparse_ = {arena, nodes, columns(), *size.entries};
+    transpose_ = {arena, columns(), nodes, *size.entries};
+    arena.declare_host(*size.entries * (2 * sizeof(float) + sizeof(NodeId)) +
+                       size.columns * sizeof(std::uint64_t));
+  } else {
+    dense_ = kernels::Buffer<float>::filled(arena, shape_.elements());
   }
 }
 
-void ResidentFeatures::take(MatrixView<const float> view, bool unit_rows) {
-  shape_ = feature_shape(view.rows, view.columns, shape_.nodes);
-  require_shape("the features", view, view.rows, view.columns);
-  require_reachable(backend_, view.memory);
-  dense_ = kernels::Buffer<float>::filled(backend_, shape_.elements());
-  copy_in(backend_, view, dense_.data(), shape_.stride());
-  const kernels::Buffer<float> norms(backend_, shape_.nodes);
-  backend_.row_norms(dense_.data(), shape_, norms.data());
-  require_usable_rows(norms.to_host());
-  const kernels::DivideRows divide{dense_.data(), shape_, norms.data()};
-  if (unit_rows) backend_.for_each(divide.count(), divide);
+ResidentFeatures::ResidentFeatures(kernels::Backend& backend, const FeatureView& view,
+                                   std::uint32_t nodes, bool unit_rows)
+    : ResidentFeatures(backend, size_of(view, nodes), nodes) {
+  if (const auto* dense = std::get_if<MatrixView<const float>>(&view.matrix))
+    load(*dense, unit_rows);
+  if (const auto* sparse = std::get_if<SparseMatrixView>(&view.matrix)) load(*sparse, unit_rows);
 }
 
-void ResidentFeatures::take(const SparseMatrixView& view, bool unit_rows) {
-  shape_ = feature_shape(view.rows, view.columns, shape_.nodes);
-  require_sound(view);
+void ResidentFeatures::load(MatrixView<const float> view, bool unit_rows) {
+  require_reachable(backend_, view.memory);
+  copy_in(backend_, view, dense_.data(), shape_.stride());
+  const kernels::Buffer<float> norms(backend_, shape_.nodes);
+  backend_.tables().row_norms(dense_.data(), shape_, norms.data());
+  require_usable_rows(norms.to_host());
+  const kernels::DivideRows divide{dense_.data(), shape_, norms.data()};
+  if (unit_rows) backend_.tables().for_each(divide.count(), divide);
+}
+
+void ResidentFeatures::load(const SparseMatrixView& view, bool unit_rows) {
   std::vector<float> values(view.values, view.values + view.offsets[view.rows]);
   std::vector<float> norms(view.rows);
   for (std::size_t row = 0; row < view.rows; ++row) {
@@ -114,23 +141,26 @@ void ResidentFeatures::take(const SparseMatrixView& view, bool unit_rows) {
   require_usable_rows(norms);
   SparseMatrixView scaled = view;
   scaled.values = values.data();
-  sparse_ = upload_sparse(backend_, scaled);
-  transpose_ = upload_sparse(backend_, transpose_of(scaled).view());
+  upload_sparse(backend_, scaled, sparse_);
+  upload_sparse(backend_, transpose_of(scaled).view(), transpose_);
 }
 
-kernels::Work ResidentFeatures::prepare_product(bool transposed, const float* in, float* out,
-                                                std::uint32_t dim) const {
+kernels::Work ResidentFeatures::product(bool transposed, const float* in, float* out,
+                                        std::uint32_t dim,
+                                        kernels::ProductWorkspace& workspace) const {
   if (dense_.size() == 0) {
     return backend_.layers().prepare(
-        kernels::SparseProduct{(transposed ? transpose_ : sparse_).ref(), in, out, dim});
+        kernels::SparseProduct{(transposed ? transpose_ : sparse_).ref(), in, out, dim}, workspace);
   }
-  return backend_.layers().prepare(kernels::DenseProduct{
-      .left = dense_.data(),
-      .right = in,
-      .out = out,
-      .shape = {transposed ? columns() : shape_.nodes, dim},
-      .depth = transposed ? shape_.nodes : columns(),
-      .transposed = transposed ? kernels::Transposed::left : kernels::Transposed::neither});
+  return backend_.layers().prepare(
+      kernels::DenseProduct{
+          .left = dense_.data(),
+          .right = in,
+          .out = out,
+          .shape = {transposed ? columns() : shape_.nodes, dim},
+          .depth = transposed ? shape_.nodes : columns(),
+          .transposed = transposed ? kernels::Transposed::left : kernels::Transposed::neither},
+      workspace);
 }
 
 }  // namespace advgpu

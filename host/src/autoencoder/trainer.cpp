@@ -4,12 +4,15 @@
 #include <utility>
 
 #include "host/src/autoencoder/settings.hpp"
+#include "kernels/tables.hpp"
 
 namespace advgpu {
 
-AutoencoderTrainer::AutoencoderTrainer(ResidentGraph& graph, const AutoencoderOptions& options,
-                                       const AutoencoderData& data)
-    : backend_(graph.backend()),
+AutoencoderTrainer::AutoencoderTrainer(ResidentGraph& graph, const ResidentFeatures& features,
+                                       const AutoencoderOptions& options,
+                                       const LinkExamples& validation)
+    : arena_(graph.arena()),
+      backend_(graph.backend()),
       seed_(options.seed),
       rate_(options.rate.value_or(0)),
       rate_drop_((rate_ - options.final_rate.value_or(rate_)) /
@@ -18,31 +21,31 @@ AutoencoderTrainer::AutoencoderTrainer(ResidentGraph& graph, const AutoencoderOp
                       : options.hidden       ? 2
                                              : 1),
       adjacency_(graph.adjacency()),
-      features_(backend_, data.features, graph.nodes(), options.unit_features.value_or(false)),
-      network_(
-          adjacency_, features_,
-          {options.dim.value_or(0), options.hidden.value_or(0), is_variational(options.model)}),
-      cursor_(backend_),
-      adam_(backend_, 1),
-      losses_(backend_, std::size_t{kAuc} * graph.nodes()),
+      network_(adjacency_, features, architecture_of(options)),
+      round_state_(arena_),
+      adam_(arena_, 1),
+      losses_(arena_, std::size_t{kAuc} * graph.nodes()),
       // Two passes of the same length add up each figure.
       sums_(kernels::Buffer<double>::filled(
-          backend_, kFigures * static_cast<std::size_t>(std::sqrt(graph.nodes())))),
-      history_(backend_, options.epochs.value_or(0)),
-      decoded_(is_variational(options.model) ? make_like(network_.means()) : network_.means()),
-      contexts_(network_.means()),
-      reconstruction_(adjacency_, options.decoder.value_or(Decoder::exact), {seed_, cursor_.get()},
-                      decoded_, losses(kReconstruction)) {
-  if (has_walks(options.model)) walks_.emplace(graph, options, EpochSeed{seed_, cursor_.get()});
-  if (!data.validation.edges.empty() || !data.validation.non_edges.empty()) {
-    validation_.emplace(graph, data.validation);
+          arena_, kFigures * static_cast<std::size_t>(std::sqrt(graph.nodes())))),
+      history_(arena_, options.epochs.value_or(0)),
+      decoded_(is_variational(options.model) ? make_like(network_.vectors()) : network_.vectors()),
+      contexts_(network_.vectors()),
+      reconstruction_(adjacency_, options.decoder.value_or(Decoder::exact),
+                      {seed_, round_state_.get()}, decoded_, losses(kReconstruction)) {
+  if (has_walks(options.model))
+    walks_.emplace(graph, options, EpochSeed{seed_, round_state_.get()});
+  if (!validation.edges.empty() || !validation.non_edges.empty()) {
+    validation_.emplace(arena_, validation.edges.size(), validation.non_edges.size());
+    if (arena_.allocates()) validation_->load(graph, validation);
   }
 
+  graph.degrees();  // The run's last checks need them, so a count of its memory must have them.
   const bool paper = options.preset == Preset::paper;
   const std::vector<Tensor>& weights = network_.weights();
   for (std::size_t layer = 0; layer < weights.size(); ++layer) {
     // A node with neither features nor edges keeps a zero vector.
-    const bool by_node = features_.is_identity() && (layer == 0 || !paper);
+    const bool by_node = features.is_identity() && (layer == 0 || !paper);
     // Decay would hold the linear encoder's deviations at 1, which drowns rows of length 1.8.
     const bool decays = paper || layer == 0;
     add_parameter(weights[layer], by_node ? graph.degrees().relative.data() : nullptr,
@@ -50,32 +53,31 @@ AutoencoderTrainer::AutoencoderTrainer(ResidentGraph& graph, const AutoencoderOp
     if (options.patience) kept_weights_.push_back(zeros(weights[layer].shape.elements()));
   }
   if (options.context_table.value_or(false)) {
-    contexts_ = make_like(network_.means());
+    contexts_ = make_like(network_.vectors());
     add_parameter(contexts_, nullptr, 0);
   }
-  network_.forward();
+  if (arena_.allocates()) network_.forward();
 }
 
 float* AutoencoderTrainer::zeros(std::uint64_t count) {
-  return storage_.emplace_back(kernels::Buffer<float>::filled(backend_, count)).data();
+  return storage_.emplace_back(kernels::Buffer<float>::filled(arena_, count)).data();
 }
 
 Tensor AutoencoderTrainer::make_like(const Tensor& tensor) {
   return {tensor.shape, zeros(tensor.shape.elements()), zeros(tensor.shape.elements())};
 }
 
-// It starts as Glorot and Bengio's uniform draw, in the rows where `trained_rows` is positive.
+// It starts as Glorot and Bengio's uniform draw, in all rows or where `trained_rows` is positive.
 void AutoencoderTrainer::add_parameter(const Tensor& weights, const float* trained_rows,
                                        float decay) {
   const kernels::TableShape shape = weights.shape;
-  const auto all_rows = kernels::Buffer<float>::filled(backend_, shape.nodes, 0x3F);
   const kernels::InitRows init{
       .rows = weights.values,
       .shape = shape,
-      .degrees = trained_rows != nullptr ? trained_rows : all_rows.data(),
+      .degrees = trained_rows,
       .key = {seed_, kernels::Purpose::target_init, static_cast<std::uint32_t>(updates_.size())},
       .scale = std::sqrt(6 / static_cast<float>(shape.nodes + shape.dim))};
-  backend_.for_each(init.count(), init);
+  if (arena_.allocates()) backend_.tables().for_each(init.count(), init);
   updates_.push_back({shape, weights.values, weights.gradient, zeros(shape.elements()),
                       zeros(shape.elements()), decay, adam_.data()});
 }
@@ -85,35 +87,36 @@ void AutoencoderTrainer::clear_gradient(const Tensor& tensor) const {
 }
 
 void AutoencoderTrainer::find_gradients() {
-  const Tensor& means = network_.means();
+  const Tensor& vectors = network_.vectors();
   const Tensor& log_deviations = network_.log_deviations();
-  const std::uint32_t nodes = means.shape.nodes;
+  const std::uint32_t nodes = vectors.shape.nodes;
   losses_.fill();
-  clear_gradient(means);
+  clear_gradient(vectors);
   if (log_deviations.values == nullptr) {
     reconstruction_.add();
   } else {
     clear_gradient(decoded_);
-    backend_.layers().for_each(nodes,
-                               kernels::SampleRows{means.shape, means.values, log_deviations.values,
-                                                   decoded_.values, seed_, cursor_.get()});
+    backend_.layers().for_each(
+        nodes, kernels::SampleRows{vectors.shape, vectors.values, log_deviations.values,
+                                   decoded_.values, seed_, round_state_.get()});
     reconstruction_.add();
     backend_.layers().for_each(
-        nodes,
-        kernels::SampleGradient{means.shape, means.values, log_deviations.values, decoded_.values,
-                                decoded_.gradient, means.gradient, log_deviations.gradient,
-                                static_cast<float>(1.0 / nodes / nodes), losses(kDivergence)});
+        nodes, kernels::SampleGradient{
+                   vectors.shape, vectors.values, log_deviations.values, decoded_.values,
+                   decoded_.gradient, vectors.gradient, log_deviations.gradient,
+                   static_cast<float>(1.0 / nodes / nodes), losses(kDivergence)});
   }
-  if (contexts_.values != means.values) clear_gradient(contexts_);
-  if (walks_) walks_->add(means, contexts_, losses(kWalks));
+  if (contexts_.values != vectors.values) clear_gradient(contexts_);
+  if (walks_) walks_->add(vectors, contexts_, losses(kWalks));
   network_.backward();
 }
 
 void AutoencoderTrainer::sum_figures() const {
   const auto parts = static_cast<std::uint32_t>(sums_.size() / kFigures);
   const auto sum = [&](Figure figure, const float* values, std::uint64_t count) {
-    backend_.for_each(parts, kernels::PartialSums{
-                                 values, count, sums_.data() + std::size_t{figure} * parts, parts});
+    backend_.tables().for_each(
+        parts,
+        kernels::PartialSums{values, count, sums_.data() + std::size_t{figure} * parts, parts});
   };
   const std::uint32_t nodes = adjacency_.nodes();
   sum(kReconstruction, losses(kReconstruction), nodes);
@@ -122,19 +125,19 @@ void AutoencoderTrainer::sum_figures() const {
   if (validation_) sum(kAuc, validation_->shares().data(), validation_->shares().size());
   static_assert(sizeof(AutoencoderEpoch) == kFigures * sizeof(float));
   backend_.layers().for_each(kFigures,
-                             kernels::RecordEpoch{sums_.data(), parts, kFigures, cursor_.get(),
+                             kernels::RecordEpoch{sums_.data(), parts, kFigures, round_state_.get(),
                                                   reinterpret_cast<float*>(history_.data())});
 }
 
 void AutoencoderTrainer::take_epoch() {
-  backend_.layers().for_each(1,
-                             kernels::BeginEpoch{cursor_.get(), adam_.data(), rate_, rate_drop_});
+  backend_.layers().for_each(
+      1, kernels::BeginEpoch{round_state_.get(), adam_.data(), rate_, rate_drop_});
   find_gradients();
   for (const kernels::AdamRows& update : updates_) {
     backend_.layers().for_each(update.shape.nodes, update);
   }
   network_.forward();
-  if (validation_) validation_->score(network_.means());
+  if (validation_) validation_->score(network_.vectors());
   sum_figures();
 }
 
@@ -154,6 +157,12 @@ void AutoencoderTrainer::extend(std::vector<AutoencoderEpoch>& history) const {
                  (epochs_run_ - known) * sizeof(AutoencoderEpoch)});
 }
 
+double AutoencoderTrainer::total_length() const {
+  float* const lengths = losses_.data();  // No epoch is under way, so their room is free.
+  backend_.tables().row_norms(network_.vectors().values, network_.vectors().shape, lengths);
+  return sum_on_host(backend_, lengths, adjacency_.nodes());
+}
+
 void AutoencoderTrainer::list_state(StateList& state) const {
   for (std::size_t index = 0; index < updates_.size(); ++index) {
     const kernels::AdamRows& update = updates_[index];
@@ -161,15 +170,15 @@ void AutoencoderTrainer::list_state(StateList& state) const {
       state.add(fmt::format("{}_{}", name, index), table, update.shape);
     };
     add(index < encoder_layers_ ? "weights" : "parameters", update.values);
-    add("means", update.means);
-    add("squares", update.squares);
+    add("first_moments", update.first_moments);
+    add("squares", update.second_moments);
     if (index < kept_weights_.size()) add("best", kept_weights_[index]);
   }
 }
 
 void AutoencoderTrainer::resume_at(std::uint32_t epochs) {
   epochs_run_ = epochs;
-  cursor_.set({.epoch = epochs});
+  round_state_.set({.epoch = epochs});
   network_.forward();
 }
 

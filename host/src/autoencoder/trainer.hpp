@@ -3,9 +3,10 @@
 #include <optional>
 #include <vector>
 
-#include "host/src/autoencoder/losses.hpp"
+#include "host/src/autoencoder/network.hpp"
 #include "host/src/autoencoder/validation.hpp"
-#include "host/src/plans/device_cursor.hpp"
+#include "host/src/autoencoder/walk_loss.hpp"
+#include "host/src/plans/round_state.hpp"
 #include "host/src/run/state.hpp"
 
 namespace advgpu {
@@ -14,9 +15,9 @@ namespace advgpu {
 /// its current weights.
 class AutoencoderTrainer {
  public:
-  /// The options are resolved. It borrows the graph.
-  AutoencoderTrainer(ResidentGraph& graph, const AutoencoderOptions& options,
-                     const AutoencoderData& data);
+  /// The options are resolved. It borrows the graph and the features.
+  AutoencoderTrainer(ResidentGraph& graph, const ResidentFeatures& features,
+                     const AutoencoderOptions& options, const LinkExamples& validation = {});
   AutoencoderTrainer(const AutoencoderTrainer&) = delete;
   AutoencoderTrainer& operator=(const AutoencoderTrainer&) = delete;
 
@@ -26,20 +27,24 @@ class AutoencoderTrainer {
   void extend(std::vector<AutoencoderEpoch>& history) const;
 
   void list_state(StateList& state) const;
-  /// Once that state has been restored.
+  /// Call it once that state has been restored.
   void resume_at(std::uint32_t epochs);
 
   /// With patience, these keep one copy of the weights, and go back to it.
   void keep_weights();
   void restore_weights();
 
-  /// The first so many of the network's weights are the encoder. None are, without features.
+  /// Returns the sum of the vectors' lengths. Waits.
+  double total_length() const;
+
+  /// The encoder has this many of the network's weights, from the first on. Without features it has
+  /// none.
   std::size_t encoder_layers() const { return encoder_layers_; }
   const Network& network() const { return network_; }
   /// What the last epoch drew, and the paper preset's context table.
   const Tensor& decoded() const { return decoded_; }
   const Tensor& contexts() const { return contexts_; }
-  const ReconstructionLoss& reconstruction() const { return reconstruction_; }
+  const DecoderPlan& reconstruction() const { return reconstruction_; }
   const std::optional<WalkLoss>& walks() const { return walks_; }
 
  private:
@@ -57,6 +62,7 @@ class AutoencoderTrainer {
   void sum_figures() const;
   void take_epoch();
 
+  kernels::Arena arena_;
   kernels::Backend& backend_;
   std::uint64_t seed_;
   float rate_;
@@ -65,17 +71,16 @@ class AutoencoderTrainer {
   std::uint32_t epochs_run_ = 0;
   bool started_ = false;
   const Adjacency& adjacency_;
-  ResidentFeatures features_;
   Network network_;
-  DeviceCursor cursor_;
+  ResidentRoundState round_state_;
   kernels::Buffer<kernels::Adam> adam_;
   kernels::Buffer<float> losses_;
   kernels::Buffer<double> sums_;
   kernels::Buffer<AutoencoderEpoch> history_;
   std::vector<kernels::Buffer<float>> storage_;
-  Tensor decoded_;   // The means, or a variational model's sample.
-  Tensor contexts_;  // The means, or the paper's own table.
-  ReconstructionLoss reconstruction_;
+  Tensor decoded_;   // The vectors, or a variational model's sample.
+  Tensor contexts_;  // The vectors, or the paper's own table.
+  DecoderPlan reconstruction_;
   std::optional<WalkLoss> walks_;
   std::optional<Validation> validation_;
   std::vector<kernels::AdamRows> updates_;

@@ -4,11 +4,19 @@
 
 namespace advgpu {
 
-Validation::Validation(const ResidentGraph& graph, const LinkExamples& pairs)
-    : backend_(graph.backend()), non_edges_(pairs.non_edges.size()) {
-  if (pairs.edges.empty() || pairs.non_edges.empty()) {
+Validation::Validation(kernels::Arena arena, std::size_t edges, std::size_t non_edges)
+    : backend_(arena.backend()),
+      non_edges_(non_edges),
+      ends_(arena, 2 * (edges + non_edges)),
+      scores_(arena, edges + non_edges),
+      sorted_(arena, 2 * non_edges),
+      scratch_(arena, backend_.sort_scratch_bytes(non_edges, 32)),
+      shares_(arena, edges) {
+  if (edges == 0 || non_edges == 0)
     throw InputError("it takes both edges and non-edges to validate on");
-  }
+}
+
+void Validation::load(const ResidentGraph& graph, const LinkExamples& pairs) {
   const auto refuse = [&](std::size_t index, std::string_view cause) {
     const bool is_edge = index < pairs.edges.size();
     throw InputError(fmt::format("validation {} number {} {}", is_edge ? "edge" : "non-edge",
@@ -33,17 +41,13 @@ Validation::Validation(const ResidentGraph& graph, const LinkExamples& pairs)
       ends.insert(ends.end(), {source, target});
     }
   }
-  ends_ = kernels::Buffer<NodeId>::copy_of(backend_, ends);
-  scores_ = {backend_, ends.size() / 2};
+  ends_.assign(ends);
   const auto fault = kernels::Buffer<std::uint64_t>::filled(backend_, 1, 0xFF);
   backend_.layers().for_each(scores_.size(),
                              kernels::CheckHeldOut{graph.forward(), ends_.data(), {fault.data()}});
   if (const std::uint64_t pair = fault.to_host()[0]; pair != kernels::FaultReport::kNone) {
     refuse(pair, "is an edge of the training graph; hold it out, as a split does");
   }
-  sorted_ = {backend_, 2 * non_edges_};
-  scratch_ = {backend_, backend_.sort_scratch_bytes(non_edges_, 32)};
-  shares_ = {backend_, pairs.edges.size()};
 }
 
 void Validation::score(const Tensor& vectors) const {

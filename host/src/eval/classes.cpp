@@ -13,7 +13,7 @@
 #include "host/src/eval/svm.hpp"
 #include "host/src/graph/parallel_tasks.hpp"
 #include "host/src/shuffle.hpp"
-#include "host/src/threads.hpp"
+#include "host/src/system/threads.hpp"
 #include "host/src/work_meter.hpp"
 
 namespace advgpu {

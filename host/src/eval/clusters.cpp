@@ -10,7 +10,7 @@
 #include "host/src/eval/kmeans.hpp"
 #include "host/src/eval/points.hpp"
 #include "host/src/graph/parallel_tasks.hpp"
-#include "host/src/threads.hpp"
+#include "host/src/system/threads.hpp"
 
 namespace advgpu {
 namespace {

@@ -11,8 +11,8 @@
 #include "host/src/checks.hpp"
 #include "host/src/graph/distinct_pairs.hpp"
 #include "host/src/graph/huge_pages.hpp"
-#include "host/src/host_memory.hpp"
 #include "host/src/shuffle.hpp"
+#include "host/src/system/host_memory.hpp"
 
 namespace advgpu {
 namespace {

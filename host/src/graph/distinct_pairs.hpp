@@ -19,8 +19,8 @@
 #include "advgpu/graph.hpp"
 #include "host/src/graph/huge_pages.hpp"
 #include "host/src/graph/parallel_tasks.hpp"
-#include "host/src/host_memory.hpp"
-#include "host/src/threads.hpp"
+#include "host/src/system/host_memory.hpp"
+#include "host/src/system/threads.hpp"
 #include "kernels/math/random.hpp"
 
 namespace advgpu {

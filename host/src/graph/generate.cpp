@@ -9,9 +9,9 @@
 #include "host/src/graph/distinct_pairs.hpp"
 #include "host/src/graph/footprint.hpp"
 #include "host/src/graph/parallel_tasks.hpp"
-#include "host/src/host_memory.hpp"
 #include "host/src/shuffle.hpp"
-#include "host/src/threads.hpp"
+#include "host/src/system/host_memory.hpp"
+#include "host/src/system/threads.hpp"
 
 namespace advgpu {
 namespace {

@@ -21,8 +21,8 @@
 #include "host/src/graph/huge_pages.hpp"
 #include "host/src/graph/parallel_tasks.hpp"
 #include "host/src/graph/sort_row.hpp"
-#include "host/src/host_memory.hpp"
-#include "host/src/threads.hpp"
+#include "host/src/system/host_memory.hpp"
+#include "host/src/system/threads.hpp"
 
 namespace advgpu {
 namespace {

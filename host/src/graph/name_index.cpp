@@ -13,7 +13,7 @@
 
 #include "advgpu/errors.hpp"
 #include "host/src/graph/huge_pages.hpp"
-#include "host/src/host_memory.hpp"
+#include "host/src/system/host_memory.hpp"
 #include "host/src/text.hpp"
 
 namespace advgpu {

@@ -5,7 +5,7 @@
 #include "advgpu/sides.hpp"
 #include "host/src/graph/footprint.hpp"
 #include "host/src/graph/huge_pages.hpp"
-#include "host/src/host_memory.hpp"
+#include "host/src/system/host_memory.hpp"
 
 namespace advgpu {
 namespace {

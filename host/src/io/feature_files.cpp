@@ -8,12 +8,12 @@
 
 #include "advgpu/vector_files.hpp"
 #include "host/src/graph/name_index.hpp"
-#include "host/src/host_memory.hpp"
 #include "host/src/io/graph_formats.hpp"
 #include "host/src/io/market.hpp"
 #include "host/src/io/npz_matrix.hpp"
 #include "host/src/io/vector_formats.hpp"
-#include "host/src/threads.hpp"
+#include "host/src/system/host_memory.hpp"
+#include "host/src/system/threads.hpp"
 
 namespace advgpu {
 namespace {

@@ -8,10 +8,10 @@
 
 #include "host/src/checks.hpp"
 #include "host/src/graph/edge_records.hpp"
-#include "host/src/host_memory.hpp"
 #include "host/src/io/commit_lock.hpp"
 #include "host/src/io/feature_files.hpp"
 #include "host/src/io/numbers.hpp"
+#include "host/src/system/host_memory.hpp"
 
 namespace advgpu {
 namespace {

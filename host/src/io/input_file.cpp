@@ -19,8 +19,8 @@
 
 #include "advgpu/errors.hpp"
 #include "host/src/graph/huge_pages.hpp"
-#include "host/src/host_memory.hpp"
 #include "host/src/io/foreign_formats.hpp"
+#include "host/src/system/host_memory.hpp"
 
 namespace advgpu {
 

@@ -12,7 +12,7 @@
 #include "host/src/io/graph_formats.hpp"
 #include "host/src/io/write_rows.hpp"
 #include "host/src/io/zip.hpp"
-#include "host/src/threads.hpp"
+#include "host/src/system/threads.hpp"
 
 namespace advgpu {
 namespace {

@@ -8,11 +8,11 @@
 
 #include "advgpu/errors.hpp"
 #include "host/src/graph/footprint.hpp"
-#include "host/src/host_memory.hpp"
 #include "host/src/io/foreign_formats.hpp"
 #include "host/src/io/graph_formats.hpp"
 #include "host/src/io/zip.hpp"
-#include "host/src/threads.hpp"
+#include "host/src/system/host_memory.hpp"
+#include "host/src/system/threads.hpp"
 
 namespace advgpu {
 namespace {

@@ -8,13 +8,13 @@
 #include <utility>
 
 #include "advgpu/vector_files.hpp"
-#include "host/src/host_memory.hpp"
 #include "host/src/io/commit_lock.hpp"
 #include "host/src/io/table.hpp"
 #include "host/src/io/vector_formats.hpp"
 #include "host/src/io/vector_runs.hpp"
 #include "host/src/io/zip.hpp"
-#include "host/src/threads.hpp"
+#include "host/src/system/host_memory.hpp"
+#include "host/src/system/threads.hpp"
 
 namespace advgpu {
 namespace {

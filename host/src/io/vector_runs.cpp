@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "host/src/graph/huge_pages.hpp"
-#include "host/src/host_memory.hpp"
+#include "host/src/system/host_memory.hpp"
 
 namespace advgpu {
 

@@ -15,7 +15,7 @@
 #include "host/src/io/vector_formats.hpp"
 #include "host/src/io/write_rows.hpp"
 #include "host/src/io/zip.hpp"
-#include "host/src/threads.hpp"
+#include "host/src/system/threads.hpp"
 #include "host/src/utf8.hpp"
 
 namespace advgpu {

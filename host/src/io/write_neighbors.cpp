@@ -7,7 +7,7 @@
 #include "host/src/checks.hpp"
 #include "host/src/io/input_file.hpp"
 #include "host/src/io/write_rows.hpp"
-#include "host/src/threads.hpp"
+#include "host/src/system/threads.hpp"
 
 namespace advgpu {
 

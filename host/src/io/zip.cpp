@@ -8,7 +8,7 @@
 #include <new>
 #include <utility>
 
-#include "host/src/host_memory.hpp"
+#include "host/src/system/host_memory.hpp"
 
 namespace advgpu {
 namespace {

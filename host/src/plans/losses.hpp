@@ -2,6 +2,7 @@
 
 #include "advgpu/tables.hpp"
 #include "kernels/buffer.hpp"
+#include "kernels/math/tables.hpp"
 
 namespace advgpu {
 

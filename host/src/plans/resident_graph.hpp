@@ -10,18 +10,22 @@
 #include "advgpu/walks.hpp"
 #include "host/src/plans/staged.hpp"
 #include "kernels/buffer.hpp"
+#include "kernels/math/proximity.hpp"
+#include "kernels/math/walk.hpp"
 
 namespace advgpu {
 
 struct Adjacency;
+struct GraphSize;
 
 /// An alias table over the nodes.
 using NodeSampler = kernels::Buffer<kernels::AliasEntry>;
 
 struct Degrees {
-  kernels::Buffer<float> relative;  ///< Weighted, in and out, to the power 0.75, over the largest.
+  /// Each node's weighted degree, in and out, over the largest and to the power 0.75.
+  kernels::Buffer<float> relative;
   NodeSampler negatives;
-  std::uint32_t connected = 0;  ///< The nodes that have an edge.
+  std::uint32_t connected = 0;  ///< The number of nodes that have an edge.
 };
 
 /// A graph in a back end's memory. What only some methods need is made at its first use, which
@@ -30,15 +34,16 @@ class ResidentGraph {
  public:
   enum class Trust { check, already_checked };
 
-  /// The proximity keeps the entries among so many nodes of at least this degree.
-  static constexpr std::uint64_t kMostHubs = 4096;
-  static constexpr std::uint64_t kLeastHubDegree = 24;
-
   ResidentGraph(kernels::Backend& backend, const CsrView& view, Trust trust);
+  /// Stands for any graph of this size in that memory, on an arena that only counts. Where the
+  /// sizes of its parts depend on the edges, it takes the largest.
+  ResidentGraph(kernels::Arena counting, const GraphSize& size, Memory memory);
 
-  kernels::Backend& backend() const { return *backend_; }
+  /// What is built on this graph takes its buffers from the same arena.
+  kernels::Arena arena() const { return arena_; }
+  kernels::Backend& backend() const { return arena_.backend(); }
   std::uint32_t nodes() const { return forward_.ref.nodes; }
-  /// The CSR entries: an undirected edge counts twice.
+  /// The number of CSR entries, in which an undirected edge counts twice.
   std::uint64_t arcs() const { return arcs_; }
   const kernels::GraphRef& forward() const { return forward_.ref; }
   /// The graph itself if it is undirected.
@@ -48,7 +53,7 @@ class ResidentGraph {
   const NodeSampler& edge_sources();
   const kernels::ProximityRef& proximity();
 
-  /// For the autoencoders, which define it. Throws OptionError for a directed graph.
+  /// Throws OptionError for a directed graph.
   const Adjacency& adjacency();
 
   /// A hash of the edges, their weights and their direction. Waits.
@@ -65,10 +70,10 @@ class ResidentGraph {
 
   /// Walks along the edges. The caller says how many, and where they go.
   kernels::WalkJob walk_job(const WalkLaw& law, std::uint64_t seed,
-                            const kernels::Cursor* cursor) const;
+                            const kernels::RoundState* round_state) const;
   /// The walks of a training epoch: one from each node, shuffled, every other against the edges.
   kernels::WalkJob epoch_walk_job(const WalkLaw& law, std::uint64_t seed,
-                                  const kernels::Cursor* cursor);
+                                  const kernels::RoundState* round_state);
 
  private:
   struct Direction {
@@ -88,47 +93,36 @@ class ResidentGraph {
     kernels::Buffer<float> hub_entries;
   };
 
-  /// Over the largest, and to the power 0.75 if flattened.
-  std::vector<float> relative_degrees(const kernels::GraphRef& incoming, bool flattened) const;
-  NodeSampler node_sampler(const std::vector<float>& weights) const;
+  /// `arcs` is given only to a graph that is counted. Any other reads it from its offsets.
+  ResidentGraph(kernels::Arena arena, const CsrView& view, Trust trust, std::uint64_t arcs);
+
+  /// Runs a kernel, unless the graph is only counted.
+  template <typename Op>
+  void for_each(std::uint64_t count, const Op& op) const;
+  /// Fills `sampler` by each node's degree over the largest, to the power 0.75 if flattened, and
+  /// returns those figures. It returns none if the graph is only counted.
+  std::vector<float> weigh_nodes(const kernels::GraphRef& incoming, bool flattened,
+                                 NodeSampler& sampler) const;
   void rank_hubs(Proximity& proximity) const;
   void take_offsets(const CsrView& view);
   void build_alias(Direction& direction);
   void scale_weights(const kernels::Buffer<float>& factors);
 
-  kernels::Backend* backend_;
+  kernels::Arena arena_;
   std::uint64_t arcs_ = 0;
   Direction forward_;
   std::optional<Direction> reverse_;
   std::optional<Degrees> degrees_;
-  NodeSampler edge_sources_;
+  std::optional<NodeSampler> edge_sources_;
   std::optional<Proximity> proximity_;
   std::shared_ptr<const Adjacency> adjacency_;
-  /// Once it has been asked for. It is null if this graph's own weights are balanced.
+  /// It is set once it has been asked for, and null if this graph's own weights are balanced.
   std::optional<std::unique_ptr<ResidentGraph>> balanced_;
 };
 
 void require_valid(const WalkLaw& law);
 
-struct GraphSize;
-void require_valid(const GraphSize& graph);
-/// Throws unless the view has a size and offsets that the back end can read.
-void require_offsets(const kernels::Backend& backend, const CsrView& view);
-/// It reads one offset, and checks only what that needs.
+/// Returns the size of a view. It reads one offset, and checks only what that needs.
 GraphSize size_of(kernels::Backend& backend, const CsrView& view);
-
-/// Upper bounds on a ResidentGraph's own arrays, without its degrees and proximity.
-struct GraphBytes {
-  std::uint64_t kept = 0;
-  std::uint64_t weights = 0;  ///< The part of `kept` that drop_weights() frees.
-  std::uint64_t peak = 0;     ///< While it is reversed.
-};
-
-/// `copied` if the caller's arrays lie in another memory.
-GraphBytes resident_graph_bytes(const GraphSize& graph, bool copied,
-                                Weights weights = Weights::as_given);
-/// What with_weights() adds to them, for an undirected graph.
-std::uint64_t balanced_graph_bytes(const GraphSize& graph, Weights weights);
-std::uint64_t proximity_bytes(const GraphSize& graph);
 
 }  // namespace advgpu

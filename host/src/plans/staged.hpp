@@ -9,6 +9,7 @@
 #include "advgpu/tables.hpp"
 #include "host/src/checks.hpp"
 #include "kernels/buffer.hpp"
+#include "kernels/math/tables.hpp"
 
 namespace advgpu {
 

@@ -5,6 +5,8 @@
 #include "advgpu/names.hpp"
 #include "advgpu/tables.hpp"
 #include "kernels/buffer.hpp"
+#include "kernels/graphs.hpp"
+#include "kernels/tables.hpp"
 
 namespace advgpu {
 namespace {
@@ -17,7 +19,11 @@ template <typename Check>
 std::uint64_t first_fault(kernels::Backend& backend, std::uint64_t count, Check check) {
   const auto code = kernels::Buffer<std::uint64_t>::filled(backend, 1, 0xFF);
   check.report = {code.data()};
-  backend.for_each(count, check);
+  if constexpr (std::is_same_v<Check, kernels::CheckMagnitudes>) {
+    backend.tables().for_each(count, check);
+  } else {
+    backend.graphs().for_each(count, check);
+  }
   return code.to_host()[0];
 }
 

@@ -4,7 +4,9 @@
 #include <string_view>
 
 #include "host/src/checks.hpp"
-#include "kernels/backend.hpp"
+#include "kernels/device.hpp"
+#include "kernels/math/csr.hpp"
+#include "kernels/math/tables.hpp"
 
 namespace advgpu {
 

@@ -1,5 +1,6 @@
 // The rule for balanced weights. docs/methods.md states it for users.
 #include "host/src/plans/weight_balance.hpp"
+#include "kernels/graphs.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -18,7 +19,12 @@ struct BalanceTolerance {
   double settled_change = 1.1;
 };
 
-/// Of the nodes that have an edge.
+struct NodeScratch {
+  kernels::Buffer<double> sums;
+  kernels::Buffer<double> inverse_degrees;
+};
+
+/// It covers the nodes that have an edge.
 struct MeanWeightSpread {
   std::size_t nodes = 0;
   double median = 0;
@@ -46,22 +52,24 @@ MeanWeightSpread spread_of(const std::vector<double>& means) {
 
 /// For each node: its mean weight if each edge counts for 1 over its other end's degree, so that
 /// edges to hubs hardly count.
-std::vector<double> means_without_hubs(ResidentGraph& graph) {
+std::vector<double> means_without_hubs(ResidentGraph& graph, NodeScratch& scratch) {
   kernels::Backend& backend = graph.backend();
-  const kernels::Buffer<double> sums(backend, graph.nodes());
+  const kernels::Buffer<double>& sums = scratch.sums;
   const auto unweighted = [](kernels::GraphRef edges) {
     edges.weights = edges.mean_weights = nullptr;
     return edges;
   };
-  backend.for_each(graph.nodes(), kernels::SumDegrees{unweighted(graph.forward()),
-                                                      unweighted(graph.reverse()), sums.data()});
+  backend.graphs().for_each(
+      graph.nodes(),
+      kernels::SumDegrees{unweighted(graph.forward()), unweighted(graph.reverse()), sums.data()});
   std::vector<double> means = sums.to_host();
   // As floats, their products with the weights are exact on every back end.
   for (double& degree : means) degree = kernels::inverse_or_zero(static_cast<float>(degree));
-  const auto inverse_degrees = kernels::Buffer<double>::copy_of(backend, means);
+  scratch.inverse_degrees.assign(means);
   const auto sum_over = [&](const kernels::GraphRef& edges) {
-    const kernels::ProximityRef rows{.reverse = edges, .inverse_strengths = inverse_degrees.data()};
-    backend.for_each(graph.nodes(), kernels::SumColumns{rows, nullptr, sums.data()});
+    const kernels::ProximityRef rows{.reverse = edges,
+                                     .inverse_strengths = scratch.inverse_degrees.data()};
+    backend.graphs().for_each(graph.nodes(), kernels::SumColumns{rows, nullptr, sums.data()});
     return sums.to_host();
   };
   const auto sum_both_ways = [&](const kernels::GraphRef& out, const kernels::GraphRef& in) {
@@ -76,9 +84,10 @@ std::vector<double> means_without_hubs(ResidentGraph& graph) {
   return means;
 }
 
-BalanceTolerance tolerance_for(ResidentGraph& graph, const MeanWeightSpread& spread) {
+BalanceTolerance tolerance_for(ResidentGraph& graph, const MeanWeightSpread& spread,
+                               NodeScratch& scratch) {
   // Several heavy hubs raise every node's mean, and then hardly stand out from the median.
-  if (spread.median > 1.5 * spread_of(means_without_hubs(graph)).median) {
+  if (spread.median > 1.5 * spread_of(means_without_hubs(graph, scratch)).median) {
     return {.ratio = 1, .settled_change = 1.005};
   }
   const double neighbors = static_cast<double>(graph.arcs()) * (graph.forward().directed ? 2 : 1) /
@@ -97,18 +106,23 @@ kernels::Buffer<float> balancing_factors(ResidentGraph& graph) {
   kernels::Backend& backend = graph.backend();
   const kernels::NamedPhase phase(backend, "balance the weights");
   const kernels::GraphRef& reverse = graph.reverse();
+  const kernels::Arena arena = graph.arena();
+  kernels::Buffer<float> resident(arena, graph.nodes());
+  NodeScratch scratch{{arena, graph.nodes()}, {arena, graph.nodes()}};
+  arena.declare_host(graph.nodes() * (sizeof(float) + 5 * sizeof(double)));
+  if (!arena.allocates()) return resident;
+
   std::vector<float> factors(graph.nodes(), 1);
-  auto resident = kernels::Buffer<float>::copy_of(backend, factors);
-  const kernels::Buffer<double> resident_means(backend, graph.nodes());
+  resident.assign(factors);
   BalanceTolerance tolerance;
   // Lightening a hub lowers its neighbours' means, and with them the median, so this takes rounds.
   for (int round = 0; round < kMostBalancingRounds; ++round) {
-    backend.for_each(graph.nodes(),
-                     kernels::MeanScaledWeights{graph.forward(), reverse, resident.data(),
-                                                resident_means.data()});
-    const std::vector<double> means = resident_means.to_host();
+    backend.graphs().for_each(
+        graph.nodes(),
+        kernels::MeanScaledWeights{graph.forward(), reverse, resident.data(), scratch.sums.data()});
+    const std::vector<double> means = scratch.sums.to_host();
     const MeanWeightSpread spread = spread_of(means);
-    if (round == 0) tolerance = tolerance_for(graph, spread);
+    if (round == 0) tolerance = tolerance_for(graph, spread, scratch);
     const double lightest = spread.median / tolerance.ratio;
     const double heaviest = spread.median * tolerance.ratio;
     bool settled = true;

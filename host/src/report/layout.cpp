@@ -12,6 +12,7 @@
 #include "host/src/report/layout_checks.hpp"
 #include "host/src/report/principal_plane.hpp"
 #include "host/src/shuffle.hpp"
+#include "kernels/math/table_rows.hpp"
 
 namespace advgpu {
 namespace {

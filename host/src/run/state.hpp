@@ -8,6 +8,7 @@
 #include "advgpu/matrix.hpp"
 #include "advgpu/names.hpp"
 #include "kernels/buffer.hpp"
+#include "kernels/math/tables.hpp"
 
 namespace advgpu {
 
@@ -40,9 +41,7 @@ class StateList {
     add_view<float>(std::move(name), {table, shape.nodes, shape.dim, shape.stride()});
   }
 
-  void add(std::string name, MatrixView<float> view) { arrays_.push_back({std::move(name), view}); }
-
-  /// An empty view if there is no such array.
+  /// Returns an empty view if there is no such array.
   MatrixView<float> floats(const std::string& name) const {
     const auto found = std::ranges::find(arrays_, name, &Array::name);
     return found != arrays_.end() ? std::get<MatrixView<float>>(found->view) : MatrixView<float>();

@@ -6,20 +6,56 @@
 
 #include "advgpu/pairs.hpp"
 #include "host/src/checks.hpp"
-#include "host/src/skip_gram/run_record.hpp"
+#include "host/src/run/model_file.hpp"
+#include "host/src/skip_gram/train.hpp"
 
 namespace advgpu {
 
 struct Checkpoint::Contents {
-  ArchiveReader archive;
-  RunRecord run = read_run_record(archive);
-  Names names = archive.names();
-  bool one_table = run.options.model == Method::line1;
-  MatrixView<const float> targets = table("target");
-  MatrixView<const float> contexts = table(one_table ? "target" : "context");
+  explicit Contents(const std::filesystem::path& path)
+      : file(path, kSkipGramKind),
+        options(file.options<SkipGramOptions>(file.header().options)),
+        history(file.history<EpochReport>(kSkipGramMetrics)),
+        is_within_epoch(file.fact<std::uint64_t>("step") > 0),
+        radius(file.fact<float>("radius")),
+        names(file.names()),
+        // Only training needs the optimiser's state.
+        arrays(file.read_arrays([](std::string_view name) {
+          return !name.ends_with("_first_moments") && !name.ends_with("_squares") &&
+                 !name.ends_with("_frozen");
+        })) {
+    try {
+      validate(options);
+    } catch (const OptionError& error) {
+      file.fail(error.marked());
+    }
+    targets = array<float>("target", options.dim);
+    contexts = one_table() ? targets : array<float>("context", options.dim);
+    vectors = arrays.contains("vectors") ? array<float>("vectors", options.dim) : targets;
+  }
 
-  MatrixView<const float> table(const std::string& name) const {
-    return archive.array<float>(name, names.size(), run.options.dim);
+  ModelReader file;
+  SkipGramOptions options;
+  std::vector<EpochReport> history;
+  bool is_within_epoch;
+  float radius;
+  const Names& names;
+  std::map<std::string, ModelReader::Stored> arrays;
+  MatrixView<const float> targets;
+  MatrixView<const float> contexts;
+  MatrixView<const float> vectors;
+
+  bool one_table() const { return options.model == Method::line1; }
+
+  template <typename T>
+  MatrixView<const T> array(const std::string& name, std::size_t columns) const {
+    const auto found = arrays.find(name);
+    const auto* const matrix =
+        found != arrays.end() ? std::get_if<Matrix<T>>(&found->second) : nullptr;
+    if (matrix == nullptr || matrix->rows() != names.size() || matrix->columns() != columns) {
+      file.refuse(fmt::format("it has no array {} of the right shape", name));
+    }
+    return matrix->view();
   }
 
   void require_node(NodeId node) const {
@@ -27,14 +63,12 @@ struct Checkpoint::Contents {
   }
 
   std::vector<Influence> influences(const std::string& side, NodeId node) const {
-    const auto neighbors =
-        archive.array<NodeId>(side + "_neighbors", names.size(), kBasisSize).row(node);
-    const auto distances =
-        archive.array<float>(side + "_distances", names.size(), kBasisSize).row(node);
-    const auto pulls = archive.array<float>(side + "_pulls", names.size(), kBasisSize).row(node);
+    const auto neighbors = array<NodeId>(side + "_neighbors", kBasisSize).row(node);
+    const auto distances = array<float>(side + "_distances", kBasisSize).row(node);
+    const auto pulls = array<float>(side + "_pulls", kBasisSize).row(node);
     const double norm =
         std::sqrt(std::inner_product(pulls.begin(), pulls.end(), pulls.begin(), 0.0));
-    const float epsilon = run.step > 0 ? run.radius : run.history.back().radius;
+    const float epsilon = is_within_epoch ? radius : history.back().radius;
     std::vector<Influence> found;
     for (std::size_t k = 0; k < kBasisSize && norm > 0; ++k) {
       if (neighbors[k] >= names.size()) continue;
@@ -47,20 +81,18 @@ struct Checkpoint::Contents {
 };
 
 Checkpoint::Checkpoint(const std::filesystem::path& path)
-    : contents_(new Contents{ArchiveReader(path, kSkipGramKind)}) {}
+    : contents_(std::make_unique<Contents>(path)) {}
 Checkpoint::Checkpoint(Checkpoint&&) noexcept = default;
 Checkpoint& Checkpoint::operator=(Checkpoint&&) noexcept = default;
 Checkpoint::~Checkpoint() = default;
 
 const Names& Checkpoint::names() const { return contents_->names; }
-const SkipGramOptions& Checkpoint::options() const { return contents_->run.options; }
-const std::vector<EpochReport>& Checkpoint::history() const { return contents_->run.history; }
+const SkipGramOptions& Checkpoint::options() const { return contents_->options; }
+const std::vector<EpochReport>& Checkpoint::history() const { return contents_->history; }
 MatrixView<const float> Checkpoint::targets() const { return contents_->targets; }
 MatrixView<const float> Checkpoint::contexts() const { return contents_->contexts; }
 
-MatrixView<const float> Checkpoint::vectors() const {
-  return contents_->archive.has("vectors") ? contents_->table("vectors") : targets();
-}
+MatrixView<const float> Checkpoint::vectors() const { return contents_->vectors; }
 
 std::vector<float> Checkpoint::score(std::span<const Edge> pairs) const {
   const auto product = [&](NodeId from, NodeId to) {
@@ -80,13 +112,14 @@ Explanation Checkpoint::explain(NodeId node) const {
   const Contents& model = *contents_;
   model.require_node(node);
   if (options().adversary != Adversary::iadvt) {
-    model.archive.fail("only a model trained with --adversary iadvt has directions to explain");
+    model.file.refuse(fmt::format("only a model trained with {} has directions to explain",
+                                  mention("adversary", "Adversary::iadvt")));
   }
-  if (history().size() + (model.run.step > 0 ? 1 : 0) <= options().clean_epochs.value_or(0)) {
-    model.archive.fail("the model has had only clean epochs, so it has no perturbation yet");
+  if (history().size() + (model.is_within_epoch ? 1 : 0) <= options().clean_epochs.value_or(0)) {
+    model.file.refuse("the model has had only clean epochs, so it has no perturbation yet");
   }
   return {model.influences("target", node),
-          model.one_table ? std::vector<Influence>() : model.influences("context", node)};
+          model.one_table() ? std::vector<Influence>() : model.influences("context", node)};
 }
 
 }  // namespace advgpu

@@ -37,8 +37,8 @@ void require_healthy(const Settings& settings, const std::vector<EpochReport>& h
       history.size() == settings.epochs && last.loss > 10 * chance_loss(settings.negatives);
   if (!std::isfinite(last.loss + last.adversarial_loss + last.mean_norm) || ended_far_off) {
     throw TrainingError(
-        fmt::format("training diverged, to a loss of {:.3g} in epoch {}; lower --rate from {}",
-                    last.loss, history.size(), settings.rate));
+        fmt::format("training diverged, to a loss of {:.3g} in epoch {}; lower {} from {}",
+                    last.loss, history.size(), mention("rate"), settings.rate));
   }
   // The default radii shrink with the rows, so they cannot be the cause.
   const std::optional<float> epsilon = settings.resolved.epsilon;
@@ -48,8 +48,8 @@ void require_healthy(const Settings& settings, const std::vector<EpochReport>& h
       has_collapsed(settings, history)) {
     throw TrainingError(fmt::format(
         "training collapsed in epoch {}: the adversary shrank the rows to a mean norm of {:.2g}, "
-        "and undid what they had learnt; lower --{} from {}",
-        history.size(), last.mean_norm, epsilon ? "epsilon" : "radius",
+        "and undid what they had learnt; lower {} from {}",
+        history.size(), last.mean_norm, mention(epsilon ? "epsilon" : "radius"),
         epsilon.value_or(settings.radius)));
   }
 }

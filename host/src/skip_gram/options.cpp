@@ -1,8 +1,8 @@
 #include "advgpu/options.hpp"
 
 #include "advgpu/option_table.hpp"
-#include "host/src/plans/pair_engine.hpp"
-#include "host/src/plans/tile_sampler.hpp"
+#include "host/src/plans/pair_step.hpp"
+#include "host/src/plans/tile_sample.hpp"
 #include "host/src/plans/validate.hpp"
 #include "host/src/skip_gram/settings.hpp"
 
@@ -12,10 +12,11 @@ namespace {
 /// Other options narrow these two ranges.
 void validate_window_and_batch(const SkipGramOptions& options) {
   const std::uint32_t length = options.length.value_or(kernels::kTileWalk);
-  const std::uint32_t pieces = trains_on_tiles(options) ? TileSampler::tiles_per_walk(length) : 1;
+  const std::uint32_t pieces =
+      trains_on_tiles(options) ? TileSamplePlan::tiles_per_walk(length) : 1;
   require_range("window", options.window, 1, kernels::ceil_div(length, pieces) - 1);
   require_range("batch", options.batch, 1,
-                PairEngine::kMaxStepTerms / (1 + options.negatives.value_or(1)));
+                PairStepPlan::kMaxStepTerms / (1 + options.negatives.value_or(1)));
 }
 
 void refuse_if_set(std::initializer_list<std::pair<const char*, bool>> options,

@@ -4,64 +4,86 @@
 #include <numeric>
 
 #include "host/src/plans/losses.hpp"
-#include "host/src/plans/memory_check.hpp"
-#include "host/src/plans/pair_engine.hpp"
-#include "host/src/plans/pair_sampler.hpp"
+#include "host/src/plans/pair_sample.hpp"
+#include "host/src/plans/pair_step.hpp"
 #include "host/src/skip_gram/trainer.hpp"
+#include "kernels/graphs.hpp"
+#include "kernels/neighbors.hpp"
 
 namespace advgpu {
 namespace {
 
 constexpr std::uint64_t kTermsPerRoundWalk = 16;
 
+/// The search for each row's nearest neighbours, which both tables share. It is quadratic, so it
+/// goes in pieces, between which the run can be stopped.
+class BasisSearch {
+ public:
+  BasisSearch(ResidentGraph& graph, kernels::TableShape shape)
+      : queries_(graph.arena(),
+                 std::min<std::uint64_t>(graph.backend().round_walks() / 2, shape.nodes)),
+        job_{.shape = shape,
+             .queries = queries_.data(),
+             .query_count = static_cast<std::uint32_t>(queries_.size()),
+             .eligible = graph.degrees().relative.data(),
+             .k = kBasisSize},
+        search_(graph.backend().neighbors().prepare(graph.arena(), job_)) {}
+
+  void run(const float* rows, NodeId* neighbors, float* distances,
+           const std::function<void(double)>& report) {
+    const std::size_t nodes = job_.shape.nodes;
+    std::vector<NodeId> piece(queries_.size());
+    for (std::size_t first = 0; first < nodes; first += piece.size()) {
+      if (first > 0) report(static_cast<double>(first) / static_cast<double>(nodes));
+      piece.resize(std::min(piece.size(), nodes - first));
+      std::iota(piece.begin(), piece.end(), static_cast<NodeId>(first));
+      queries_.assign(piece);
+      job_.rows = rows;
+      job_.query_count = static_cast<std::uint32_t>(piece.size());
+      job_.neighbors = neighbors + first * kBasisSize;
+      job_.distances = distances + first * kBasisSize;
+      search_(job_);
+    }
+  }
+
+ private:
+  kernels::Buffer<NodeId> queries_;
+  kernels::NeighborJob job_;
+  kernels::NeighborSearcher search_;
+};
+
 /// What one table needs beside its rows. An unused table or basis has empty buffers.
 class PairTableState {
  public:
-  PairTableState(kernels::Backend& backend, kernels::TableShape shape, bool has_basis)
-      : backend_(backend),
+  PairTableState(kernels::Arena arena, kernels::TableShape shape, bool has_basis)
+      : backend_(arena.backend()),
         shape_(shape),
-        means_(kernels::Buffer<float>::filled(backend, shape.elements())),
-        squares_(kernels::Buffer<float>::filled(backend, shape.elements())),
-        frozen_(kernels::Buffer<float>::filled(backend, has_basis ? shape.elements() : 0)),
-        neighbors_(
-            kernels::Buffer<NodeId>::filled(backend, has_basis ? shape.nodes * kBasisSize : 0)),
-        distances_(kernels::Buffer<float>::filled(backend, neighbors_.size())),
-        pulls_(kernels::Buffer<float>::filled(backend, neighbors_.size())) {}
+        first_moments_(kernels::Buffer<float>::filled(arena, shape.elements())),
+        second_moments_(kernels::Buffer<float>::filled(arena, shape.elements())),
+        frozen_(kernels::Buffer<float>::filled(arena, has_basis ? shape.elements() : 0)),
+        neighbors_(kernels::Buffer<NodeId>::filled(
+            arena, has_basis ? std::size_t{shape.nodes} * kBasisSize : 0)),
+        distances_(kernels::Buffer<float>::filled(arena, neighbors_.size())),
+        pulls_(kernels::Buffer<float>::filled(arena, neighbors_.size())) {}
 
-  float* means() const { return means_.data(); }
-  float* squares() const { return squares_.data(); }
+  float* first_moments() const { return first_moments_.data(); }
+  float* second_moments() const { return second_moments_.data(); }
   kernels::BasisRef basis() const {
     return {frozen_.data(), neighbors_.data(), distances_.data(), pulls_.data()};
   }
 
   /// The directions are frozen with the neighbours: live ones let the rows collapse.
-  void freeze_basis(const float* rows, const float* degrees,
+  void freeze_basis(const float* rows, BasisSearch& search,
                     const std::function<void(double)>& report) {
     if (frozen_.size() == 0) return;
     const kernels::NamedPhase phase(backend_, "find the directions");
     backend_.copy({frozen_.data(), rows, frozen_.size() * sizeof(float)});
-    // The search is quadratic, so it goes in pieces, between which the run can be stopped.
-    std::vector<NodeId> piece(std::min<std::uint64_t>(backend_.round_walks() / 2, shape_.nodes));
-    kernels::Buffer<NodeId> queries(backend_, piece.size());
-    for (std::size_t first = 0; first < shape_.nodes; first += piece.size()) {
-      if (first > 0) report(static_cast<double>(first) / shape_.nodes);
-      piece.resize(std::min(piece.size(), shape_.nodes - first));
-      std::iota(piece.begin(), piece.end(), static_cast<NodeId>(first));
-      queries.assign(piece);
-      backend_.nearest_neighbors({.rows = frozen_.data(),
-                                  .shape = shape_,
-                                  .queries = queries.data(),
-                                  .query_count = static_cast<std::uint32_t>(piece.size()),
-                                  .eligible = degrees,
-                                  .k = kBasisSize,
-                                  .neighbors = neighbors_.data() + first * kBasisSize,
-                                  .distances = distances_.data() + first * kBasisSize});
-    }
+    search.run(frozen_.data(), neighbors_.data(), distances_.data(), report);
   }
 
   void list_state(StateList& state, const std::string& side) const {
-    state.add(side + "_means", means_, shape_);
-    state.add(side + "_squares", squares_, shape_);
+    state.add(side + "_first_moments", first_moments_, shape_);
+    state.add(side + "_squares", second_moments_, shape_);
     state.add(side + "_frozen", frozen_, shape_);
     state.add(side + "_neighbors", neighbors_, kBasisSize);
     state.add(side + "_distances", distances_, kBasisSize);
@@ -71,8 +93,8 @@ class PairTableState {
  private:
   kernels::Backend& backend_;
   kernels::TableShape shape_;
-  kernels::Buffer<float> means_;
-  kernels::Buffer<float> squares_;
+  kernels::Buffer<float> first_moments_;
+  kernels::Buffer<float> second_moments_;
   kernels::Buffer<float> frozen_;
   kernels::Buffer<NodeId> neighbors_;
   kernels::Buffer<float> distances_;
@@ -85,26 +107,27 @@ class PairTrainer final : public Trainer {
       : graph_(graph),
         settings_(settings),
         tables_(tables),
-        cursor_(graph.backend()),
+        round_state_(graph.arena()),
         sampler_(graph,
                  {settings.law, settings.length, settings.window, settings.samples_edges(),
                   settings.resolved.seed},
-                 settings.negatives, cursor_),
+                 settings.negatives, round_state_),
         block_steps_(kernels::ceil_div(sampler_.block_pairs(), settings.batch)),
         plan_(plan_round()),
-        target_(graph.backend(), tables.shape(), has_basis()),
-        context_(graph.backend(), {settings.one_table() ? 0 : graph.nodes(), tables.shape().dim},
+        target_(graph.arena(), tables.shape(), has_basis()),
+        context_(graph.arena(), {settings.one_table() ? 0 : graph.nodes(), tables.shape().dim},
                  has_basis()),
-        pairs_(graph.backend(), round_pairs() * (2 + settings.negatives)),
-        scales_(graph.backend(), settings.lambda != 0 ? round_pairs() : 0),
-        engine_(graph.backend(), tables.shape(), plan_) {
+        pairs_(graph.arena(), round_pairs() * (2 + settings.negatives)),
+        scales_(graph.arena(), settings.lambda != 0 ? round_pairs() : 0),
+        steps_(graph.arena(), tables.shape(), plan_) {
+    if (has_basis()) search_.emplace(graph, tables.shape());
     const kernels::ScalePairs scale{
         scales_.size() != 0 ? graph.proximity() : kernels::ProximityRef{}, pairs_.data(),
-        2 + settings.negatives, cursor_.get(), scales_.data()};
-    replay_ = graph.backend().record([this, scale] {
-      sampler_.sample(pairs_.data(), round_pairs());
-      graph_.backend().for_each(scales_.size(), scale);
-      engine_.run(pairs_.data(), scales_.data(), describe_step());
+        2 + settings.negatives, round_state_.get(), scales_.data()};
+    replay_ = graph.arena().record([this, scale] {
+      sampler_.run(pairs_.data(), round_pairs());
+      graph_.backend().graphs().for_each(scales_.size(), scale);
+      steps_.run(pairs_.data(), scales_.data(), describe_step());
     });
   }
 
@@ -121,13 +144,12 @@ class PairTrainer final : public Trainer {
 
   float begin_epoch(const std::vector<EpochReport>& history,
                     const std::function<void(double)>& report) override {
-    engine_.losses().fill();
+    steps_.losses().fill();
     if (!settings_.is_adversarial(history.size())) return 0;
-    if (history.size() == settings_.clean_epochs) {
-      const float* const degrees = graph_.degrees().relative.data();
-      target_.freeze_basis(tables_.rows().target, degrees,
+    if (history.size() == settings_.clean_epochs && search_) {
+      target_.freeze_basis(tables_.rows().target, *search_,
                            [&](double done) { report(done / tables_searched()); });
-      context_.freeze_basis(tables_.rows().context, degrees,
+      context_.freeze_basis(tables_.rows().context, *search_,
                             [&](double done) { report((1 + done) / tables_searched()); });
     }
     if (settings_.resolved.epsilon) return *settings_.resolved.epsilon;
@@ -136,20 +158,20 @@ class PairTrainer final : public Trainer {
            std::min(history[settings_.clean_epochs - 1].mean_norm, history.back().mean_norm);
   }
 
-  std::uint64_t run_round(kernels::Cursor cursor, std::uint64_t step) override {
+  std::uint64_t run_round(kernels::RoundState round_state, std::uint64_t step) override {
     const std::uint64_t in_block = step % block_steps_;
-    sampler_.seek(cursor, static_cast<std::uint32_t>(step / block_steps_),
+    sampler_.seek(round_state, static_cast<std::uint32_t>(step / block_steps_),
                   in_block * settings_.batch);
     replay_();
     return step + std::min<std::uint64_t>(plan_.steps, block_steps_ - in_block);
   }
 
-  Loss epoch_loss() override { return total_loss(engine_.losses()); }
+  Loss epoch_loss() override { return total_loss(steps_.losses()); }
 
   void list_state(StateList& state) override {
     target_.list_state(state, "target");
     context_.list_state(state, "context");
-    state.add("epoch_losses", engine_.losses());
+    state.add("epoch_losses", steps_.losses());
   }
 
  private:
@@ -163,8 +185,8 @@ class PairTrainer final : public Trainer {
     kernels::PairPlan plan{settings_.batch, settings_.negatives, 0, settings_.one_table()};
     const std::uint64_t wanted =
         kTermsPerRoundWalk * graph_.backend().round_walks() / plan.step_terms();
-    plan.steps =
-        even_round_steps(block_steps_, std::min(wanted, PairEngine::max_steps(graph_.nodes())));
+    plan.steps = round_steps(graph_.arena(), block_steps_,
+                             std::min(wanted, PairStepPlan::max_steps(graph_.nodes())));
     return plan;
   }
 
@@ -173,60 +195,31 @@ class PairTrainer final : public Trainer {
             .perturbation = {.kind = perturbation_kind(settings_.resolved.adversary),
                              .seed = settings_.resolved.seed,
                              .bases = {target_.basis(), context_.basis()}},
-            .cursor = cursor_.get(),
+            .round_state = round_state_.get(),
             .unmeasured = std::bit_floor(kernels::ceil_div(epoch_steps(), kMeasuredSteps)) - 1,
             .outputs = tables_.rows(),
-            .means = {target_.means(), context_.means()},
-            .squares = {target_.squares(), context_.squares()},
+            .first_moments = {target_.first_moments(), context_.first_moments()},
+            .second_moments = {target_.second_moments(), context_.second_moments()},
             .rate = settings_.rate};
   }
 
   ResidentGraph& graph_;
   const Settings& settings_;
   SkipGramTables& tables_;
-  DeviceCursor cursor_;
-  PairSampler sampler_;
+  ResidentRoundState round_state_;
+  PairSamplePlan sampler_;
   std::uint64_t block_steps_;
   kernels::PairPlan plan_;
   PairTableState target_;
   PairTableState context_;
   kernels::Buffer<NodeId> pairs_;
   kernels::Buffer<float> scales_;
-  PairEngine engine_;
+  PairStepPlan steps_;
+  std::optional<BasisSearch> search_;
   std::function<void()> replay_;
 };
 
 }  // namespace
-
-std::uint64_t pair_trainer_bytes(const kernels::Backend& backend, const Settings& settings,
-                                 const GraphSize& graph) {
-  constexpr std::uint64_t kTermBytes = 96;  // Its nodes and scale, and both ends' sort and plan.
-  constexpr std::uint64_t kBasisBytes = 12 * kBasisSize;
-  constexpr std::uint64_t kSearchNodeBytes = 64;
-  constexpr std::uint64_t kSearchThreadRows = 2048;
-  const std::uint64_t dim = settings.resolved.dim;
-  const std::uint64_t table = table_bytes(graph.nodes, dim);
-  const std::uint64_t sides = settings.one_table() ? 1 : 2;
-  const std::uint64_t step_terms = std::uint64_t{settings.batch} * (1 + settings.negatives);
-  const std::uint64_t epoch_terms =
-      graph.nodes * (1 + settings.negatives) *
-      (settings.samples_edges() ? PairSampler::kEdgeDrawsPerNode
-                                : std::uint64_t{2} * settings.length * settings.window);
-  const std::uint64_t round_terms =
-      std::min(kTermsPerRoundWalk * backend.round_walks(), epoch_terms) + step_terms;
-  std::uint64_t bytes =
-      2 * sides * table + round_terms * kTermBytes + table_bytes(4 * step_terms, dim + 8) +
-      std::min<std::uint64_t>(PairSampler::kBlockVisits, graph.nodes * settings.length) *
-          sizeof(NodeId) +
-      graph.nodes * sizeof(kernels::AliasEntry);
-  if (settings.lambda != 0) bytes += proximity_bytes(graph);
-  if (settings.resolved.adversary == Adversary::iadvt) {
-    bytes += sides * (table + kBasisBytes * graph.nodes) + kSearchNodeBytes * graph.nodes +
-             table_bytes(kSearchThreadRows * backend.threads(), dim + 64) +
-             (backend.is_device() ? table_bytes(graph.nodes, dim + 64) / 2 : 0);
-  }
-  return bytes;
-}
 
 std::unique_ptr<Trainer> make_pair_trainer(ResidentGraph& graph, const Settings& settings,
                                            SkipGramTables& tables) {

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "host/src/plans/staged.hpp"
+#include "kernels/tables.hpp"
 
 namespace advgpu {
 namespace {
@@ -58,7 +59,7 @@ void rotate_rows(kernels::Backend& backend, const Matrix<float>& rotation, Matri
     const MatrixView<float> part{rows.row(first).data(), block.nodes, rows.columns, rows.stride};
     copy_in<float>(backend, part, given.data(), block.stride());
     const kernels::MultiplyRows multiply{given.data(), block, matrix.data(), rotated.data()};
-    backend.for_each(multiply.count(), multiply);
+    backend.tables().for_each(multiply.count(), multiply);
     copy_out(backend, rotated.data(), block.stride(), part);
   }
 }

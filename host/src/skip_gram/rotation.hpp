@@ -1,7 +1,7 @@
 #pragma once
 
 #include "advgpu/matrix.hpp"
-#include "kernels/backend.hpp"
+#include "kernels/device.hpp"
 
 namespace advgpu {
 

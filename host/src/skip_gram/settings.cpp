@@ -5,7 +5,8 @@
 #include <cmath>
 
 #include "host/src/checks.hpp"
-#include "host/src/plans/device_cursor.hpp"
+#include "host/src/plans/round_state.hpp"
+#include "kernels/tiles.hpp"
 
 namespace advgpu {
 namespace {
@@ -16,12 +17,14 @@ constexpr float kDefaultSmoothing = 0.8F;
 double dead_end_shortfall(ResidentGraph& graph, const Settings& settings) {
   if (!graph.forward().directed || settings.samples_edges()) return 1;
   constexpr std::uint32_t kSampledSteps = 1 << 20;
-  const DeviceCursor cursor(graph.backend());
-  kernels::WalkJob job = graph.epoch_walk_job(settings.law, settings.resolved.seed, cursor.get());
+  const ResidentRoundState round_state(graph.arena());
+  kernels::WalkJob job =
+      graph.epoch_walk_job(settings.law, settings.resolved.seed, round_state.get());
   job.count = std::min(graph.nodes(), kSampledSteps / settings.length);
-  const kernels::Buffer<NodeId> walks(graph.backend(), job.count * settings.length);
+  const kernels::Buffer<NodeId> walks(graph.arena(), job.count * settings.length);
+  if (!graph.arena().allocates()) return 1;
   job.out = {walks.data(), settings.length};
-  graph.backend().walk(job);
+  graph.backend().samples().walk(job);
   const std::vector<NodeId> nodes = walks.to_host();
   const auto visits = static_cast<double>(nodes.size() - std::ranges::count(nodes, kNoNode));
   // An isolated node's walk is short too, but more epochs would not help it.
@@ -120,19 +123,25 @@ void resolve_adversary(Settings& settings, const Recipe& recipe, double stretch)
   if (!resolved.epsilon) resolved.epsilon = recipe.epsilon;
   if (!settings.on_tiles() && !resolved.epsilon && settings.clean_epochs == 0) {
     throw OptionError(
-        "epsilon follows the rows' norm after the clean epochs, and there are none; set epsilon, "
-        "or more epochs");
+        fmt::format("{0} follows the rows' norm after the clean epochs, and there are none; set "
+                    "{0}, or more {1}",
+                    mention("epsilon"), mention("epochs")));
   }
 }
 
-GraphTraits traits_of(double nodes, std::uint64_t edges, bool directed) {
-  return {nodes, 2 * static_cast<double>(edges) / nodes, !directed};
+GraphTraits traits_of(ResidentGraph& graph) {
+  const double nodes = graph.degrees().connected;
+  const bool directed = graph.forward().directed;
+  return {nodes, static_cast<double>(graph.arcs()) * (directed ? 2 : 1) / nodes, !directed};
 }
 
-/// `stretch_of(settings)` scales the default epochs.
-template <typename Stretch>
-Settings resolve_for(const SkipGramOptions& options, GraphTraits traits, double new_share,
-                     Stretch stretch_of) {
+}  // namespace
+
+Settings resolve(const SkipGramOptions& options, ResidentGraph& graph, double new_share) {
+  if (options.plus && graph.forward().weights == nullptr) {
+    throw OptionError(mention("plus") + " has no effect on an unweighted graph");
+  }
+  const GraphTraits traits = traits_of(graph);
   Settings settings{.resolved = options, .law = walk_law(options)};
   SkipGramOptions& resolved = settings.resolved;
   const bool paper = options.preset == Preset::paper;
@@ -156,31 +165,14 @@ Settings resolve_for(const SkipGramOptions& options, GraphTraits traits, double 
   settings.negatives = decide(resolved.negatives, 1);
   settings.batch = decide(resolved.batch, recipe.batch);
   settings.rate = decide(resolved.rate, recipe.rate);
-  const double stretch = stretch_of(settings) * (paper ? 1 : std::min(1., 0.3 + new_share));
+  const double stretch =
+      dead_end_shortfall(graph, settings) * (paper ? 1 : std::min(1., 0.3 + new_share));
   if (options.adversary == Adversary::none) {
     settings.epochs = decide(resolved.epochs, std::round(recipe.epochs * stretch));
   } else {
     resolve_adversary(settings, recipe, stretch);
   }
   return settings;
-}
-
-}  // namespace
-
-Settings resolve(const SkipGramOptions& options, ResidentGraph& graph, double new_share) {
-  if (options.plus && graph.forward().weights == nullptr)
-    throw OptionError("plus has no effect on an unweighted graph");
-  const bool directed = graph.forward().directed;
-  return resolve_for(
-      options, traits_of(graph.degrees().connected, graph.arcs() / (directed ? 1 : 2), directed),
-      new_share, [&](const Settings& settings) { return dead_end_shortfall(graph, settings); });
-}
-
-Settings resolve_by_size(const SkipGramOptions& options, const GraphSize& graph) {
-  return resolve_for(options,
-                     traits_of(static_cast<double>(graph.nodes),
-                               std::max<std::uint64_t>(graph.edges, 1), graph.directed),
-                     1, [](const Settings& /*settings*/) { return 1.; });
 }
 
 }  // namespace advgpu

@@ -2,7 +2,6 @@
 
 #include <cstdint>
 
-#include "advgpu/memory.hpp"
 #include "advgpu/train.hpp"
 #include "host/src/plans/resident_graph.hpp"
 #include "host/src/plans/weight_balance.hpp"
@@ -29,7 +28,7 @@ struct Settings {
   std::uint32_t batch = 0;
   float rate = 0;
   float lambda = 0;  ///< 0 without an adversary.
-  /// On pairs without an epsilon, that is this share of the rows' mean norm.
+  /// On pairs, a run that has no epsilon uses this share of the rows' mean norm.
   float radius = 0;
 
   bool on_tiles() const { return trains_on_tiles(resolved); }
@@ -40,10 +39,7 @@ struct Settings {
   bool reads_weights() const { return law.p != 1 || law.q != 1 || (!on_tiles() && lambda != 0); }
 };
 
-/// `options` has passed validate(). `new_share` is that of the nodes with no warm start.
+/// `options` has passed validate(). `new_share` is the share of the nodes that have no warm start.
 Settings resolve(const SkipGramOptions& options, ResidentGraph& graph, double new_share = 1);
-
-/// As if every node had an edge, so no batch is smaller than resolve()'s.
-Settings resolve_by_size(const SkipGramOptions& options, const GraphSize& graph);
 
 }  // namespace advgpu

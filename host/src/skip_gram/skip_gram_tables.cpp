@@ -1,23 +1,32 @@
 #include "host/src/skip_gram/skip_gram_tables.hpp"
+#include "kernels/tables.hpp"
 
 #include <cmath>
 #include <numeric>
 
 namespace advgpu {
+namespace {
+
+constexpr std::uint32_t kOutputBlockFloats = 1 << 22;
+
+}  // namespace
 
 SkipGramTables::SkipGramTables(ResidentGraph& graph, const Settings& settings)
     : backend_(graph.backend()),
       shape_{graph.nodes(), settings.resolved.dim},
       connected_(graph.degrees().connected),
-      target_(backend_, shape_.elements()),
-      context_(backend_, settings.one_table() ? 0 : shape_.elements()),
-      norms_(backend_, shape_.nodes),
-      partial_sums_(backend_, kernels::ceil_div(shape_.nodes, 256)) {
+      target_(graph.arena(), shape_.elements()),
+      context_(graph.arena(), settings.one_table() ? 0 : shape_.elements()),
+      norms_(graph.arena(), shape_.nodes),
+      partial_sums_(graph.arena(), kernels::ceil_div(shape_.nodes, 256)),
+      block_lengths_(graph.arena(), std::min(shape_.nodes, kOutputBlockFloats / shape_.dim)),
+      block_(graph.arena(), shape_.offset(static_cast<NodeId>(block_lengths_.size()))) {
+  if (!graph.arena().allocates()) return;
   const auto init = [&](float* rows, kernels::Purpose purpose, float scale, bool normal) {
     const kernels::InitRows op{
         rows,  shape_, graph.degrees().relative.data(), {settings.resolved.seed, purpose},
         scale, normal};
-    backend_.for_each(op.count(), op);
+    backend_.tables().for_each(op.count(), op);
   };
   const auto dim = static_cast<float>(shape_.dim);
   init(target_.data(), kernels::Purpose::target_init, 1 / dim, false);
@@ -29,31 +38,30 @@ SkipGramTables::SkipGramTables(ResidentGraph& graph, const Settings& settings)
 }
 
 float SkipGramTables::mean_norm() {
-  backend_.row_norms(target_.data(), shape_, norms_.data());
-  backend_.for_each(partial_sums_.size(),
-                    kernels::PartialSums{norms_.data(), norms_.size(), partial_sums_.data(),
-                                         partial_sums_.size()});
+  backend_.tables().row_norms(target_.data(), shape_, norms_.data());
+  backend_.tables().for_each(
+      partial_sums_.size(), kernels::PartialSums{norms_.data(), norms_.size(), partial_sums_.data(),
+                                                 partial_sums_.size()});
   const std::vector<double> sums = partial_sums_.to_host();
   return static_cast<float>(std::accumulate(sums.begin(), sums.end(), 0.0) / connected_);
 }
 
 void SkipGramTables::write_vectors(ResidentGraph& graph, float smoothing, MatrixView<float> out) {
   const kernels::NamedPhase phase(backend_, "write the vectors");
-  backend_.row_norms(target_.data(), shape_, norms_.data());
-  kernels::TableShape block{output_block_rows(shape_.nodes, shape_.dim), shape_.dim};
-  const kernels::Buffer<float> rows(backend_, block.elements());
-  const kernels::Buffer<float> lengths(backend_, block.nodes);
+  backend_.tables().row_norms(target_.data(), shape_, norms_.data());
+  kernels::TableShape block{static_cast<std::uint32_t>(block_lengths_.size()), shape_.dim};
   for (NodeId first = 0; first < shape_.nodes; first += block.nodes) {
     block.nodes = std::min(block.nodes, shape_.nodes - first);
-    const kernels::DivideRows to_unit_length{rows.data(), block, lengths.data()};
-    backend_.for_each(to_unit_length.count(),
-                      kernels::SmoothRows{graph.forward(), graph.reverse(), target_.data(), shape_,
-                                          norms_.data(), smoothing, first, rows.data()});
+    const kernels::DivideRows to_unit_length{block_.data(), block, block_lengths_.data()};
+    backend_.tables().for_each(
+        to_unit_length.count(),
+        kernels::SmoothRows{graph.forward(), graph.reverse(), target_.data(), shape_, norms_.data(),
+                            smoothing, first, block_.data()});
     if (smoothing != 0) {
-      backend_.row_norms(rows.data(), block, lengths.data());
-      backend_.for_each(to_unit_length.count(), to_unit_length);
+      backend_.tables().row_norms(block_.data(), block, block_lengths_.data());
+      backend_.tables().for_each(to_unit_length.count(), to_unit_length);
     }
-    copy_out(backend_, rows.data(), block.stride(),
+    copy_out(backend_, block_.data(), block.stride(),
              {out.row(first).data(), block.nodes, out.columns, out.stride});
   }
 }

@@ -22,18 +22,13 @@ class SkipGramTables {
     state.add("context", context_, shape_);
   }
 
-  /// Of the connected nodes' target rows. Waits.
+  /// Returns the mean norm of the connected nodes' target rows. Waits.
   float mean_norm();
 
   /// After this only the targets can be used.
   void release_contexts() { context_ = {}; }
   /// Writes each node's smoothed unit row, and leaves the tables as they are. Waits.
   void write_vectors(ResidentGraph& graph, float smoothing, MatrixView<float> out);
-  /// write_vectors() works on this many rows at a time.
-  static std::uint32_t output_block_rows(std::uint64_t nodes, std::uint32_t dim) {
-    constexpr std::uint64_t kBlockFloats = 1 << 22;
-    return static_cast<std::uint32_t>(std::min(nodes, kBlockFloats / dim));
-  }
 
  private:
   kernels::Backend& backend_;
@@ -43,6 +38,8 @@ class SkipGramTables {
   kernels::Buffer<float> context_;  ///< Empty if the targets serve as contexts too.
   kernels::Buffer<float> norms_;
   kernels::Buffer<double> partial_sums_;
+  kernels::Buffer<float> block_lengths_;  ///< write_vectors() works on this many rows at a time.
+  kernels::Buffer<float> block_;
 };
 
 }  // namespace advgpu

@@ -4,10 +4,9 @@
 #include <optional>
 #include <utility>
 
-#include "host/src/plans/device_cursor.hpp"
 #include "host/src/plans/losses.hpp"
-#include "host/src/plans/memory_check.hpp"
-#include "host/src/plans/tile_sampler.hpp"
+#include "host/src/plans/tile_sample.hpp"
+#include "host/src/plans/tile_step.hpp"
 #include "host/src/skip_gram/trainer.hpp"
 
 namespace advgpu {
@@ -16,36 +15,34 @@ namespace {
 /// One round's tiles, and the recordings that draw them and then take their steps.
 class TileRoundBuffer {
  public:
-  /// `walks` fill the round's tiles. `step` lacks only its cursor.
+  /// `walks` is the number that fill the round's tiles.
   TileRoundBuffer(ResidentGraph& graph, const Settings& settings, const kernels::TileRound& round,
-                  std::uint64_t walks, kernels::TileStep step)
-      : cursor_(graph.backend()),
-        tiles_(graph.backend(), round.slots()),
-        sampler_(graph, settings.law, settings.length, settings.resolved.seed, cursor_.get(),
-                 tiles_.data(), walks),
-        engine_(graph.backend().tile_engine(round)),
-        draw_(graph.backend().record([this] {
-          sampler_.sample();
-          engine_->plan(tiles_.data());
-        })) {
-    step.cursor = cursor_.get();
-    take_steps_ = graph.backend().record([this, step] { engine_->run(step); });
-  }
+                  std::uint64_t walks, const kernels::Buffer<kernels::LossSum>& losses,
+                  kernels::TileStep step)
+      : tiles_(graph.arena(), round.slots()),
+        steps_(graph.arena(), round,
+               {static_cast<int>(settings.window), static_cast<float>(settings.negatives)}, losses),
+        sampler_(graph, settings.law, settings.length, settings.resolved.seed,
+                 steps_.round_state().get(), tiles_.data(), walks),
+        draw_(graph.arena().record([this] {
+          sampler_.run();
+          steps_.sort(tiles_.data());
+        })),
+        take_steps_(graph.arena().record([this, step] { steps_.run(step); })) {}
 
   /// Points to a round, and draws its tiles unless they are here already.
-  void seek(const kernels::Cursor& cursor) {
-    cursor_.set(cursor);
-    const std::pair position{cursor.epoch, cursor.first_walk};
+  void seek(const kernels::RoundState& round_state) {
+    steps_.round_state().set(round_state);
+    const std::pair position{round_state.epoch, round_state.first_walk};
     if (std::exchange(drawn_, position) != position) draw_();
   }
 
   void take_steps() const { take_steps_(); }
 
  private:
-  DeviceCursor cursor_;
   kernels::Buffer<NodeId> tiles_;
-  TileSampler sampler_;
-  std::unique_ptr<kernels::TileEngine> engine_;
+  TileStepPlan steps_;
+  TileSamplePlan sampler_;
   std::function<void()> draw_;
   std::function<void()> take_steps_;
   std::optional<std::pair<std::uint32_t, std::uint64_t>> drawn_;
@@ -57,19 +54,19 @@ class TileTrainer final : public Trainer {
       : backend_(graph.backend()),
         settings_(settings),
         tables_(tables),
-        walk_tiles_(TileSampler::tiles_per_walk(settings.length)),
+        walk_tiles_(TileSamplePlan::tiles_per_walk(settings.length)),
         step_walks_(std::min(kernels::ceil_div(settings.batch, walk_tiles_), graph.nodes())),
         epoch_steps_(kernels::ceil_div(graph.nodes(), step_walks_)),
         round_(plan_round(graph)),
-        target_squares_(kernels::Buffer<float>::filled(graph.backend(), graph.nodes())),
-        context_squares_(kernels::Buffer<float>::filled(graph.backend(), graph.nodes())),
+        target_squares_(kernels::Buffer<float>::filled(graph.arena(), graph.nodes())),
+        context_squares_(kernels::Buffer<float>::filled(graph.arena(), graph.nodes())),
         // The walks are shuffled, so a step's first tiles are a fair sample.
         losses_(kernels::Buffer<kernels::LossSum>::filled(
-            graph.backend(),
+            graph.arena(),
             std::min(round_.step_tiles, kernels::ceil_div(kMeasuredTiles, epoch_steps_)))) {
     while (buffers_.size() < (backend_.overlaps_rounds() ? 2U : 1U)) {
       buffers_.emplace_back(graph, settings, round_, std::uint64_t{step_walks_} * round_.steps,
-                            describe_step());
+                            losses_, describe_step());
     }
   }
 
@@ -84,14 +81,14 @@ class TileTrainer final : public Trainer {
            std::min(1.0F, history.empty() ? tables_.mean_norm() : history.back().mean_norm);
   }
 
-  std::uint64_t run_round(kernels::Cursor cursor, std::uint64_t step) override {
-    cursor.first_walk = step * step_walks_;
+  std::uint64_t run_round(kernels::RoundState round_state, std::uint64_t step) override {
+    round_state.first_walk = step * step_walks_;
     const std::uint64_t end = std::min<std::uint64_t>(step + round_.steps, epoch_steps_);
-    const kernels::Cursor next{.epoch = cursor.epoch + (end == epoch_steps_ ? 1 : 0),
-                               .first_walk = end % epoch_steps_ * step_walks_};
+    const kernels::RoundState next{.epoch = round_state.epoch + (end == epoch_steps_ ? 1 : 0),
+                                   .first_walk = end % epoch_steps_ * step_walks_};
     TileRoundBuffer& own = buffers_[rounds_ % buffers_.size()];
     TileRoundBuffer& other = buffers_[++rounds_ % buffers_.size()];
-    own.seek(cursor);
+    own.seek(round_state);
     if (&other == &own || next.epoch == settings_.epochs) {
       own.take_steps();
     } else {
@@ -115,22 +112,17 @@ class TileTrainer final : public Trainer {
     const std::uint32_t step_tiles = step_walks_ * walk_tiles_;
     const std::uint64_t fit_in_key = (std::uint64_t{1} << 32) / (graph.nodes() + std::uint64_t{1});
     return {tables_.shape(), step_tiles,
-            even_round_steps(epoch_steps_,
-                             std::min(graph.backend().round_walks() / step_tiles, fit_in_key))};
+            round_steps(graph.arena(), epoch_steps_,
+                        std::min(graph.backend().round_walks() / step_tiles, fit_in_key))};
   }
 
   kernels::TileStep describe_step() const {
-    return {
-        .shape = tables_.shape(),
-        .tables = {tables_.rows().target, tables_.rows().context},
-        .weights = {static_cast<int>(settings_.window), static_cast<float>(settings_.negatives)},
-        .outputs = tables_.rows(),
-        .squares = {target_squares_.data(), context_squares_.data()},
-        .rate = settings_.rate,
-        .decay_per_step =
-            static_cast<float>(1 / (static_cast<double>(epoch_steps_) * settings_.epochs)),
-        .losses = losses_.data(),
-        .measured_tiles = static_cast<std::uint32_t>(losses_.size())};
+    return {.tables = {tables_.rows().target, tables_.rows().context},
+            .outputs = tables_.rows(),
+            .squares = {target_squares_.data(), context_squares_.data()},
+            .rate = settings_.rate,
+            .decay_per_step =
+                static_cast<float>(1 / (static_cast<double>(epoch_steps_) * settings_.epochs))};
   }
 
   kernels::Backend& backend_;
@@ -148,22 +140,6 @@ class TileTrainer final : public Trainer {
 };
 
 }  // namespace
-
-std::uint64_t tile_trainer_bytes(const kernels::Backend& backend, const Settings& settings,
-                                 const GraphSize& graph) {
-  constexpr std::uint64_t kSlotBytes = 52;  // Its node, and the sort and plan of either back end.
-  const std::uint64_t walk_tiles = TileSampler::tiles_per_walk(settings.length);
-  const std::uint64_t epoch_tiles = graph.nodes * walk_tiles;
-  const std::uint64_t step_tiles =
-      std::min(kernels::round_up(std::uint64_t{settings.batch}, walk_tiles), epoch_tiles);
-  const std::uint64_t round_tiles = std::min(backend.round_walks(), epoch_tiles) + step_tiles;
-  // A CPU thread has one more tile of rows; a GPU's rows are half the size.
-  const std::uint64_t row_tiles = backend.is_device() ? kernels::ceil_div(step_tiles * 3, 5)
-                                                      : step_tiles + 2 * backend.threads();
-  return (backend.overlaps_rounds() ? 2 : 1) *
-         (round_tiles * kernels::kTileSlots * kSlotBytes +
-          table_bytes(row_tiles * kernels::kTileRows, settings.resolved.dim));
-}
 
 std::unique_ptr<Trainer> make_tile_trainer(ResidentGraph& graph, const Settings& settings,
                                            SkipGramTables& tables) {

@@ -10,7 +10,7 @@
 
 namespace advgpu {
 
-/// One way to take an epoch's steps. A round is several, and is a replay of one recording.
+/// One way to take an epoch's steps. A round is several steps, replayed from one recording.
 class Trainer {
  public:
   virtual ~Trainer() = default;
@@ -25,10 +25,11 @@ class Trainer {
   virtual float begin_epoch(const std::vector<EpochReport>& history,
                             const std::function<void(double)>& report) = 0;
 
-  /// Queues a round from `step` of the cursor's epoch on, and returns the step after its last.
-  virtual std::uint64_t run_round(kernels::Cursor cursor, std::uint64_t step) = 0;
+  /// Queues a round from `step` of that round state's epoch on, and returns the step after its
+  /// last.
+  virtual std::uint64_t run_round(kernels::RoundState round_state, std::uint64_t step) = 0;
 
-  /// Of a sample of the epoch. Waits.
+  /// Returns the loss of a sample of the epoch. Waits.
   virtual Loss epoch_loss() = 0;
 
   virtual void list_state(StateList& state) = 0;
@@ -40,18 +41,13 @@ std::unique_ptr<Trainer> make_tile_trainer(ResidentGraph& graph, const Settings&
 std::unique_ptr<Trainer> make_pair_trainer(ResidentGraph& graph, const Settings& settings,
                                            SkipGramTables& tables);
 
-/// Upper bounds on what each allocates, beside the graph, the tables and a few floats a node.
-std::uint64_t tile_trainer_bytes(const kernels::Backend& backend, const Settings& settings,
-                                 const GraphSize& graph);
-std::uint64_t pair_trainer_bytes(const kernels::Backend& backend, const Settings& settings,
-                                 const GraphSize& graph);
-
-/// Steps in a round: at most `most`, and evened out so that the last round is not mostly padding.
-inline std::uint32_t even_round_steps(std::uint64_t steps, std::uint64_t most) {
+/// Returns the steps in a round: at most `most`, and evened out so that the last round is not
+/// mostly padding. A counted round is the longest that any graph of its size could get.
+inline std::uint32_t round_steps(kernels::Arena arena, std::uint64_t steps, std::uint64_t most) {
   constexpr std::uint64_t kLongestRecording = 1024;
-  const std::uint64_t rounds =
-      kernels::ceil_div(steps, std::clamp<std::uint64_t>(most, 1, kLongestRecording));
-  return static_cast<std::uint32_t>(kernels::ceil_div(steps, rounds));
+  most = std::clamp<std::uint64_t>(most, 1, kLongestRecording);
+  if (!arena.allocates()) return static_cast<std::uint32_t>(std::min(steps, most) + 1);
+  return static_cast<std::uint32_t>(kernels::ceil_div(steps, kernels::ceil_div(steps, most)));
 }
 
 }  // namespace advgpu

@@ -7,7 +7,7 @@
 
 #include "host/src/graph/name_index.hpp"
 #include "host/src/plans/staged.hpp"
-#include "host/src/run/archive.hpp"
+#include "host/src/run/model_file.hpp"
 #include "host/src/skip_gram/rotation.hpp"
 #include "host/src/text.hpp"
 
@@ -39,8 +39,8 @@ void write_unit_row(std::span<const float> row, std::span<float> unit) {
 
 void require_usable_start(const WarmStart& init, std::uint32_t dim) {
   if (init.vectors.columns() != dim) {
-    throw OptionError(fmt::format("the vectors to start from have {} dimensions, but dim is {}",
-                                  init.vectors.columns(), dim));
+    throw OptionError(fmt::format("the vectors to start from have {} dimensions, but {} is {}",
+                                  init.vectors.columns(), mention("dim"), dim));
   }
   const bool has_tables = init.targets.rows() + init.contexts.rows() != 0;
   for (const Matrix<float>* table : {&init.vectors, &init.targets, &init.contexts}) {
@@ -58,7 +58,7 @@ WarmRows::WarmRows(kernels::Backend& backend, const TrainControl& control, const
                    std::uint32_t dim)
     : backend_(backend), init_(control.init), freeze_(control.freeze) {
   if (init_ == nullptr) {
-    if (freeze_) throw OptionError("freeze has no effect without init");
+    if (freeze_) throw OptionError(mention("freeze") + " has no effect without " + mention("init"));
     return;
   }
   require_usable_start(*init_, dim);

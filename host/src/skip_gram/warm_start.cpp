@@ -4,7 +4,7 @@
 
 #include "advgpu/checkpoint.hpp"
 #include "advgpu/vector_files.hpp"
-#include "host/src/run/archive.hpp"
+#include "host/src/run/model_file.hpp"
 
 namespace advgpu {
 namespace {

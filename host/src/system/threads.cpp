@@ -1,4 +1,4 @@
-#include "host/src/threads.hpp"
+#include "host/src/system/threads.hpp"
 
 #include <sched.h>
 

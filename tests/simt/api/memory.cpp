@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <cstring>
 
-#include "kernels/backend.hpp"
+#include "kernels/device.hpp"
 #include "tests/simt/api/calls.hpp"
 #include "tests/simt/device_memory.hpp"
 #include "tests/simt/machine.hpp"

@@ -1,0 +1,60 @@
+// Each call chooses the processor that may run a model's kernels, and hands the work to the model.
+#include "host/src/autoencoder/encoder.hpp"
+#include "host/src/autoencoder/settings.hpp"
+#include "host/src/autoencoder/train.hpp"
+#include "host/src/skip_gram/train.hpp"
+
+namespace advgpu {
+namespace {
+
+kernels::Backend& skip_gram_backend(Context& context, const SkipGramOptions& options) {
+  validate(options);
+  return context.backend_for(trains_on_tiles(options) ? KernelFamily::tiles : KernelFamily::pairs,
+                             options.dim);
+}
+
+}  // namespace
+
+Model train(Context& context, const Graph& graph, const SkipGramOptions& options,
+            const TrainControl& control) {
+  return train_skip_gram(skip_gram_backend(context, options), graph.view(),
+                         ResidentGraph::Trust::already_checked, graph.names(), options, control);
+}
+
+Model train(Context& context, const CsrView& graph, const SkipGramOptions& options,
+            const TrainControl& control) {
+  require_range("the number of nodes", graph.nodes, 1, kMaxNodes);
+  const bool named = !control.checkpoint.empty() || control.init != nullptr;
+  const Names names = Names::numbered(named ? graph.nodes : 0);
+  return train_skip_gram(skip_gram_backend(context, options), graph, ResidentGraph::Trust::check,
+                         names, options, control);
+}
+
+AutoencoderModel train_autoencoder(Context& context, const PreparedGraph& graph,
+                                   const AutoencoderOptions& options, const AutoencoderData& data,
+                                   const AutoencoderControl& control) {
+  context.backend_for(KernelFamily::samples);  // That is where the graph was prepared.
+  const std::uint32_t dim = resolve(options, data, graph.resident(context)).dim.value_or(0);
+  context.backend_for(KernelFamily::autoencoders, dim);
+  return train_autoencoder(graph.resident(context), options, data, control);
+}
+
+Matrix<float> embed(Context& context, const Encoder& encoder, const PreparedGraph& graph,
+                    const FeatureView& features) {
+  require_valid(encoder);
+  context.backend_for(KernelFamily::autoencoders, encoder.weights.back().columns());
+  return embed(graph.resident(context), encoder, features);
+}
+
+MemoryNeed memory_needed(const Context& context, const GraphSize& graph,
+                         const SkipGramOptions& options) {
+  validate(options);
+  return skip_gram_memory(context.own_backend(), graph, options);
+}
+
+MemoryNeed memory_needed(const Context& context, const GraphSize& graph,
+                         const AutoencoderOptions& options, const FeatureSize& features) {
+  return autoencoder_memory(context.own_backend(), graph, options, features);
+}
+
+}  // namespace advgpu

@@ -1,0 +1,209 @@
+// An autoencoder's run, from the caller's graph and features to the vectors and the encoder.
+#include "host/src/autoencoder/train.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "host/src/autoencoder/encoder.hpp"
+#include "host/src/autoencoder/fit_checks.hpp"
+#include "host/src/autoencoder/settings.hpp"
+#include "host/src/autoencoder/trainer.hpp"
+#include "host/src/plans/memory_count.hpp"
+#include "host/src/plans/weight_balance.hpp"
+#include "host/src/run/run.hpp"
+
+namespace advgpu {
+namespace {
+
+/// The members of AutoencoderEpoch, as a model file names them.
+constexpr std::array<std::string_view, 4> kAutoencoderMetrics{"reconstruction", "walks",
+                                                              "divergence", "validation_auc"};
+
+void require_no_divergence(bool is_sound) {
+  if (is_sound) return;
+  throw TrainingError(fmt::format("training diverged; lower {}, or set {}", mention("rate"),
+                                  mention("unit_features", "true")));
+}
+
+/// It keeps its history and best epoch in `model`, and borrows its arguments.
+class AutoencoderTraining final : public Trainable {
+ public:
+  AutoencoderTraining(const ResidentGraph& graph, AutoencoderTrainer& trainer,
+                      const AutoencoderControl& control, AutoencoderModel& model)
+      : trainer_(trainer),
+        control_(control),
+        model_(model),
+        // A report waits for the device, which only a large graph's epoch is long enough to hide.
+        epochs_at_once_(
+            graph.backend().is_device() && graph.nodes() < 100'000 && !model.options.patience ? 10
+                                                                                              : 1),
+        state_(graph.backend()) {
+    trainer.list_state(state_);
+  }
+
+  std::size_t finished_epochs() const override { return model_.history.size(); }
+
+  bool is_finished() const override {
+    const std::optional<std::uint32_t> patience = model_.options.patience;
+    return finished_epochs() >= epochs() ||
+           (patience && finished_epochs() - model_.epoch >= *patience);
+  }
+
+  void advance(std::size_t last_epoch, const std::function<void()>& /*report*/) override {
+    std::vector<AutoencoderEpoch>& history = model_.history;
+    const std::size_t end =
+        std::min({last_epoch, epochs(), kernels::round_up(history.size() + 1, epochs_at_once_)});
+    for (std::size_t epoch = history.size(); epoch < end; ++epoch) trainer_.run_epoch();
+    trainer_.extend(history);
+    // Beyond this Adam's squared gradients overflow, and its steps stop.
+    require_no_divergence(history.back().loss() < 1e15F);
+    const bool keeps_best = model_.options.patience.has_value();
+    if (keeps_best && end > 1 &&
+        history.back().validation_auc <= history[model_.epoch - 1].validation_auc)
+      return;
+    model_.epoch = static_cast<std::uint32_t>(end);
+    if (keeps_best) trainer_.keep_weights();
+  }
+
+  bool report() const override {
+    return !control_.progress || control_.progress(model_.options, model_.history);
+  }
+
+  const StateList& state() const override { return state_; }
+  Metrics metrics() const override { return metrics_of(kAutoencoderMetrics, model_.history); }
+
+  Facts facts() const override {
+    Facts facts = encoder_facts(model_.encoder);
+    facts["best_epoch"] = std::uint64_t{model_.epoch};
+    return facts;
+  }
+
+  void resume(ModelReader& file) override {
+    model_.history = file.history<AutoencoderEpoch>(kAutoencoderMetrics);
+    const auto best = file.fact<std::uint64_t>("best_epoch");
+    if (finished_epochs() > epochs() || best > finished_epochs() ||
+        (best == 0 && finished_epochs() != 0)) {
+      file.fail("its epochs are not valid");
+    }
+    model_.epoch = static_cast<std::uint32_t>(best);
+    trainer_.resume_at(static_cast<std::uint32_t>(finished_epochs()));
+  }
+
+ private:
+  std::size_t epochs() const { return model_.options.epochs.value_or(0); }
+
+  AutoencoderTrainer& trainer_;
+  const AutoencoderControl& control_;
+  AutoencoderModel& model_;
+  std::size_t epochs_at_once_;
+  StateList state_;
+};
+
+std::uint32_t hash_of(kernels::Backend& backend, const FeatureView& features) {
+  std::uint32_t hash = 0;
+  if (const auto* sparse = std::get_if<SparseMatrixView>(&features.matrix)) {
+    const std::uint64_t entries = sparse->offsets[sparse->rows];
+    hash = extend_checksum(hash, std::as_bytes(std::span(sparse->offsets, sparse->rows)));
+    hash = extend_checksum(hash, std::as_bytes(std::span(sparse->indices, entries)));
+    hash = extend_checksum(hash, std::as_bytes(std::span(sparse->values, entries)));
+  } else if (const auto* dense = std::get_if<MatrixView<const float>>(&features.matrix)) {
+    require_reachable(backend, dense->memory);
+    constexpr std::size_t kBlockFloats = std::size_t{1} << 20;
+    const std::size_t block_rows = kernels::ceil_div(kBlockFloats, dense->columns);
+    for (std::size_t first = 0; first < dense->rows; first += block_rows) {
+      Matrix<float> block(std::min(block_rows, dense->rows - first), dense->columns);
+      copy_out(backend, dense->row(first).data(), dense->stride, block.view());
+      hash = extend_checksum(hash, std::as_bytes(block.values()));
+    }
+  }
+  return hash;
+}
+
+/// The options are resolved. It counts the graph too, as if that came from host memory.
+MemoryNeed count_autoencoder(kernels::Backend& backend, const GraphSize& size,
+                             const AutoencoderOptions& options, const FeatureSize& feature_size,
+                             const LinkExamples& validation) {
+  return count_memory(backend, [&](kernels::Arena arena) {
+    ResidentGraph graph(arena, size, Memory::host);
+    const ResidentFeatures features(arena, feature_size, graph.nodes());
+    const AutoencoderTrainer trainer(graph.with_weights(weights_of(options)), features, options,
+                                     validation);
+    std::uint64_t results = trainer.network().vectors().shape.elements();
+    for (std::size_t layer = 0; layer < trainer.encoder_layers(); ++layer)
+      results += trainer.network().weights()[layer].shape.elements();
+    arena.declare_host(results * sizeof(float));
+  });
+}
+
+void require_memory_beside(const ResidentGraph& graph, const AutoencoderOptions& options,
+                           const FeatureSize& features, const LinkExamples& validation) {
+  const kernels::GraphRef& edges = graph.forward();
+  const GraphSize size{graph.nodes(), graph.arcs() / 2, edges.directed, edges.weights != nullptr};
+  MemoryNeed need = count_autoencoder(graph.backend(), size, options, features, validation);
+  kernels::Tally resident;
+  const ResidentGraph counted({graph.backend(), resident}, size, Memory::host);
+  need.working -= resident.held;
+  require_training_memory(graph.backend(), need);
+}
+
+}  // namespace
+
+MemoryNeed autoencoder_memory(kernels::Backend& backend, const GraphSize& graph,
+                              const AutoencoderOptions& options, const FeatureSize& features) {
+  AutoencoderInputs inputs{.nodes = graph.nodes, .edges = graph.edges, .validation = true};
+  if (features.columns != 0) inputs.features = features.columns;
+  return count_autoencoder(backend, graph, resolve(options, inputs), features, {});
+}
+
+AutoencoderModel train_autoencoder(ResidentGraph& given, const AutoencoderOptions& asked,
+                                   const AutoencoderData& data, const AutoencoderControl& control) {
+  kernels::Backend& backend = given.backend();
+  const FeatureSize feature_size = size_of(data.features, given.nodes());
+  AutoencoderModel model;
+  if (data.features.column_names != nullptr)
+    model.encoder.feature_names = *data.features.column_names;
+  Run run(backend, control, kAutoencoderKind);
+  if (run.is_saved()) {
+    run.add_input("graph", given.fingerprint(), "graph");
+    run.add_input("features", hash_of(backend, data.features), "set of features");
+    run.add_names(model.encoder.feature_names, "set of features");
+    const std::uint32_t edges = extend_checksum(0, std::as_bytes(data.validation.edges));
+    run.add_input("validation", extend_checksum(edges, std::as_bytes(data.validation.non_edges)),
+                  "validation set");
+  }
+  const AutoencoderOptions& options = model.options = resolve(run.inherit(asked), data, given);
+  if (control.vectors.data != nullptr) {
+    require_shape("the output", control.vectors, given.nodes(), options.dim.value_or(0));
+    require_reachable(backend, control.vectors.memory);
+  }
+  model.encoder.unit_features = options.unit_features.value_or(false);
+  model.encoder.edge_weights = weights_of(options);
+  model.encoder.layers = preset_layers(options.hidden.has_value());
+  require_memory_beside(given, options, feature_size, data.validation);
+
+  ResidentGraph& graph = given.with_weights(weights_of(options));
+  const ResidentFeatures features(backend, data.features, graph.nodes(),
+                                  model.encoder.unit_features);
+  AutoencoderTrainer trainer(graph, features, options, data.validation);
+  AutoencoderTraining training(graph, trainer, control, model);
+  run.train(training, options);
+  if (model.epoch != model.history.size()) trainer.restore_weights();
+
+  const Tensor& vectors = trainer.network().vectors();
+  const double length = trainer.total_length();
+  require_no_divergence(std::isfinite(length));
+  if (length < 1e-4 * graph.degrees().connected) {
+    throw TrainingError(fmt::format("the vectors collapsed to zero; lower {} or {}",
+                                    mention("decay"), mention("rate")));
+  }
+  require_features_fit(graph, model, vectors);
+  if (control.vectors.data == nullptr) model.vectors = host_copy(backend, vectors);
+  copy_out(backend, vectors.values, vectors.shape.stride(), control.vectors);
+  for (std::size_t layer = 0; layer < trainer.encoder_layers(); ++layer) {
+    model.encoder.weights.push_back(host_copy(backend, trainer.network().weights()[layer]));
+  }
+  run.finish(training, {}, model);
+  return model;
+}
+
+}  // namespace advgpu

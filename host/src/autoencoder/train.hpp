@@ -1,0 +1,14 @@
+#pragma once
+
+#include "advgpu/autoencoder.hpp"
+#include "advgpu/memory.hpp"
+#include "host/src/plans/resident_graph.hpp"
+
+namespace advgpu {
+
+AutoencoderModel train_autoencoder(ResidentGraph& graph, const AutoencoderOptions& options,
+                                   const AutoencoderData& data, const AutoencoderControl& control);
+MemoryNeed autoencoder_memory(kernels::Backend& backend, const GraphSize& graph,
+                              const AutoencoderOptions& options, const FeatureSize& features);
+
+}  // namespace advgpu

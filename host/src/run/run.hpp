@@ -1,0 +1,110 @@
+// The one training loop, with its progress, cancelling, saving and resuming.
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <optional>
+#include <utility>
+
+#include "advgpu/train.hpp"
+#include "host/src/run/model_file.hpp"
+
+namespace advgpu {
+
+/// A model in training, as the loop sees it.
+class Trainable {
+ public:
+  virtual ~Trainable() = default;
+
+  virtual std::size_t finished_epochs() const = 0;
+  virtual bool is_finished() const = 0;
+  /// Does about as much work as should lie between two reports, but none after the end of epoch
+  /// `last_epoch`, counted from 1. A long piece of work calls `report` too, which may throw.
+  virtual void advance(std::size_t last_epoch, const std::function<void()>& report) = 0;
+  /// Tells the caller's callback where the run stands, and returns whether to go on.
+  virtual bool report() const = 0;
+
+  // These three are all that the model needs to go on from here.
+  virtual const StateList& state() const = 0;
+  virtual Metrics metrics() const = 0;
+  virtual Facts facts() const = 0;
+  /// Takes back its metrics and facts. Its state has been restored already.
+  virtual void resume(ModelReader& file) = 0;
+};
+
+/// A run of any kind of model. Without a checkpoint it saves nothing.
+class Run {
+ public:
+  /// `control` has the four members of TrainControl that concern the checkpoint. Throws at once if
+  /// the file cannot be written, or if writing it would lose an unfinished run.
+  template <typename Control>
+  Run(kernels::Backend& backend, const Control& control, std::string_view kind)
+      : backend_(backend),
+        path_(control.checkpoint),
+        every_(control.checkpoint_every),
+        save_failed_(control.save_failed),
+        header_{std::string(kind)} {
+    open(control.resume);
+  }
+
+  bool is_saved() const { return !path_.empty(); }
+
+  /// Returns `asked`, and for a resumed run fills in what that run's caller left unset as it was
+  /// resolved then. So a run goes on under the defaults of the release that began it. The options
+  /// that are `output_only` are always filled in, and may differ from the saved ones.
+  template <typename Options>
+  Options inherit(const Options& asked, std::vector<std::string> output_only = {}) {
+    header_.given = given_options(asked);
+    output_only_ = std::move(output_only);
+    return saved_ ? saved_->options<Options>(with_saved_options(encode_options(asked))) : asked;
+  }
+
+  /// Each records something that the run is trained on, and throws if a resumed run's was another.
+  /// `what` describes it in that message. The names are borrowed.
+  void add_input(const std::string& key, std::uint64_t hash, const std::string& what);
+  void add_names(const Names& names, const std::string& what);
+
+  /// Resumes the model if there is a file to resume, and trains it to its end.
+  template <typename Options>
+  void train(Trainable& model, const Options& resolved) {
+    if (saved_)
+      require_same_options(encode_options(saved_->options<Options>(saved_->header().options)),
+                           encode_options(resolved));
+    header_.options = encode_options(resolved);
+    loop(model);
+  }
+
+  /// Saves the finished model with `outputs` beside its state, and gives the last report. If the
+  /// file cannot be written, the error takes `result` with it.
+  template <typename Result>
+  void finish(const Trainable& model, const std::vector<StateList::Array>& outputs,
+              Result& result) {
+    try {
+      save(model, true, outputs);
+    } catch (const OutputError& error) {
+      throw CheckpointError<Result>(error, std::move(result));
+    }
+    model.report();  // The work is done, so it is too late to cancel.
+  }
+
+ private:
+  void open(bool resume);
+  std::string with_saved_options(const std::string& asked);
+  void require_same_options(const std::string& saved, const std::string& resolved);
+  void loop(Trainable& model);
+  bool is_due(std::size_t finished_epochs) const;
+  void save(const Trainable& model, bool finished,
+            const std::vector<StateList::Array>& outputs = {});
+
+  kernels::Backend& backend_;
+  std::filesystem::path path_;
+  std::uint32_t every_;
+  std::function<void(const OutputError&)> save_failed_;
+  ModelHeader header_;
+  std::vector<std::string> output_only_;
+  const Names* names_ = nullptr;
+  std::optional<ModelReader> saved_;  ///< The file to resume, until it has been read.
+  std::chrono::steady_clock::time_point saved_at_ = std::chrono::steady_clock::now();
+};
+
+}  // namespace advgpu

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "advgpu/memory.hpp"
+#include "advgpu/train.hpp"
+#include "host/src/plans/resident_graph.hpp"
+
+namespace advgpu {
+
+inline constexpr std::string_view kSkipGramKind = "skip-gram";
+/// The members of EpochReport, as a model file names them.
+inline constexpr std::array<std::string_view, 4> kSkipGramMetrics{"loss", "adversarial_loss",
+                                                                  "mean_norm", "radius"};
+
+/// For both calls, `options` has passed validate().
+Model train_skip_gram(kernels::Backend& backend, const CsrView& view, ResidentGraph::Trust trust,
+                      const Names& names, const SkipGramOptions& options,
+                      const TrainControl& control);
+MemoryNeed skip_gram_memory(kernels::Backend& backend, const GraphSize& graph,
+                            const SkipGramOptions& options);
+
+}  // namespace advgpu

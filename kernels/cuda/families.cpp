@@ -1,0 +1,80 @@
+// Joins each family's interface to the CUDA kernels.
+#include "kernels/cuda/launchers.hpp"
+#include "kernels/graphs.hpp"
+#include "kernels/neighbors.hpp"
+#include "kernels/pairs.hpp"
+#include "kernels/samples.hpp"
+#include "kernels/tables.hpp"
+#include "kernels/tiles.hpp"
+
+namespace advgpu::kernels::cuda {
+namespace {
+
+template <typename Interface>
+class Launches : public Interface {
+ public:
+  explicit Launches(const Queue& queue) : queue_(queue) {}
+
+  void for_each(std::uint64_t count, const typename Interface::Op& op) override {
+    const runtime::DeviceScope scope(queue_.device);
+    launch_for_each(count, op, queue_.stream);
+  }
+
+ protected:
+  const Queue& queue() const { return queue_; }
+
+ private:
+  const Queue& queue_;
+};
+
+struct CudaSamples final : Launches<SampleKernels> {
+  using Launches::Launches;
+  void walk(const WalkJob& job) override {
+    const LaunchScope scope(queue(), "walks");
+    launch_walks(job, queue());
+  }
+};
+
+struct CudaTables final : Launches<TableKernels> {
+  using Launches::Launches;
+  void row_norms(const float* rows, TableShape shape, float* norms) override {
+    const runtime::DeviceScope scope(queue().device);
+    launch_row_norms(rows, shape, norms, queue().stream);
+  }
+};
+
+struct CudaTiles final : Launches<TileKernels> {
+  using Launches::Launches;
+  std::unique_ptr<TileEngine> engine(Arena arena, const TileRound& round) override {
+    return make_tile_engine(arena, queue(), round);
+  }
+};
+
+struct CudaPairs final : Launches<PairKernels> {
+  using Launches::Launches;
+  void steps(const PairStep& step) override {
+    const LaunchScope scope(queue(), "pair steps");
+    launch_pair_steps(step, queue().stream);
+  }
+};
+
+struct CudaNeighbors final : Launches<NeighborKernels> {
+  using Launches::Launches;
+  NeighborSearcher prepare(Arena arena, const NeighborJob& largest) override {
+    return prepare_search(arena, queue(), largest);
+  }
+};
+
+}  // namespace
+
+Families make_families(const Queue& queue) {
+  return {std::make_shared<Launches<GraphKernels>>(queue),
+          std::make_shared<CudaSamples>(queue),
+          std::make_shared<CudaTables>(queue),
+          std::make_shared<CudaTiles>(queue),
+          std::make_shared<CudaPairs>(queue),
+          std::make_shared<CudaNeighbors>(queue),
+          make_layer_kernels(queue)};
+}
+
+}  // namespace advgpu::kernels::cuda

@@ -1,0 +1,47 @@
+// docs/architecture.md gives the order of the folders.
+#include <gmock/gmock.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <sstream>
+
+#include "tests/support/files.hpp"
+
+namespace advgpu::test {
+namespace {
+
+TEST(SourceFolders, IncludeOnlyThoseBelowThem) {
+  // A path belongs to the last of these that it starts with.
+  const std::vector<std::string> upwards{
+      "host/include/",         "kernels/",        "host/src/",
+      "host/src/system/",      "host/src/graph/", "host/src/io/",
+      "host/src/plans/",       "host/src/run/",   "host/src/skip_gram/",
+      "host/src/autoencoder/", "host/src/api/",   "host/src/eval/",
+      "host/src/report/",      "host/src/links/"};
+  const auto level_of = [&](const std::string& path) {
+    const auto last =
+        std::find_if(upwards.rbegin(), upwards.rend(),
+                     [&](const std::string& folder) { return path.starts_with(folder); });
+    return upwards.rend() - last;
+  };
+  std::size_t includes = 0;
+  const std::filesystem::path root = ADVGPU_SOURCE_DIR;
+  for (const char* folder : {"host/include", "host/src", "kernels"}) {
+    for (const std::filesystem::path& file :
+         std::filesystem::recursive_directory_iterator(root / folder)) {
+      if (!std::filesystem::is_regular_file(file)) continue;
+      std::istringstream lines(read_file(file));
+      constexpr std::string_view kInclude = "#include \"";
+      for (std::string line; std::getline(lines, line);) {
+        if (!line.starts_with(kInclude)) continue;
+        ++includes;
+        EXPECT_LE(level_of(line.substr(kInclude.size())), level_of(file.lexically_relative(root)))
+            << file << ": " << line;
+      }
+    }
+  }
+  EXPECT_GT(includes, 0U);
+}
+
+}  // namespace
+}  // namespace advgpu::test
