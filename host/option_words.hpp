@@ -15,6 +15,8 @@ namespace advgpu {
 /// Both front ends use an option's C++ name, except where it would be unclear outside its struct.
 inline std::string_view keyword_of(std::string_view option) {
   if (option == "first_node") return "first_feature_node";
+  if (option == "columns.source") return "source_column";
+  if (option == "columns.target") return "target_column";
   return option == "mean_degree" ? "degree" : option;
 }
 

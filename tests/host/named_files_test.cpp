@@ -132,7 +132,7 @@ TEST_F(NamedFiles, PairsKeepTheirOrderAndMustBeKnown) {
 TEST_F(NamedFiles, PairsBelowAnyHeaderAndInAnyColumns) {
   EXPECT_THAT(read_pairs(file("boss,clerk\nann,bob\n"), names), ElementsAre(Edge{0, 1}));
   const auto three = file("p,q,r\n7,7,7\n");
-  expect_input_error([&] { read_pairs(three, names); }, "source_column");
+  expect_input_error([&] { read_pairs(three, names); }, "columns.source and columns.target");
   EXPECT_THAT(read_pairs(file("p,q,r\nann,7,bob\n"), names, {}, {"r", "1"}),
               ElementsAre(Edge{1, 0}));
 }

@@ -3,8 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <functional>
-#include <utility>
 #include <vector>
 
 #include "advgpu/errors.hpp"
@@ -19,18 +17,14 @@ std::string advise_column(std::string_view option, std::size_t column) {
   return mention(option, fmt::format("\"{}\"", column + 1));
 }
 
-std::string advise_ends(std::size_t source, std::size_t target) {
-  return advise_column("source_column", source) + " with " + advise_column("target_column", target);
-}
-
 std::string advise_weight() {
   return "choose with " + mention("weight_column") + ", or pass " + mention("unweighted", "true");
 }
 
 class ColumnFinder {
  public:
-  ColumnFinder(const Table& table, const ReadOptions& options)
-      : table_(table), options_(options), free_(table.used_columns()) {
+  ColumnFinder(const Table& table, const ReadOptions& options, EndOptions ends)
+      : table_(table), options_(options), ends_(ends), free_(table.used_columns()) {
     // The names 0, 1, 2 say nothing.
     named_ = !std::ranges::all_of(table.keys(),
                                   [](auto& key) { return key.empty() || is_integer(key); });
@@ -51,6 +45,10 @@ class ColumnFinder {
   }
 
  private:
+  std::string advise_ends(std::size_t source, std::size_t target) const {
+    return advise_column(ends_.source, source) + " with " + advise_column(ends_.target, target);
+  }
+
   std::size_t count_values(std::size_t column) const { return table_.values(column).size(); }
   std::size_t count_shared(std::size_t a, std::size_t b) const {
     const auto others = table_.values(b);
@@ -73,8 +71,8 @@ class ColumnFinder {
   }
 
   void find_ends() {
-    const auto source = take_given(options_.source_column, "source_column");
-    const auto target = take_given(options_.target_column, "target_column");
+    const auto source = take_given(options_.source_column, ends_.source);
+    const auto target = take_given(options_.target_column, ends_.target);
     Columns ends = source && target ? Columns{}
                    : named_         ? ends_by_name()
                                     : ends_by_position(source || target);
@@ -114,7 +112,7 @@ class ColumnFinder {
       table_.file().fail(table_.header_start(),
                          fmt::format("the header does not say which columns hold the nodes; name "
                                      "them with {} and {}, or for a matrix pass {}",
-                                     mention("source_column"), mention("target_column"),
+                                     mention(ends_.source), mention(ends_.target),
                                      mention("format", "GraphFormat::matrix")));
     }
     return ends;
@@ -163,7 +161,7 @@ class ColumnFinder {
     if (typed || !(from_zero || long_key)) return false;
     table_.fail(fmt::format(
         "the first column numbers the rows, so it may be an index or the source; choose {}, or {}",
-        advise_ends(second, third), advise_column("source_column", first)));
+        advise_ends(second, third), advise_column(ends_.source, first)));
   }
 
   /// A head, a relation and a tail look like a source, a target and a kind of edge.
@@ -182,7 +180,7 @@ class ColumnFinder {
         table_.separator() == ' '
             ? "names that hold spaces need quotes or another separator. Otherwise "
             : "",
-        advise_column("target_column", third), advise_column("target_column", second),
+        advise_column(ends_.target, third), advise_column(ends_.target, second),
         is_key(first) ? ", or after an id " + advise_ends(second, third) : ""));
   }
 
@@ -229,7 +227,7 @@ class ColumnFinder {
     if (left.size() > 1) {
       table_.fail(fmt::format(
           "{} columns and no header; name the nodes' columns with {} and {}; for the weight, {}",
-          table_.width(), mention("source_column"), mention("target_column"), advise_weight()));
+          table_.width(), mention(ends_.source), mention(ends_.target), advise_weight()));
     }
     if (table_.worded(left[0])) {
       table_.fail(fmt::format("the weight {} is not a number; pass {} to ignore {}",
@@ -241,6 +239,7 @@ class ColumnFinder {
 
   const Table& table_;
   const ReadOptions& options_;
+  EndOptions ends_;
   Columns free_;  ///< The columns that have no use yet.
   bool named_ = false;
   EdgeColumns found_;
@@ -309,7 +308,7 @@ Table edge_table(const InputFile& file, const ReadOptions& options) {
   return {file, layout, test};
 }
 
-EdgeColumns find_edge_columns(const Table& table, const ReadOptions& options) {
+EdgeColumns find_edge_columns(const Table& table, const ReadOptions& options, EndOptions ends) {
   if (table.sample().empty()) return {};
   for (const Row& row : table.sample()) {
     if (row.open_quote) table.file().fail(row.start, "a quote is never closed");
@@ -317,7 +316,7 @@ EdgeColumns find_edge_columns(const Table& table, const ReadOptions& options) {
   }
   for (const Row& row : table.sample()) table.check_width(row);
   if (!options.table.header && may_have_pandas_header(table)) table.fail(pandas_question());
-  return ColumnFinder(table, options).find();
+  return ColumnFinder(table, options, ends).find();
 }
 
 std::optional<HeaderColumns> edge_columns(const std::vector<std::string>& header,

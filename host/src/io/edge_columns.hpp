@@ -24,8 +24,14 @@ HeaderSign edge_header_sign(ColumnKeys keys, const ReadOptions& options);
 /// A table that knows the names that edge lists give their columns.
 Table edge_table(const InputFile& file, const ReadOptions& options);
 
+/// The names that messages give to the options that choose an edge's ends.
+struct EndOptions {
+  std::string_view source = "source_column";
+  std::string_view target = "target_column";
+};
+
 /// Refuses a table that could be read in two ways, and names the option that settles it.
-EdgeColumns find_edge_columns(const Table& table, const ReadOptions& options);
+EdgeColumns find_edge_columns(const Table& table, const ReadOptions& options, EndOptions ends = {});
 
 inline bool is_dictionary(std::string_view text) {
   return text.starts_with("{'") || text.starts_with("{\"") || text == "{}";

@@ -102,7 +102,7 @@ std::vector<Edge> read_pairs(const std::filesystem::path& path, const Names& nam
     return std::max(edge_header_sign(keys, as_edges),
                     keys.size() == 2 && row.all(stranger) ? HeaderSign::weak : HeaderSign::none);
   });
-  const EdgeColumns ends = find_edge_columns(table, as_edges);
+  const EdgeColumns ends = find_edge_columns(table, as_edges, {"columns.source", "columns.target"});
   const bool users_last =
       sides_of_keys(table.key(ends.source), table.key(ends.target)) == Sides::target_left;
   const auto node = [&](ReadPairs& part, const Row& row, std::size_t column) {
