@@ -155,6 +155,9 @@ TEST_F(ReadGraph, MatricesAndAdjacencyLists) {
   EXPECT_EQ(read(banner + "array real symmetric\n3 3\n0\n3\n0\n0\n4\n0\n"), "1,2,3 | 1-2:3 2-3:4");
   EXPECT_EQ(read("3 3 1\n1 2\n", {}, "bare.mtx"), "1,2,3 | 1-2");
   EXPECT_EQ(read("0 1 0 0\n1 0 1 0\n0 1 0 0\n0 0 0 0\n"), "0,1,2,3 | 0-1:1 1-2:1");
+  EXPECT_EQ(
+      read("3\n0 2 0\n2 0 1\n0 1 0\n", {.format = GraphFormat::matrix, .table = {.header = true}}),
+      "0,1,2 | 0-1:2 1-2:1");
   EXPECT_EQ(read("a b c\nb\nlone\n", {}, "g.adjlist"), "a,b,c,lone | a-b a-c");
   EXPECT_EQ(read("#\n# GMT Sat Jan  2\n# \na b c\nb\n"), "a,b,c | a-b a-c");
   EXPECT_EQ(read("1 2 3 4\n2 1 3\n3 1\n5\n"), "1,2,3,4,5 | 1-2 1-3 1-4 2-3");
