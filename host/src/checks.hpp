@@ -3,6 +3,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <cmath>
 #include <optional>
 #include <string_view>
 
@@ -10,6 +12,10 @@
 #include "advgpu/matrix.hpp"
 
 namespace advgpu {
+
+inline bool all_finite(std::span<const float> values) {
+  return std::ranges::all_of(values, [](float value) { return std::isfinite(value); });
+}
 
 /// A `name` of one word is an option's, and any other describes the value. NaN is in no range.
 template <typename T>

@@ -86,8 +86,9 @@ std::vector<Edge> draw_distinct_pairs(const PairRequest& request, const Draw& dr
   }
   // The pairs, their table of owners, and the positions that are pending.
   require_host_memory(20 * request.count, fmt::format("drawing {} pairs of nodes", request.count));
+  const int threads = resolve_threads(request.threads);
   std::vector<Edge> pairs;
-  resize_huge(pairs, request.count, resolve_threads(request.threads));
+  resize_huge(pairs, request.count, threads);
   PairOwners owners(pairs, request.directed);
   std::vector<std::uint32_t> pending(request.count);
   std::iota(pending.begin(), pending.end(), 0);
@@ -105,24 +106,15 @@ std::vector<Edge> draw_distinct_pairs(const PairRequest& request, const Draw& dr
     }
     constexpr std::size_t kChunk = 4096;
     constexpr std::size_t kLookAhead = 16;
-    const auto each_chunk = [&](const auto& work) {
-      parallel_tasks(
-          (pending.size() + kChunk - 1) / kChunk, resolve_threads(request.threads),
-          [&](std::size_t chunk) {
-            work(std::span(pending).subspan(
-                chunk * kChunk, kernels::lesser(kChunk, pending.size() - chunk * kChunk)));
-          });
+    const auto draw_again = [&](std::size_t i) {
+      kernels::RandomStream random(key, pending[i]);
+      pairs[pending[i]] = draw(pending[i], round, random);
     };
-    each_chunk([&](std::span<const std::uint32_t> positions) {
-      for (const std::uint32_t position : positions) {
-        kernels::RandomStream random(key, position);
-        pairs[position] = draw(position, round, random);
-      }
-    });
-    each_chunk([&](std::span<std::uint32_t> positions) {
-      for (std::size_t i = 0; i < positions.size(); ++i) {
-        if (i + kLookAhead < positions.size()) owners.prefetch(positions[i + kLookAhead]);
-        positions[i] = owners.claim(positions[i]);
+    parallel_tasks(pending.size(), threads, draw_again, kChunk);
+    parallel_ranges(pending.size(), kChunk, threads, [&](std::size_t begin, std::size_t end) {
+      for (std::size_t i = begin; i < end; ++i) {
+        if (i + kLookAhead < end) owners.prefetch(pending[i + kLookAhead]);
+        pending[i] = owners.claim(pending[i]);
       }
     });
     std::erase(pending, PairOwners::kNobody);

@@ -28,17 +28,23 @@ kernels::StreamKey generator_key(std::uint64_t seed, GeneratorDraw draw) {
   return {seed, kernels::Purpose::generate, static_cast<std::uint32_t>(draw)};
 }
 
-/// Gives the edges' ends shuffled ids, and returns each old id's new one.
-std::vector<NodeId> scramble_ids(std::vector<Edge>& edges, std::size_t nodes, std::uint64_t seed,
-                                 unsigned threads) {
-  std::vector<NodeId> ids = shuffled_indices(nodes, {generator_key(seed, GeneratorDraw::ids), 0});
-  parallel_ranges(edges.size(), kGeneratedEdgesATask, resolve_threads(threads),
-                  [&](std::size_t begin, std::size_t end) {
-                    for (Edge& edge : std::span(edges).subspan(begin, end - begin)) {
-                      edge = {ids[edge.source], ids[edge.target]};
-                    }
-                  });
-  return ids;
+struct GeneratedEdges {
+  std::vector<Edge> edges;
+  std::vector<NodeId> ids;  ///< Each node's id after the shuffle.
+};
+
+/// Draws distinct edges, and then shuffles the nodes' ids.
+GeneratedEdges generate_edges(const auto& options, std::uint64_t count, bool directed,
+                              const auto& draw) {
+  const kernels::StreamKey key = generator_key(options.seed, GeneratorDraw::edges);
+  std::vector<Edge> edges = draw_distinct_pairs({count, directed, key, options.threads}, draw);
+  std::vector<NodeId> ids =
+      shuffled_indices(options.nodes, {generator_key(options.seed, GeneratorDraw::ids), 0});
+  const auto rename = [&](std::size_t i) {
+    edges[i] = {ids[edges[i].source], ids[edges[i].target]};
+  };
+  parallel_tasks(count, resolve_threads(options.threads), rename, kGeneratedEdgesATask);
+  return {std::move(edges), std::move(ids)};
 }
 
 /// In the first round, edge i starts from node i, so that no node is left without an edge. If that
@@ -65,12 +71,10 @@ NodeId draw_skewed_node(NodeId nodes, std::uint32_t first_half_in_256, RandomStr
 std::vector<float> draw_edge_weights(const RmatOptions& options) {
   std::vector<float> weights(options.weighted ? options.edges : 0);
   const kernels::StreamKey key = generator_key(options.seed, GeneratorDraw::weights);
-  parallel_ranges(weights.size(), kGeneratedEdgesATask, resolve_threads(options.threads),
-                  [&](std::size_t begin, std::size_t end) {
-                    for (std::size_t edge = begin; edge < end; ++edge) {
-                      weights[edge] = static_cast<float>(1 + RandomStream(key, edge).below(10));
-                    }
-                  });
+  const auto draw = [&](std::size_t edge) {
+    weights[edge] = static_cast<float>(1 + RandomStream(key, edge).below(10));
+  };
+  parallel_tasks(weights.size(), resolve_threads(options.threads), draw, kGeneratedEdgesATask);
   return weights;
 }
 
@@ -126,12 +130,7 @@ PlantedGraph generate_planted(const PlantedOptions& options) {
     }
     return Edge{source, target};
   };
-  std::vector<Edge> edges =
-      draw_distinct_pairs({.count = count,
-                           .key = generator_key(options.seed, GeneratorDraw::edges),
-                           .threads = options.threads},
-                          draw);
-  const std::vector<NodeId> ids = scramble_ids(edges, nodes, options.seed, options.threads);
+  const auto [edges, ids] = generate_edges(options, count, false, draw);
   std::vector<std::uint32_t> community(nodes);
   for (NodeId node = 0; node < nodes; ++node) community[ids[node]] = node % communities;
   return {Graph(Names::numbered(nodes), edges, {}, {.threads = options.threads}),
@@ -155,13 +154,8 @@ Graph generate_rmat(const RmatOptions& options) {
     while (target == source) target = draw_skewed_node(nodes, skew, random);
     return Edge{source, target};
   };
-  std::vector<Edge> edges =
-      draw_distinct_pairs({.count = options.edges,
-                           .directed = options.directed,
-                           .key = generator_key(options.seed, GeneratorDraw::edges),
-                           .threads = options.threads},
-                          draw);
-  scramble_ids(edges, nodes, options.seed, options.threads);
+  const std::vector<Edge> edges =
+      generate_edges(options, options.edges, options.directed, draw).edges;
   return {Names::numbered(nodes),
           edges,
           draw_edge_weights(options),

@@ -17,8 +17,10 @@ void parallel_ranges(std::size_t count, std::size_t grain, int threads, const Wo
 
 /// Calls `task(i)` for each i below `count`, in the same way.
 template <typename Task>
-void parallel_tasks(std::size_t count, int threads, const Task& task) {
-  parallel_ranges(count, 1, threads, [&](std::size_t index, std::size_t /*end*/) { task(index); });
+void parallel_tasks(std::size_t count, int threads, const Task& task, std::size_t grain = 1) {
+  parallel_ranges(count, grain, threads, [&](std::size_t begin, std::size_t end) {
+    for (std::size_t index = begin; index < end; ++index) task(index);
+  });
 }
 
 }  // namespace advgpu

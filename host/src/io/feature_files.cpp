@@ -66,7 +66,10 @@ FeatureRows read_market_features(const InputFile& file, std::size_t nodes,
     const float value = market.fields == 2 ? 1 : floats.read(row, text, "value");
     if (value != 0) run.push_back({{place.source - 1, place.target - 1}, value});
   };
-  FeatureCells cells = joined(market.read(resolve_threads(options.threads), true, make, visit));
+  FeatureCells cells;
+  for (const FeatureCells& run : market.read(resolve_threads(options.threads), true, make, visit)) {
+    cells.insert(cells.end(), run.begin(), run.end());
+  }
   return rows_of_cells(std::move(cells), market.rows, market.columns);
 }
 

@@ -3,9 +3,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <cmath>
-
 #include "host/src/checks.hpp"
 #include "host/src/graph/edge_records.hpp"
 #include "host/src/io/commit_lock.hpp"
@@ -51,8 +48,7 @@ NameIndex index_feature_rows(const InputFile& file, const FeatureRows& rows, con
                       excerpt(name), mention("first_node", "0")));
     }
     const float* values = rows.matrix.values.data();
-    if (!std::all_of(values + rows.matrix.offsets[row], values + rows.matrix.offsets[row + 1],
-                     [](float value) { return std::isfinite(value); })) {
+    if (!all_finite({values + rows.matrix.offsets[row], values + rows.matrix.offsets[row + 1]})) {
       file.fail(fmt::format("a feature of node {} is not finite", excerpt(name)));
     }
   }

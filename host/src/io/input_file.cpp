@@ -24,8 +24,6 @@
 
 namespace advgpu {
 
-void InputFile::Free::operator()(char* memory) const noexcept { std::free(memory); }
-
 /// realloc moves a large block by remapping it, so growth neither copies nor doubles the memory.
 void InputFile::reserve(std::size_t size) {
   char* const old = memory_.release();

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
 #include <filesystem>
 #include <memory>
 #include <string>
@@ -54,10 +55,10 @@ class InputFile {
     std::uint64_t begin = 0;
     std::uint64_t end = 0;
   };
-  /// For a partial file: the next whole lines in `range`, which then starts after them. They lie in
+  /// The next whole lines in `range`, which then starts after them. Those of a partial file lie in
   /// `buffer`, padded like bytes().
   std::string_view next_lines(Range& range, std::string& buffer) const;
-  /// Cuts a partial file from `position` on into at most `count` ranges of whole lines.
+  /// Cuts the file from `position` on into at most `count` ranges of whole lines.
   std::vector<Range> cut(const char* position, std::size_t count) const;
 
   /// The name's ending in lower case, not counting ".gz".
@@ -87,15 +88,12 @@ class InputFile {
   std::size_t check_lines(std::size_t from) const;
   std::string_view read_at(std::uint64_t offset, std::size_t size, std::string& buffer) const;
 
-  struct Free {
-    void operator()(char* memory) const noexcept;
-  };
   void reserve(std::size_t size);
   void seal(std::size_t size);
   void decode_utf16();
 
   std::filesystem::path name_;
-  std::unique_ptr<char, Free> memory_;
+  std::unique_ptr<char, void (*)(void*)> memory_{nullptr, std::free};
   std::string_view bytes_;
   Descriptor descriptor_;
   std::uint64_t disk_size_ = 0;  ///< 0 unless partial.

@@ -1,8 +1,9 @@
-// The part of InputFile that reads a large text file a piece at a time. Clearing fresh memory for
-// the whole text would take longer than parsing it.
+// The part of InputFile that hands out runs of lines. A large text file is read a piece at a time,
+// since clearing fresh memory for the whole text would take longer than parsing it.
 #include <unistd.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "host/src/io/input_file.hpp"
 
@@ -11,6 +12,7 @@ namespace {
 
 constexpr std::size_t kHeadBytes = 1 << 20;
 constexpr std::size_t kPieceBytes = 1 << 18;
+constexpr std::size_t kLeastRangeBytes = 1 << 16;
 
 std::string_view whole_lines_of(std::string_view text) {
   return text.substr(0, text.find_last_of("\r\n") + 1);
@@ -18,9 +20,10 @@ std::string_view whole_lines_of(std::string_view text) {
 
 }  // namespace
 
-/// Comes back short if the file has shrunk or cannot be read.
+/// Comes back short at the file's end, or if the file has shrunk or cannot be read.
 std::string_view InputFile::read_at(std::uint64_t offset, std::size_t size,
                                     std::string& buffer) const {
+  if (!partial()) return std::string_view(memory_.get(), bytes_.end()).substr(offset, size);
   if (buffer.size() < size + kPadding) buffer.resize(size + kPadding);
   const ssize_t got = pread(descriptor_.get(), buffer.data(), size, static_cast<off_t>(offset));
   return {buffer.data(), static_cast<std::size_t>(std::max<ssize_t>(got, 0))};
@@ -50,10 +53,8 @@ std::uint64_t InputFile::estimate_lines() const {
   std::string buffer;
   std::uint64_t lines = 0;
   for (std::uint64_t sample = 0; sample < kSamples; ++sample) {
-    const std::uint64_t offset = size / kSamples * sample;
     bool inside = false;
-    for (const char letter :
-         partial() ? read_at(offset, length, buffer) : bytes_.substr(offset, length)) {
+    for (const char letter : read_at(size / kSamples * sample, length, buffer)) {
       const bool ends = letter == '\n' || letter == '\r';
       lines += inside && ends ? 1 : 0;
       inside = !ends;
@@ -64,6 +65,7 @@ std::uint64_t InputFile::estimate_lines() const {
 
 std::string_view InputFile::next_lines(Range& range, std::string& buffer) const {
   const std::uint64_t left = range.end - range.begin;
+  if (!partial()) return read_at(std::exchange(range.begin, range.end), left, buffer);
   std::string_view text = read_at(range.begin, std::min<std::uint64_t>(left, kPieceBytes), buffer);
   if (text.size() < left) text = whole_lines_of(text);
   if (text.empty() || text.find('\0') != text.npos) throw NeedsWholeFile();
@@ -75,10 +77,12 @@ std::string_view InputFile::next_lines(Range& range, std::string& buffer) const 
 std::vector<InputFile::Range> InputFile::cut(const char* position, std::size_t count) const {
   std::vector<Range> ranges;
   std::string buffer;
-  Range rest{disk_size_ - size_from(position), disk_size_};
-  for (auto left = std::min(count, disk_size_ / (2 * kPieceBytes)); left > 1; --left) {
+  const std::uint64_t size = size_from(memory_.get());
+  Range rest{size - size_from(position), size};
+  const std::size_t reach = partial() ? kLeastRangeBytes : kLongestLine;
+  for (auto left = std::min(count, size_from(position) / kLeastRangeBytes); left > 1; --left) {
     const std::uint64_t near = rest.begin + (rest.end - rest.begin) / left;
-    const std::size_t line_end = read_at(near, kPieceBytes / 4, buffer).find_first_of("\r\n");
+    const std::size_t line_end = read_at(near, reach, buffer).find_first_of("\r\n");
     if (line_end == std::string_view::npos) break;
     ranges.push_back({rest.begin, near + line_end + 1});
     rest.begin = ranges.back().end;

@@ -3,7 +3,6 @@
 
 #include <numeric>
 #include <optional>
-#include <utility>
 
 #include "host/src/io/edge_columns.hpp"
 #include "host/src/io/graph_formats.hpp"
@@ -88,9 +87,8 @@ std::vector<EdgeRun> read_dense_matrix(const GraphReading& reading, const Table&
   NameIndex seen;
   const auto add_node = [&](Side side, const std::string& plain) {
     const std::string name = two_sided ? sided_name(side, plain) : plain;
-    if (seen.find(name) != kNoNode)
-      table.fail(fmt::format("the matrix repeats {}", excerpt(plain)));
-    seen.insert(name);
+    const std::size_t next = seen.size();
+    if (seen.insert(name) != next) table.fail("the matrix repeats " + excerpt(plain));
     const NodeId token = run.token(name);
     run.mention(token);
     return token;

@@ -37,15 +37,10 @@ std::string_view npy_entry(std::string_view header, std::string_view key, char o
 
 }  // namespace
 
-NpyArray::NpyArray(const InputFile& file, std::string bytes)
-    : file_(&file), owned_(std::move(bytes)), bytes_(owned_) {
-  read_header();
-}
-
-NpyArray::NpyArray(const InputFile& file) : file_(&file), bytes_(file.bytes()) { read_header(); }
-
-void NpyArray::read_header() {
-  const InputFile& file = *file_;
+NpyArray::NpyArray(const InputFile& file, std::optional<std::string> member)
+    : file_(file),
+      member_(std::move(member)),
+      bytes_(member_ ? std::string_view(*member_) : file.bytes()) {
   constexpr std::string_view kCorrupt = "a NumPy array is cut short or corrupt";
   if (!is_npy(bytes_) || bytes_.size() < 12) file.fail(kCorrupt);
   data_ = bytes_[6] == 1 ? std::size_t{10} + load_item<std::uint16_t>(&bytes_[8])
@@ -72,14 +67,14 @@ void NpyArray::read_header() {
 }
 
 void NpyArray::refuse_type() const {
-  file_->fail(
+  file_.fail(
       fmt::format("cannot use a NumPy array of type {} here; save plain little-endian "
                   "numbers, and names as str",
                   excerpt(type_)));
 }
 
 const char* NpyArray::item(std::size_t position) const {
-  if (position >= size_) file_->fail("its NumPy arrays do not match in size");
+  if (position >= size_) file_.fail("its NumPy arrays do not match in size");
   if (column_major_ && shape_.size() == 2) {
     position = position % shape_[1] * shape_[0] + position / shape_[1];
   }
@@ -122,7 +117,7 @@ std::string NpyArray::text(std::size_t position) const {
   std::memcpy(points.data(), bytes, item_size_);
   points.resize(points.find_last_not_of(U'\0') + 1);
   const std::optional<std::string> name = encode_utf8(points);
-  if (!name) file_->fail("a name in a NumPy array is not Unicode");
+  if (!name) file_.fail("a name in a NumPy array is not Unicode");
   return *name;
 }
 

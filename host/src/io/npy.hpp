@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -18,10 +19,8 @@ inline bool is_npy(std::string_view bytes) { return bytes.starts_with("\x93NUMPY
 /// Each accessor takes a position in row-major order, and refuses one past the end.
 class NpyArray {
  public:
-  /// `file` is borrowed, for messages.
-  NpyArray(const InputFile& file, std::string bytes);
-  /// Reads a file that is one array, without copying its bytes.
-  explicit NpyArray(const InputFile& file);
+  /// Borrows the file, which is itself the array unless the bytes of one `member` of it are given.
+  explicit NpyArray(const InputFile& file, std::optional<std::string> member = {});
   NpyArray(const NpyArray&) = delete;
   NpyArray& operator=(const NpyArray&) = delete;
 
@@ -38,12 +37,11 @@ class NpyArray {
   Names texts() const;
 
  private:
-  void read_header();
   const char* item(std::size_t position) const;
   [[noreturn]] void refuse_type() const;
 
-  const InputFile* file_;
-  std::string owned_;
+  const InputFile& file_;
+  std::optional<std::string> member_;
   std::string_view bytes_;
   std::string type_;
   std::vector<std::uint64_t> shape_;

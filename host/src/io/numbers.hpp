@@ -31,12 +31,10 @@ std::string_view id_text(const InputFile& file, const Row& row, std::size_t colu
 /// Reads the floats of one file.
 class FloatReader {
  public:
-  /// `decimal` is the decimal mark, if it is known.
-  explicit FloatReader(const InputFile& file, std::optional<char> decimal = '.')
-      : file_(&file), decimal_(decimal) {}
-
-  /// In a table with semicolons, 1.500 is as likely to be 1500.
-  FloatReader(const InputFile& file, std::optional<char> decimal, char separator)
+  /// `decimal` is the decimal mark, if it is known. In a table with semicolons, 1.500 is as likely
+  /// to be 1500.
+  explicit FloatReader(const InputFile& file, std::optional<char> decimal = '.',
+                       char separator = ' ')
       : file_(&file), decimal_(decimal), doubts_points_(separator == ';') {}
 
   /// Takes the decimal mark from the first example that shows it.
@@ -51,7 +49,7 @@ class FloatReader {
  private:
   const InputFile* file_;
   std::optional<char> decimal_;
-  bool doubts_points_ = false;
+  bool doubts_points_;
 };
 
 }  // namespace advgpu

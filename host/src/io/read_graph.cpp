@@ -137,6 +137,53 @@ std::string summarise(const GraphReading& reading, const EdgeRecords& records, c
   return line;
 }
 
+Graph read_graph_file(InputFile& file, const ReadOptions& options, ReadReport* report) {
+  ReadReport found;
+  GraphFindings findings;
+  const GraphReading reading{file, options, resolve_threads(options.threads), found, findings};
+  std::vector<EdgeRun> runs = read_runs(file, reading);
+  file.release();
+  EdgeRecords records = join(std::move(runs), reading.threads);
+  if (const auto why = first_row_question(findings.first_row, records.names, records.edges);
+      !why.empty()) {
+    file.fail(fmt::format("in line {}, {}; choose {} to skip them, or {} if they are an edge",
+                          findings.first_line, why, mention("header", "true"),
+                          mention("header", "false")));
+  }
+  settle_sides(reading, records);
+  found.records = records.edges.size();
+
+  if (records.edges.empty()) file.fail("there are no edges");
+  if (chooses_columns(options) && found.source.empty()) {
+    file.fail(fmt::format("the format ({}) has no columns to choose from", found.format));
+  }
+  if (records.weights.empty()) {
+    if (found.weight.starts_with("key")) found.ignored_columns.emplace_back("the dictionaries");
+    found.weight.clear();
+    if (!options.weight_column.empty()) {
+      file.fail("no edge has the key that " + mention("weight_column") + " names");
+    }
+    if (options.min_weight) {
+      file.fail("there are no weights for " + mention("min_weight") + "; see " +
+                mention("weight_column"));
+    }
+  }
+  Graph graph(std::move(records.names), records.edges, records.weights,
+              {.directed = options.directed,
+               .threads = options.threads,
+               .min_weight = options.min_weight.value_or(0),
+               .unweighted = options.unweighted});
+  if (graph.edge_count() == 0) {
+    file.fail(fmt::format("there are no edges but self-loops and weights {}",
+                          options.min_weight ? "below " + mention("min_weight") : "of zero"));
+  }
+  if (report == nullptr) return graph;
+  if (!node_sides(graph).empty()) found.format.insert(0, "bipartite ");
+  found.summary = summarise(reading, records, graph);
+  *report = std::move(found);
+  return graph;
+}
+
 }  // namespace
 
 std::size_t GraphReading::expected_edges(std::size_t bytes, std::uint64_t edges) const {
@@ -196,57 +243,6 @@ void GraphReading::check_shape(std::uint64_t rows, std::uint64_t columns,
                     nodes, entries, kMaxNodes));
   }
 }
-
-namespace {
-
-Graph read_graph_file(InputFile& file, const ReadOptions& options, ReadReport* report) {
-  ReadReport found;
-  GraphFindings findings;
-  const GraphReading reading{file, options, resolve_threads(options.threads), found, findings};
-  std::vector<EdgeRun> runs = read_runs(file, reading);
-  file.release();
-  EdgeRecords records = join(std::move(runs), reading.threads);
-  if (const auto why = first_row_question(findings.first_row, records.names, records.edges);
-      !why.empty()) {
-    file.fail(fmt::format("in line {}, {}; choose {} to skip them, or {} if they are an edge",
-                          findings.first_line, why, mention("header", "true"),
-                          mention("header", "false")));
-  }
-  settle_sides(reading, records);
-  found.records = records.edges.size();
-
-  if (records.edges.empty()) file.fail("there are no edges");
-  if (chooses_columns(options) && found.source.empty()) {
-    file.fail(fmt::format("the format ({}) has no columns to choose from", found.format));
-  }
-  if (records.weights.empty()) {
-    if (found.weight.starts_with("key")) found.ignored_columns.emplace_back("the dictionaries");
-    found.weight.clear();
-    if (!options.weight_column.empty()) {
-      file.fail("no edge has the key that " + mention("weight_column") + " names");
-    }
-    if (options.min_weight) {
-      file.fail("there are no weights for " + mention("min_weight") + "; see " +
-                mention("weight_column"));
-    }
-  }
-  Graph graph(std::move(records.names), records.edges, records.weights,
-              {.directed = options.directed,
-               .threads = options.threads,
-               .min_weight = options.min_weight.value_or(0),
-               .unweighted = options.unweighted});
-  if (graph.edge_count() == 0) {
-    file.fail(fmt::format("there are no edges but self-loops and weights {}",
-                          options.min_weight ? "below " + mention("min_weight") : "of zero"));
-  }
-  if (report == nullptr) return graph;
-  if (!node_sides(graph).empty()) found.format.insert(0, "bipartite ");
-  found.summary = summarise(reading, records, graph);
-  *report = std::move(found);
-  return graph;
-}
-
-}  // namespace
 
 Graph read_graph(const std::filesystem::path& path, const ReadOptions& options,
                  ReadReport* report) {

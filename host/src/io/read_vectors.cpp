@@ -1,23 +1,94 @@
+#include <fast_float/fast_float.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 #include <cstring>
-#include <functional>
 #include <ranges>
 #include <utility>
 
 #include "advgpu/vector_files.hpp"
+#include "host/src/checks.hpp"
+#include "host/src/graph/huge_pages.hpp"
 #include "host/src/io/commit_lock.hpp"
 #include "host/src/io/table.hpp"
 #include "host/src/io/vector_formats.hpp"
-#include "host/src/io/vector_runs.hpp"
 #include "host/src/io/zip.hpp"
 #include "host/src/system/host_memory.hpp"
 #include "host/src/system/threads.hpp"
 
 namespace advgpu {
 namespace {
+
+/// The vectors in one run of a text file.
+struct VectorRun {
+  Names names;
+  std::vector<float> values;
+
+  void add(std::string_view name, const FloatReader& floats, const Row& row, const auto& columns) {
+    names.push_back(name);
+    for (const std::size_t column : columns) {
+      values.push_back(floats.read(row, row[column], "value"));
+    }
+  }
+};
+
+/// The shortcut for lines that hold just a bare name, other than `header_start`, and `dim` finite
+/// values. It stops at any other line, for the general reader, and returns its start.
+const char* add_plain_vectors(VectorRun& run, const char* at, const char* end, char separator,
+                              std::size_t dim, std::string_view header_start) {
+  // Quotes, comment marks and padding all come before '&'.
+  const auto bare = [&](char letter) {
+    return static_cast<unsigned char>(letter) >= '&' && letter != separator;
+  };
+  for (; at < end; ++at) {
+    if (is_line_end(*at)) continue;
+    const char* next = std::find_if_not(at, end, bare);
+    const std::string_view name(at, next);
+    if (name.empty() || name == header_start) break;
+    const std::size_t before = run.values.size();
+    for (float value = 0; run.values.size() - before < dim && *next == separator;) {
+      const auto [after, error] = fast_float::from_chars(next + 1, end, value);
+      if (error != std::errc() || !std::isfinite(value)) break;
+      run.values.push_back(value);
+      next = after;
+    }
+    if (separator == ' ' && *next == ' ') ++next;
+    if (run.values.size() - before != dim || !is_line_end(*next)) {
+      run.values.resize(before);
+      break;
+    }
+    run.names.push_back(name);
+    at = next;
+  }
+  return at;
+}
+
+/// Joins the runs of `read(make)`, where `make` is as in read_rows. Throws OutOfMemory beforehand
+/// if the file's vectors would not fit.
+NamedVectors collect_vectors(const InputFile& file, std::size_t dim, const auto& read) {
+  // A value takes at least two bytes, whatever `dim` the file declares.
+  const std::uint64_t size = file.size_from(file.bytes().begin());
+  const std::uint64_t values = std::min(file.estimate_lines(), size / 2 / dim) * dim;
+  // The runs, and the matrix that they are joined in.
+  require_host_memory(2 * values * sizeof(float), "reading the vectors");
+  std::vector<VectorRun> runs = read([&](std::size_t bytes) {
+    constexpr double kSlack = 1.1;
+    const double share = static_cast<double>(bytes) / static_cast<double>(size + 1);
+    VectorRun run;
+    reserve_huge(run.values,
+                 static_cast<std::size_t>(kSlack * share * static_cast<double>(values)));
+    return run;
+  });
+  NamedVectors all;
+  for (const VectorRun& run : runs) {
+    for (std::size_t row = 0; row < run.names.size(); ++row) all.names.push_back(run.names[row]);
+  }
+  all.vectors = Matrix<float>(all.names.size(), dim);
+  auto out = all.vectors.values().begin();
+  for (VectorRun& run : runs) out = std::ranges::copy(std::exchange(run.values, {}), out).out;
+  return all;
+}
 
 struct Word2vecHeader {
   std::uint64_t rows;
@@ -57,9 +128,9 @@ NamedVectors read_word2vec_text(const InputFile& file, const Word2vecHeader& hea
             std::views::iota(words, row.filled));
   };
   const auto shortcut = [&](VectorRun& run, const char* at, const char* end) {
-    return floats.trusts_points() ? run.add_plain_lines(at, end, ' ', header.dim, {}) : at;
+    return floats.trusts_points() ? add_plain_vectors(run, at, end, ' ', header.dim, {}) : at;
   };
-  NamedVectors all = collect_vectors(file, header.dim, [&](const MakeVectorRun& make) {
+  NamedVectors all = collect_vectors(file, header.dim, [&](const auto& make) {
     return read_rows(file, kWord2vecDialect, header.body, resolve_threads(0), make, visit,
                      shortcut);
   });
@@ -140,11 +211,11 @@ NamedVectors read_vector_table(const InputFile& file, const TableOptions& option
   const bool plain = !table.dialect().doubled && name == 0 && columns.size() + 1 == table.width() &&
                      !whole && floats.trusts_points();
   const auto shortcut = [&](VectorRun& run, const char* at, const char* end) {
-    return plain ? run.add_plain_lines(at, end, table.separator(), columns.size(),
-                                       table.header_row()[0])
+    return plain ? add_plain_vectors(run, at, end, table.separator(), columns.size(),
+                                     table.header_row()[0])
                  : at;
   };
-  NamedVectors all = collect_vectors(file, columns.size(), [&](const MakeVectorRun& make) {
+  NamedVectors all = collect_vectors(file, columns.size(), [&](const auto& make) {
     return table.read(resolve_threads(0), make, visit, shortcut);
   });
   if (!ours) refuse_totals(table, all.names);
@@ -204,8 +275,7 @@ NamedVectors checked_vectors(InputFile& file, NamedVectors all) {
   for (std::size_t row = 0; row < all.names.size(); ++row) {
     const std::string_view name = all.names[row];
     if (seen.insert(name) != row) file.fail(fmt::format("{} has two vectors", excerpt(name)));
-    if (!std::ranges::all_of(all.vectors.row(row),
-                             [](float value) { return std::isfinite(value); })) {
+    if (!all_finite(all.vectors.row(row))) {
       file.fail(fmt::format("the vector of {} is not finite", excerpt(name)));
     }
   }

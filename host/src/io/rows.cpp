@@ -102,17 +102,4 @@ std::string_view rest_of(const InputFile& file, const char* position) {
   return {std::min(position, end), end};
 }
 
-std::vector<std::string_view> cut_at_lines(std::string_view text, int threads) {
-  constexpr std::size_t kLeastBytes = 1 << 16;
-  std::vector<std::string_view> runs;
-  for (auto left = std::min<std::size_t>(threads, text.size() / kLeastBytes); left > 1; --left) {
-    const std::size_t length = line_end(text.data() + text.size() / left) + 1 - text.data();
-    if (length >= text.size()) break;
-    runs.push_back(text.substr(0, length));
-    text.remove_prefix(length);
-  }
-  runs.push_back(text);
-  return runs;
-}
-
 }  // namespace advgpu

@@ -57,11 +57,8 @@ class RowReader {
   /// Skips empty rows. Returns false at the end.
   bool next(Row& row);
   const char* position() const { return at_; }
-  /// Lets `shortcut(at, end)` take whole lines, and goes on from the position that it returns.
-  template <typename Shortcut>
-  void skip(const Shortcut& shortcut) {
-    at_ = shortcut(at_, end_);
-  }
+  /// Goes on from the start of a later line.
+  void skip_to(const char* line) { at_ = line; }
 
  private:
   bool is_padding(char letter) const {
@@ -93,16 +90,6 @@ inline const char* line_end(const char* at) {
 /// What is left of a file from `position`, which may be just past its end.
 std::string_view rest_of(const InputFile& file, const char* position);
 
-/// Cuts text into runs of whole lines, at most one a thread.
-std::vector<std::string_view> cut_at_lines(std::string_view text, int threads);
-
-template <typename Item>
-std::vector<Item> joined(const std::vector<std::vector<Item>>& runs) {
-  std::vector<Item> all;
-  for (const auto& run : runs) all.insert(all.end(), run.begin(), run.end());
-  return all;
-}
-
 struct NoShortcut {
   const char* operator()(auto& /*state*/, const char* at, const char* /*end*/) const { return at; }
 };
@@ -114,49 +101,31 @@ struct NoShortcut {
 template <typename Make, typename Visit, typename Shortcut = NoShortcut>
 auto read_rows(const InputFile& file, Dialect dialect, const char* begin, int threads,
                const Make& make, const Visit& visit, const Shortcut& shortcut = {}) {
-  using State = decltype(make(std::size_t{0}));
-  // Returns whether the last row ended with the run.
-  const auto read_run = [&](State& state, std::string_view run, const char* text_end) {
-    RowReader reader(dialect, run, text_end);
-    for (Row row; reader.next(row);) {
-      if (row.open_quote && !row.marked) file.fail(row.start, "a quote is never closed");
-      visit(state, row);
-      reader.skip([&](const char* at, const char* end) { return shortcut(state, at, end); });
-    }
-    return reader.position() == run.data() + run.size();
-  };
-  const auto in_parallel = [&](std::size_t count, const auto& read_part) {
-    std::vector<State> states(count);
-    parallel_tasks(count, threads, [&](std::size_t index) { states[index] = read_part(index); });
-    return states;
-  };
-  if (file.partial()) {
-    const std::vector<InputFile::Range> ranges = file.cut(begin, threads);
-    return in_parallel(ranges.size(), [&](std::size_t index) {
+  struct CutInsideQuotes {};
+  const auto read_parts = [&](std::size_t parts) {
+    const std::vector<InputFile::Range> ranges = file.cut(begin, parts);
+    std::vector<decltype(make(0))> states(ranges.size());
+    parallel_tasks(ranges.size(), threads, [&](std::size_t index) {
       InputFile::Range range = ranges[index];
-      State state = make(range.end - range.begin);
+      auto state = make(range.end - range.begin);
       for (std::string buffer; range.begin < range.end;) {
         const std::string_view run = file.next_lines(range, buffer);
-        read_run(state, run, run.data() + run.size());
+        RowReader reader(dialect, run, (file.partial() ? run : file.bytes()).end());
+        for (Row row; reader.next(row);) {
+          if (row.open_quote && !row.marked) file.fail(row.start, "a quote is never closed");
+          visit(state, row);
+          reader.skip_to(shortcut(state, reader.position(), run.end()));
+        }
+        if (reader.position() != run.end() && index + 1 < ranges.size()) throw CutInsideQuotes();
       }
-      return state;
+      states[index] = std::move(state);
     });
-  }
-  struct CutInsideQuotes {};
-  const std::string_view text = rest_of(file, begin);
-  const auto attempt = [&](const std::vector<std::string_view>& runs) {
-    return in_parallel(runs.size(), [&](std::size_t index) {
-      State state = make(runs[index].size());
-      if (!read_run(state, runs[index], text.data() + text.size()) && index + 1 < runs.size()) {
-        throw CutInsideQuotes();
-      }
-      return state;
-    });
+    return states;
   };
   try {
-    return attempt(cut_at_lines(text, threads));
+    return read_parts(threads);
   } catch (const CutInsideQuotes&) {
-    return attempt({text});
+    return read_parts(1);
   }
 }
 

@@ -237,7 +237,7 @@ bool Table::is_comment(const Row& row) const {
   if (std::string_view(line_end(row.start), 8).find("\n# GMT ") != std::string_view::npos)
     return true;
   if (marks_ == Marks::comments || !could_be_name(row) || row.filled < 2) return true;
-  if (width_ > 0 && (row.fields.size() < width_ || row.filled > width_)) return true;
+  if (width_ > 0 && misfits(row)) return true;
   if (marks_ == Marks::names) return false;
   if (repeats_header(row)) return true;
   file_->fail(row.start,
@@ -251,8 +251,7 @@ bool Table::starts_as_pandas_does() const {
 }
 
 bool Table::ragged() const {
-  return std::ranges::any_of(
-      sample_, [&](const Row& row) { return row.fields.size() < width_ || row.filled > width_; });
+  return std::ranges::any_of(sample_, [&](const Row& row) { return misfits(row); });
 }
 
 std::vector<std::size_t> Table::used_columns() const {

@@ -85,7 +85,7 @@ class Table {
 
   /// Refuses a row that is shorter or longer than the table is wide.
   void check_width(const Row& row) const {
-    if (row.fields.size() < width_ || row.filled > width_) refuse_width(row);
+    if (misfits(row)) refuse_width(row);
   }
   /// Throws an InputError at the first row of data.
   [[noreturn]] void fail(std::string_view cause) const;
@@ -109,6 +109,7 @@ class Table {
   void each_row(const std::function<void(const Row&)>& visit) const;
 
  private:
+  bool misfits(const Row& row) const { return row.fields.size() < width_ || row.filled > width_; }
   void measure();
   bool heads_an_index(std::size_t index) const;
   void find_header(bool said, const HeaderTest& test);

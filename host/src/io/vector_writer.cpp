@@ -3,14 +3,13 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <string>
 #include <utility>
 
 #include "advgpu/errors.hpp"
 #include "advgpu/table_cells.hpp"
 #include "advgpu/vector_files.hpp"
-#include "host/src/io/input_file.hpp"
+#include "host/src/checks.hpp"
 #include "host/src/io/npy.hpp"
 #include "host/src/io/vector_formats.hpp"
 #include "host/src/io/write_rows.hpp"
@@ -116,7 +115,7 @@ void check_vectors(MatrixView<const float> vectors, const Names& names) {
                                  vectors.columns, names.size()));
   }
   for (std::size_t row = 0; row < vectors.rows; ++row) {
-    if (!std::ranges::all_of(vectors.row(row), [](float value) { return std::isfinite(value); })) {
+    if (!all_finite(vectors.row(row))) {
       throw InputError(fmt::format("the vector of {} is not finite", excerpt(names[row])));
     }
   }

@@ -81,7 +81,7 @@ NpyArray NpzReader::read(const std::string& array) const {
     std::string stored(file.bytes().substr(start, member.uncompressed_size));
     if (crc32_z(0, reinterpret_cast<const Bytef*>(stored.data()), stored.size()) != member.crc)
       file.fail(kCorruptZip);
-    return {file, std::move(stored)};
+    return NpyArray(file, std::move(stored));
   }
   std::string bytes(member.uncompressed_size, 0);
   for (std::size_t at = 0; at < bytes.size(); at += kZipStep) {
@@ -89,7 +89,7 @@ NpyArray NpzReader::read(const std::string& array) const {
     if (unzReadCurrentFile(archive_.get(), &bytes[at], step) != step) file.fail(kCorruptZip);
   }
   if (unzCloseCurrentFile(archive_.get()) != UNZ_OK) file.fail(kCorruptZip);
-  return {file, std::move(bytes)};
+  return NpyArray(file, std::move(bytes));
 }
 
 void write_zip(OutputFile& file, std::span<const ZipMember> members) {
