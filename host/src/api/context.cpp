@@ -37,35 +37,9 @@ class Context::Processors {
     current_ = own_.get();
   }
 
-  kernels::Backend& own() const { return *own_; }
-  kernels::Backend& current() const { return *current_; }
-  const std::string& fallback() const { return fallback_; }
-
-  void wait() {
-    if (!card_is_lost_) own_->wait();
-  }
-
-  std::string check(Context& context, KernelFamily family, std::size_t dim) {
-    try {
-      return run_check(context, family, dim);
-    } catch (const OutOfMemory& error) {
-      return error.what();
-    }
-  }
-
-  kernels::Backend& choose(Context& context, KernelFamily family, std::size_t dim) {
-    if (checking_) return *own_;
-    const bool trusted = !options_.self_check || !own_->is_device();
-    // Every family but the search works on a graph, which the samples' kernels prepare.
-    const bool sound =
-        trusted ||
-        ((family == KernelFamily::neighbors || passes(context, KernelFamily::samples, 0)) &&
-         passes(context, family, dim));
-    current_ = sound ? own_.get() : stand_in_.get();
-    return *current_;
-  }
-
  private:
+  friend class Context;
+
   /// Under Device::automatic, returns why a GPU that is present cannot be used.
   std::string open_gpu(const kernels::MemoryHook& hook) {
     const kernels::CudaSupport support = kernels::cuda_support(options_.device_index);
@@ -120,18 +94,13 @@ class Context::Processors {
     if (insists) throw DeviceError(cause);
     if (!stand_in_) stand_in_ = kernels::make_cpu_backend(threads_, {});
     stand_in_->copy_through(own_.get());
-    card_is_lost_ = !still_answers();
-    report_fallback(cause);
-    return false;
-  }
-
-  bool still_answers() const {
     try {
       own_->wait();
-      return true;
     } catch (const DeviceError&) {
-      return false;
+      card_is_lost_ = true;
     }
+    report_fallback(cause);
+    return false;
   }
 
   void report_fallback(const std::string& cause) {
@@ -158,24 +127,33 @@ Context::Context(Context&&) noexcept = default;
 Context& Context::operator=(Context&&) noexcept = default;
 Context::~Context() = default;
 
-Memory Context::memory() const {
-  return processors_->own().is_device() ? Memory::device : Memory::host;
-}
-
+Memory Context::memory() const { return own_backend().is_device() ? Memory::device : Memory::host; }
 std::string Context::name() const { return backend().name(); }
-const std::string& Context::fallback() const { return processors_->fallback(); }
-void Context::wait() { processors_->wait(); }
+const std::string& Context::fallback() const { return processors_->fallback_; }
+kernels::Backend& Context::backend() const { return *processors_->current_; }
+kernels::Backend& Context::own_backend() const { return *processors_->own_; }
 
-std::string Context::check(KernelFamily family, std::size_t dim) {
-  return processors_->check(*this, family, dim);
+void Context::wait() {
+  if (!processors_->card_is_lost_) own_backend().wait();
 }
 
-kernels::Backend& Context::backend() const { return processors_->current(); }
-
-kernels::Backend& Context::own_backend() const { return processors_->own(); }
+std::string Context::check(KernelFamily family, std::size_t dim) try {
+  return processors_->run_check(*this, family, dim);
+} catch (const OutOfMemory& error) {
+  return error.what();
+}
 
 kernels::Backend& Context::backend_for(KernelFamily family, std::size_t dim) {
-  return processors_->choose(*this, family, dim);
+  Processors& all = *processors_;
+  if (all.checking_) return own_backend();
+  const bool trusted = !all.options_.self_check || !own_backend().is_device();
+  // Every family but the search works on a graph, which the samples' kernels prepare.
+  const bool sound =
+      trusted ||
+      ((family == KernelFamily::neighbors || all.passes(*this, KernelFamily::samples, 0)) &&
+       all.passes(*this, family, dim));
+  all.current_ = sound ? all.own_.get() : all.stand_in_.get();
+  return backend();
 }
 
 CudaInfo cuda_info(int device_index) {

@@ -4,6 +4,7 @@
 
 #include "advgpu/neighbors.hpp"
 #include "host/src/api/distinct_views.hpp"
+#include "host/src/api/walk_round.hpp"
 #include "host/src/plans/losses.hpp"
 #include "host/src/plans/pair_sample.hpp"
 #include "host/src/plans/pair_step.hpp"
@@ -22,36 +23,27 @@ std::uint32_t count_negatives(MatrixView<T> pairs) {
   return static_cast<std::uint32_t>(pairs.columns - 2);
 }
 
-Staged<const NodeId> stage_nodes(kernels::Backend& backend, std::string_view name,
-                                 MatrixView<const NodeId> ids, std::uint32_t nodes) {
-  Staged<const NodeId> staged(backend, ids);
-  validate_nodes(backend, name, staged.data(), ids.rows, ids.columns, nodes);
-  return staged;
-}
-
 void require_basis(const DirectionBasis& basis, kernels::TableShape shape) {
   require_shape("the basis's rows", basis.rows, shape.nodes, shape.dim);
   require_shape("the basis's neighbors", basis.neighbors, shape.nodes, kBasisSize);
   require_shape("the basis's distances", basis.distances, shape.nodes, kBasisSize);
 }
 
-class StagedBasis {
- public:
-  StagedBasis() = default;
-  StagedBasis(kernels::Backend& backend, const DirectionBasis& basis, kernels::TableShape shape) {
-    require_basis(basis, shape);
-    rows_ = stage_table(backend, basis.rows);
-    neighbors_ = stage_nodes(backend, "the basis's neighbors", basis.neighbors, shape.nodes);
-    distances_ = {backend, basis.distances};
-  }
+struct StagedBasis {
+  Staged<const float> rows;
+  Staged<const NodeId> neighbors;
+  Staged<const float> distances;
 
-  kernels::BasisRef ref() const { return {rows_.data(), neighbors_.data(), distances_.data()}; }
-
- private:
-  Staged<const float> rows_;
-  Staged<const NodeId> neighbors_;
-  Staged<const float> distances_;
+  kernels::BasisRef ref() const { return {rows.data(), neighbors.data(), distances.data()}; }
 };
+
+StagedBasis stage_basis(kernels::Backend& backend, const DirectionBasis& basis,
+                        kernels::TableShape shape) {
+  require_basis(basis, shape);
+  return {stage_table(backend, basis.rows),
+          stage_nodes(backend, "the basis's neighbors", basis.neighbors, shape.nodes),
+          {backend, basis.distances}};
+}
 
 /// `step` has its shape, tables and outputs.
 Loss run_pairs(kernels::Backend& backend, const PairLossOptions& options,
@@ -71,8 +63,8 @@ Loss run_pairs(kernels::Backend& backend, const PairLossOptions& options,
   StagedBasis target_basis;
   StagedBasis context_basis;
   if (options.adversary == Adversary::iadvt) {
-    target_basis = {backend, options.target_basis, step.shape};
-    if (!options.one_table) context_basis = {backend, options.context_basis, step.shape};
+    target_basis = stage_basis(backend, options.target_basis, step.shape);
+    if (!options.one_table) context_basis = stage_basis(backend, options.context_basis, step.shape);
   }
 
   const float lambda = step.output == kernels::PairOutput::write_perturbations ? 1 : options.lambda;
@@ -111,6 +103,7 @@ std::uint64_t sample_pairs(Context& context, const PairSampleOptions& options,
                            const PreparedGraph& graph, MatrixView<NodeId> pairs) {
   kernels::Backend& backend = context.backend_for(KernelFamily::samples);
   ResidentRoundState round_state(backend);
+  if (!options.edges) require_valid(options.law);
   PairSamplePlan sampler(graph.resident(context), options, count_negatives(pairs), round_state);
   const Staged<NodeId> out(backend, pairs, Contents::discard);
   const std::uint64_t epoch_pairs = sampler.blocks() * sampler.block_pairs();

@@ -22,8 +22,7 @@ Loss run_tiles(kernels::Backend& backend, const TileLossOptions& options,
   require_range("the number of tiles", tiles.rows, 0, std::size_t{1} << 24);
   require_shape("tiles", tiles, tiles.rows, kTileColumns);
   if (tiles.rows == 0) return {};
-  const Staged<const NodeId> staged(backend, tiles);
-  validate_nodes(backend, "tiles", staged.data(), tiles.rows, kTileColumns, step.shape.nodes);
+  const Staged<const NodeId> staged = stage_nodes(backend, "tiles", tiles, step.shape.nodes);
 
   const auto losses = kernels::Buffer<kernels::LossSum>::filled(backend, tiles.rows);
   TileStepPlan plan(backend, {step.shape, static_cast<std::uint32_t>(tiles.rows), 1},

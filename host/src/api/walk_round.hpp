@@ -1,9 +1,14 @@
 #pragma once
 
+#include "advgpu/option_table.hpp"
 #include "host/src/plans/resident_graph.hpp"
 #include "host/src/plans/round_state.hpp"
 
 namespace advgpu {
+
+inline void require_valid(const WalkLaw& law) {
+  check_ranges(SkipGramOptions{.p = law.p, .q = law.q, .restart = law.restart});
+}
 
 /// Checks the options, and returns the round that begins with their first walk.
 inline kernels::RoundState walk_round(const WalkOptions& options) {

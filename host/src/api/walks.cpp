@@ -17,8 +17,7 @@ void random_walks(Context& context, const WalkOptions& options, const PreparedGr
   Staged<const NodeId> staged_starts;
   if (starts.data != nullptr) {
     require_shape("starts", starts, walks.rows, 1);
-    staged_starts = {backend, starts};
-    validate_nodes(backend, "starts", staged_starts.data(), starts.rows, 1, resident.nodes());
+    staged_starts = stage_nodes(backend, "starts", starts, resident.nodes());
   }
   const Staged<NodeId> out(backend, walks, Contents::discard);
   job.starts = staged_starts.data();

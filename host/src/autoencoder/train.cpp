@@ -3,9 +3,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "host/src/autoencoder/encoder.hpp"
-#include "host/src/autoencoder/fit_checks.hpp"
 #include "host/src/autoencoder/settings.hpp"
 #include "host/src/autoencoder/trainer.hpp"
 #include "host/src/plans/memory_count.hpp"
@@ -23,6 +23,44 @@ void require_no_divergence(bool is_sound) {
   if (is_sound) return;
   throw TrainingError(fmt::format("training diverged; lower {}, or set {}", mention("rate"),
                                   mention("unit_features", "true")));
+}
+
+/// The length of the mean of a sample's unit rows: 1 if they all point the same way.
+double alignment(kernels::Backend& backend, const Tensor& vectors) {
+  const std::size_t step = kernels::ceil_div(vectors.shape.nodes, 4096);
+  Matrix<float> sample(vectors.shape.nodes / step, vectors.shape.dim);
+  copy_out(backend, vectors.values, step * vectors.shape.stride(), sample.view());
+  const auto length = [](const auto& row) {
+    return std::sqrt(std::inner_product(row.begin(), row.end(), row.begin(), 0.0));
+  };
+  std::vector<double> sum(sample.columns());
+  double count = 0;
+  for (std::size_t row = 0; row < sample.rows(); ++row) {
+    const double size = length(sample.row(row));
+    if (size == 0) continue;
+    for (std::size_t i = 0; i < sum.size(); ++i) sum[i] += sample.row(row)[i] / size;
+    ++count;
+  }
+  return count > 0 ? length(sum) / count : 0;
+}
+
+/// Throws TrainingError if features of unlike scales have kept a long run from learning. Waits.
+void require_features_fit(const ResidentGraph& graph, const AutoencoderModel& model,
+                          const Tensor& vectors) {
+  constexpr std::size_t kEpochsToLearn = 50;
+  if (!model.options.unit_features || model.history.size() < kEpochsToLearn) return;
+  const std::string advice =
+      "; centre each feature and scale it to deviation 1, or train without features";
+  if (const float loss = model.history[model.epoch - 1].reconstruction; loss > 100) {
+    throw TrainingError(
+        fmt::format("training ended at a loss of {:.3g}, where chance is 0.69{}", loss, advice));
+  }
+  // Where most pairs are edges, alike vectors are the right answer.
+  const bool sparse = graph.arcs() / graph.nodes() < graph.nodes() / 2;
+  if (sparse && vectors.shape.dim > 1 && alignment(graph.backend(), vectors) > 0.99) {
+    throw TrainingError(
+        "all the vectors point the same way, as when one feature outweighs the rest" + advice);
+  }
 }
 
 /// It keeps its history and best epoch in `model`, and borrows its arguments.

@@ -3,10 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 #include <functional>
 
-#include "advgpu/errors.hpp"
+#include "host/src/checks.hpp"
 #include "host/src/graph/huge_pages.hpp"
 #include "host/src/system/host_memory.hpp"
 
@@ -16,7 +15,7 @@ void check_vectors_to_evaluate(MatrixView<const float> vectors) {
   if (vectors.memory != Memory::host) throw InputError("evaluation needs vectors in host memory");
   if (vectors.rows == 0 || vectors.columns == 0) throw InputError("there are no vectors");
   for (std::size_t row = 0; row < vectors.rows; ++row) {
-    if (!std::ranges::all_of(vectors.row(row), [](float value) { return std::isfinite(value); })) {
+    if (!all_finite(vectors.row(row))) {
       throw InputError(fmt::format("row {} of the vectors has a value that is not finite", row));
     }
   }
@@ -52,11 +51,7 @@ Points gather_points(MatrixView<const float> vectors, std::span<const NodeId> no
   for (Eigen::Index i = 0; i < points.cols(); ++i) {
     const Eigen::Map<const Eigen::VectorXf> row(vectors.row(nodes[i]).data(), points.rows());
     const double length = unit ? row.cast<double>().norm() : 0;
-    if (length > 0) {
-      points.col(i) = (row.cast<double>() / length).cast<float>();
-    } else {
-      points.col(i) = row;
-    }
+    points.col(i) = (row.cast<double>() / (length > 0 ? length : 1)).cast<float>();
   }
   return points;
 }

@@ -1,6 +1,5 @@
 #include "host/src/plans/decoder.hpp"
 
-#include <algorithm>
 #include <bit>
 
 namespace advgpu {

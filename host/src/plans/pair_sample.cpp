@@ -1,7 +1,5 @@
 #include "host/src/plans/pair_sample.hpp"
 
-#include <algorithm>
-
 namespace advgpu {
 
 PairSamplePlan::PairSamplePlan(ResidentGraph& graph, const PairSampleOptions& options,
@@ -16,7 +14,6 @@ PairSamplePlan::PairSamplePlan(ResidentGraph& graph, const PairSampleOptions& op
     block_pairs_ = kEdgeDrawsPerNode * graph.degrees().connected;
     return;
   }
-  require_valid(options.law);
   require_range("length", options.length, 2, kMaxWalkLength);
   require_range("window", options.window, 1, options.length - 1);
   blocks_ = kernels::ceil_div(graph.nodes(), kBlockVisits / options.length);

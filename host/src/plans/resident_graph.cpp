@@ -339,10 +339,4 @@ kernels::WalkJob ResidentGraph::epoch_walk_job(const WalkLaw& law, std::uint64_t
   return job;
 }
 
-void require_valid(const WalkLaw& law) {
-  require_range("p", law.p, 1e-9F, 1e9F);
-  require_range("q", law.q, 1e-9F, 1e9F);
-  require_range("restart", law.restart, 0, 0.99F);
-}
-
 }  // namespace advgpu

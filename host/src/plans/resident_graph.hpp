@@ -120,8 +120,6 @@ class ResidentGraph {
   std::optional<std::unique_ptr<ResidentGraph>> balanced_;
 };
 
-void require_valid(const WalkLaw& law);
-
 /// Returns the size of a view. It reads one offset, and checks only what that needs.
 GraphSize size_of(kernels::Backend& backend, const CsrView& view);
 

@@ -2,7 +2,6 @@
 
 #include <array>
 
-#include "advgpu/names.hpp"
 #include "advgpu/tables.hpp"
 #include "kernels/buffer.hpp"
 #include "kernels/graphs.hpp"
@@ -59,6 +58,13 @@ void validate_nodes(kernels::Backend& backend, std::string_view name, const kern
   if (code == FaultReport::kNone) return;
   throw InputError(fmt::format("row {} of {} has an id that is not one of the {} nodes",
                                static_cast<std::uint32_t>(code), name, nodes));
+}
+
+Staged<const NodeId> stage_nodes(kernels::Backend& backend, std::string_view name,
+                                 MatrixView<const NodeId> ids, std::uint32_t nodes) {
+  Staged<const NodeId> staged(backend, ids);
+  validate_nodes(backend, name, staged.data(), ids.rows, ids.columns, nodes);
+  return staged;
 }
 
 void validate_magnitudes(kernels::Backend& backend, std::string_view name, const float* rows,

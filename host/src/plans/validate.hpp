@@ -3,7 +3,8 @@
 
 #include <string_view>
 
-#include "host/src/checks.hpp"
+#include "advgpu/names.hpp"
+#include "host/src/plans/staged.hpp"
 #include "kernels/device.hpp"
 #include "kernels/math/csr.hpp"
 #include "kernels/math/tables.hpp"
@@ -22,6 +23,9 @@ void validate_edges(kernels::Backend& backend, const kernels::GraphRef& graph, s
 /// Each id must be a node, or kNoNode.
 void validate_nodes(kernels::Backend& backend, std::string_view name, const kernels::Node* ids,
                     std::size_t rows, std::size_t columns, std::uint32_t nodes);
+/// Stages such ids, and checks them.
+Staged<const NodeId> stage_nodes(kernels::Backend& backend, std::string_view name,
+                                 MatrixView<const NodeId> ids, std::uint32_t nodes);
 
 /// Each value must be finite, and small enough that sums of squares are too.
 void validate_magnitudes(kernels::Backend& backend, std::string_view name, const float* rows,

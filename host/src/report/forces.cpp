@@ -1,8 +1,6 @@
 // The forces of t-SNE, with a fixed normaliser and a sampled repulsion. With q = 1 / (1 + d²), a
 // neighbour pulls with its affinity times q·d, and every point pushes with q²·d. A step reads
 // frozen positions and each point sums its own forces, so the threads cannot change the result.
-#include "host/src/report/forces.hpp"
-
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -11,7 +9,7 @@
 #include <vector>
 
 #include "host/src/graph/parallel_tasks.hpp"
-#include "host/src/report/draws.hpp"
+#include "host/src/report/layout_steps.hpp"
 #include "host/src/shuffle.hpp"
 
 namespace advgpu {

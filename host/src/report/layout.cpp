@@ -7,10 +7,8 @@
 #include <span>
 
 #include "host/src/plans/validate.hpp"
-#include "host/src/report/draws.hpp"
-#include "host/src/report/forces.hpp"
 #include "host/src/report/layout_checks.hpp"
-#include "host/src/report/principal_plane.hpp"
+#include "host/src/report/layout_steps.hpp"
 #include "host/src/shuffle.hpp"
 #include "kernels/math/table_rows.hpp"
 

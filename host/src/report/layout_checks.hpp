@@ -20,7 +20,7 @@ inline void check_layout(const Layout& map, std::size_t total_nodes) {
     throw InputError(fmt::format("the layout's nodes must ascend, and stay below {}", total_nodes));
   }
   require_shape("the layout's points", map.points.view(), map.nodes.size(), 2);
-  if (!std::ranges::all_of(map.points.values(), [](float value) { return std::isfinite(value); })) {
+  if (!all_finite(map.points.values())) {
     throw InputError("the layout has a point that is not finite");
   }
 }

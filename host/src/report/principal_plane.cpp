@@ -1,10 +1,8 @@
-#include "host/src/report/principal_plane.hpp"
-
 #include <Eigen/Core>
 #include <algorithm>
 #include <cmath>
 
-#include "host/src/report/draws.hpp"
+#include "host/src/report/layout_steps.hpp"
 
 namespace advgpu {
 

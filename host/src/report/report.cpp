@@ -146,16 +146,10 @@ void write_report(OutputFile& file, const Names& names, const Layout& map,
 
   const std::string_view page(kPageText, sizeof(kPageText) - 1);
   const std::size_t mark = page.find(kDataMark);
-  file.write(page.substr(0, mark));
+  std::string text(page.substr(0, mark));
   // With no "<" in it, nothing in a name can end the script element or open a comment.
-  std::string_view rest = json;
-  for (std::size_t at = rest.find('<'); at != rest.npos; at = rest.find('<')) {
-    file.write(rest.substr(0, at));
-    file.write("\\u003c");
-    rest.remove_prefix(at + 1);
-  }
-  file.write(rest);
-  file.write(page.substr(mark + kDataMark.size()));
+  for (const char letter : json) letter == '<' ? text += "\\u003c" : text += letter;
+  file.write(text.append(page.substr(mark + kDataMark.size())));
 }
 
 }  // namespace advgpu

@@ -5,7 +5,6 @@
 #include <nlohmann/json.hpp>
 
 #include "advgpu/autoencoder.hpp"
-#include "advgpu/option_table.hpp"
 
 namespace advgpu {
 
@@ -39,21 +38,10 @@ Options decode_options(std::string_view json) try {
   throw OptionError(std::string("its options are not valid: ") + error.what());
 }
 
-template <typename Options>
-std::vector<std::string> given_options(const Options& options) {
-  std::vector<std::string> names;
-  for (const auto& option : option_table(options)) {
-    if (option.optional && option.get(options)) names.emplace_back(option.name);
-  }
-  return names;
-}
-
 template std::string encode_options(const SkipGramOptions&);
 template std::string encode_options(const AutoencoderOptions&);
 template SkipGramOptions decode_options(std::string_view);
 template AutoencoderOptions decode_options(std::string_view);
-template std::vector<std::string> given_options(const SkipGramOptions&);
-template std::vector<std::string> given_options(const AutoencoderOptions&);
 
 std::string to_json(const SkipGramOptions& options) {
   check_ranges(options);

@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "advgpu/option_table.hpp"
+
 namespace advgpu {
 
 /// Returns a JSON object with the options that are set. They must be in range.
@@ -18,6 +20,12 @@ Options decode_options(std::string_view json);
 
 /// Returns the names of the optional members that are set.
 template <typename Options>
-std::vector<std::string> given_options(const Options& options);
+std::vector<std::string> given_options(const Options& options) {
+  std::vector<std::string> names;
+  for (const auto& option : option_table(options)) {
+    if (option.optional && option.get(options)) names.emplace_back(option.name);
+  }
+  return names;
+}
 
 }  // namespace advgpu
