@@ -55,6 +55,20 @@ HWY_INLINE void add_scaled(D d, float* to, float factor, const float* from, std:
   }
 }
 
+#if HWY_TARGET != HWY_SCALAR
+/// Writes the sum of a vector's 128-bit blocks.
+template <class D>
+HWY_INLINE void store_sum_of_blocks(D d, hn::Vec<D> blocks, float* sums) {
+  if constexpr (hn::MaxLanes(D()) <= 4) {
+    hn::StoreU(blocks, d, sums);
+  } else {
+    const hn::Half<D> half;
+    store_sum_of_blocks(half, hn::Add(hn::LowerHalf(half, blocks), hn::UpperHalf(half, blocks)),
+                        sums);
+  }
+}
+#endif
+
 /// Writes the sum of each vector's lanes to four consecutive floats.
 template <class D, class V = hn::Vec<D>>
 HWY_INLINE void store_four_sums([[maybe_unused]] D d, V a, V b, V c, V e, float* sums) {
@@ -67,32 +81,30 @@ HWY_INLINE void store_four_sums([[maybe_unused]] D d, V a, V b, V c, V e, float*
   // A transposing sum within each 128-bit block, then a sum of the blocks.
   const V ac = hn::Add(hn::InterleaveLower(d, a, c), hn::InterleaveUpper(d, a, c));
   const V be = hn::Add(hn::InterleaveLower(d, b, e), hn::InterleaveUpper(d, b, e));
-  HWY_ALIGN float blocks[hn::MaxLanes(D())];
-  hn::Store(hn::Add(hn::InterleaveLower(d, ac, be), hn::InterleaveUpper(d, ac, be)), d, blocks);
-  const hn::CappedTag<float, 4> four;
-  auto total = hn::Load(four, blocks);
-  for (std::size_t i = 4; i < hn::Lanes(d); i += 4)
-    total = hn::Add(total, hn::Load(four, blocks + i));
-  hn::StoreU(total, four, sums);
+  store_sum_of_blocks(d, hn::Add(hn::InterleaveLower(d, ac, be), hn::InterleaveUpper(d, ac, be)),
+                      sums);
+#endif
+}
+
+inline constexpr std::size_t kLineFloats = 16;
+
+/// For a line that will be written. Another core's copy takes long to recall, above all across
+/// dies.
+HWY_INLINE void claim_line(const float* line) {
+#if HWY_ARCH_X86
+  asm volatile("prefetchw %0" : : "m"(*line));  // GCC emits it only under -mprfchw.
+#else
+  __builtin_prefetch(line, 1);
 #endif
 }
 
 HWY_INLINE void prefetch_row(const float* row, std::size_t stride) {
-  constexpr std::size_t kLineFloats = 16;
   for (std::size_t i = 0; i < stride; i += kLineFloats) __builtin_prefetch(row + i, 0, 2);
   asm volatile("");  // Otherwise GCC takes a function of prefetches for pure, and drops its calls.
 }
 
-/// For a row that will be written. Another core's copy takes long to recall, above all across dies.
 HWY_INLINE void claim_row(const float* row, std::size_t stride) {
-  constexpr std::size_t kLineFloats = 16;
-  for (std::size_t i = 0; i < stride; i += kLineFloats) {
-#if HWY_ARCH_X86
-    asm volatile("prefetchw %0" : : "m"(row[i]));  // GCC emits it only under -mprfchw.
-#else
-    __builtin_prefetch(row + i, 1);
-#endif
-  }
+  for (std::size_t i = 0; i < stride; i += kLineFloats) claim_line(row + i);
 }
 
 }  // namespace advgpu::kernels::cpu::HWY_NAMESPACE

@@ -21,10 +21,12 @@ __device__ __forceinline__ float device_exp(float x) {
 
 /// e^x to 4e-6, with x clamped to +-30, which keeps products clear of slow denormals.
 ADVGPU_INLINE float clamped_exp(float x) {
-  x = greater(lesser(x, 30.0F), -30.0F);
+  constexpr float kLimit = 30;
 #ifdef __CUDA_ARCH__
-  return device_exp(x);
+  return device_exp(greater(lesser(x, kLimit), -kLimit));
 #else
+  // The clamp compares bits. GCC turns a comparison of floats into branches, and then into masks.
+  x = std::copysign(float_of(lesser(bits_of(std::fabs(x)), bits_of(kLimit))), x);
   constexpr float kRounder = 0x1.8p23F;  // Adding it leaves the nearest integer in the low bits.
   const float power = x * std::numbers::log2e_v<float>;
   const float rounded = power + kRounder;

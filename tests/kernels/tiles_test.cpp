@@ -248,7 +248,7 @@ TEST_P(Tiles, EveryInstructionSetMatches) {
   if (on_cuda()) GTEST_SKIP() << "for the CPU";
   for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
     hwy::SetSupportedTargetsForTest(target);
-    for (const std::size_t dim : {8, 24, 64, 112}) {
+    for (const std::size_t dim : {8, 24, 64, 80, 112, 128}) {
       EXPECT_TRUE(gradients_match(random_tiles(2, 70, 11, 0.1), TablePair::random(70, dim)))
           << hwy::TargetName(target) << " " << dim;
     }
