@@ -145,7 +145,7 @@ TEST_F(TrainCommand, AModelScoresLinksAndExplainsNodesByName) {
   const auto scores = advgpu("score m pairs.txt --json").json()["scores"];
   EXPECT_EQ(scores[0]["score"], scores[1]["score"]);
   EXPECT_NE(scores[0]["score"], 0);
-  EXPECT_THAT(advgpu("score m pairs.txt").out, HasSubstr("ann\tfay\t0\n"));
+  EXPECT_THAT(advgpu("score m pairs.txt").out, HasSubstr("ann\tfay\t-"));
 
   std::vector<std::string> neighbors;
   const auto explanation = advgpu("explain m --node ann --json").json();

@@ -1,5 +1,8 @@
 #include <gmock/gmock.h>
 
+#include <cmath>
+#include <numeric>
+
 #include "advgpu/autoencoder.hpp"
 #include "advgpu/checkpoint.hpp"
 #include "advgpu/errors.hpp"
@@ -21,7 +24,7 @@ const SkipGramOptions kStoredOptions{
 
 TEST(ModelFile, HoldsTheTablesNamesAndOptions) {
   const Scratch scratch;
-  const Graph graph = kite(true, true);
+  const Graph graph = kite(false, true);
   Matrix<float> contexts(9, 4);
   SkipGramOptions options = kStoredOptions;
   options.raw = true;
@@ -33,11 +36,14 @@ TEST(ModelFile, HoldsTheTablesNamesAndOptions) {
   EXPECT_EQ(stored.history(), model.history);
   EXPECT_THAT(stored.targets().row(5), ::testing::ElementsAreArray(model.vectors.row(5)));
   const reference::Model rows{to_reference(model.vectors), to_reference(contexts)};
-  EXPECT_NEAR(2 * stored.score(std::vector<Edge>{{2, 6}})[0],
+  // In and out, nodes 2 and 6 have 4 and 3 edges, and node 1 has the most.
+  const double degrees = 0.75 * (std::log(4. / 6) + std::log(3. / 6));
+  EXPECT_NEAR(2 * (stored.score(std::vector<Edge>{{2, 6}})[0] - degrees),
               reference::dot(rows.target[2], rows.context[6]) +
                   reference::dot(rows.target[6], rows.context[2]),
               1e-6);
   EXPECT_THROW(stored.score(std::vector<Edge>{{2, 9}}), InputError);
+  EXPECT_TRUE(std::isfinite(stored.score(std::vector<Edge>{{2, 8}})[0]));
 }
 
 TEST(ModelFile, ExplainsANodeByItsNearestRowsWhenTheyFroze) {
@@ -81,6 +87,11 @@ TEST(ModelFile, OfFormatOneOpensWholeAndResumes) {
   EXPECT_EQ(pairs.options().adversary, Adversary::iadvt);
   EXPECT_EQ(pairs.history().size(), 3);
   EXPECT_EQ(pairs.explain(0).as_context.size(), 4);
+  const auto product = [&](NodeId a, NodeId b) {
+    return std::inner_product(pairs.targets().row(a).begin(), pairs.targets().row(a).end(),
+                              pairs.contexts().row(b).begin(), 0.0);
+  };
+  EXPECT_NEAR(2 * pairs.score(std::vector<Edge>{{0, 4}})[0], product(0, 4) + product(4, 0), 1e-6);
   for (const std::string name : {"v1-pairs", "v1-tiles"}) {
     const Checkpoint stored(formats / (name + ".model"));
     const NamedVectors written = read_vectors(formats / (name + ".txt"));

@@ -360,13 +360,18 @@ def test_a_node_without_edges_has_no_neighbors_and_is_none(metric: Any) -> None:
 
 def test_a_checkpoint_scores_and_explains(command: Any) -> None:
     source = nx.relabel_nodes(nx.karate_club_graph(), lambda node: 40 - node)
+    nx.set_edge_attributes(source, 1, "weight")
     model = advgpu.train(source, adversary="iadvt", dim=6, raw=True, checkpoint="run.model")
     checkpoint = advgpu.Checkpoint("run.model")
     assert checkpoint.finished and checkpoint.names == list(map(str, source))
     assert (checkpoint.options, checkpoint.history) == (model.options, model.history)
     targets, contexts = checkpoint.targets, checkpoint.contexts
     assert np.array_equal(targets, model.vectors)
-    score = pytest.approx([(targets[0] @ contexts[5] + targets[5] @ contexts[0]) / 2], abs=1e-5)
+    products = (targets[0] @ contexts[5] + targets[5] @ contexts[0]) / 2
+    degrees = np.diff(model.graph.csr()[0])
+    score = pytest.approx(
+        [products + 0.75 * np.log(degrees[[0, 5]] / degrees.max()).sum()], abs=1e-5
+    )
     assert checkpoint.score(rows=[[0, 5]]) == score
     for names in ([("40", "35")], [(40, 35)], np.array([[40, 35]])):
         assert checkpoint.score(names) == score

@@ -51,9 +51,11 @@ class ADVGPU_API Checkpoint {
   /// unfinished or raw run, it returns the target table.
   MatrixView<const float> vectors() const;
 
-  /// Returns a score for each pair (u, v): the mean of target(u)·context(v) and
-  /// target(v)·context(u). Training takes each pair both ways round, so a score says nothing about
-  /// an edge's direction.
+  /// Returns a score for each pair (u, v), which is higher for a likelier link: the mean of
+  /// target(u)·context(v) and target(v)·context(u), plus 0.75 times the log of each node's weighted
+  /// degree over the largest. A file from an unfinished run or an earlier release has no degrees,
+  /// and gives the mean alone. Training takes each pair both ways round, so a score says nothing
+  /// about an edge's direction. LinkPredictor finds new links much better.
   std::vector<float> score(std::span<const Edge> pairs) const;
 
   /// Returns the directions in which the adversary moves a node. Their weights follow Eq. 16 of Dai

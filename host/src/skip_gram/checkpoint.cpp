@@ -32,6 +32,20 @@ struct Checkpoint::Contents {
     targets = array<float>("target", options.dim);
     contexts = one_table() ? targets : array<float>("context", options.dim);
     vectors = arrays.contains("vectors") ? array<float>("vectors", options.dim) : targets;
+    degree_terms.resize(names.size());
+    if (arrays.contains("degrees"))
+      set_degree_terms({array<float>("degrees", 1).data, names.size()});
+  }
+
+  /// A product estimates the log of how much likelier a pair is than its degrees alone make it. So
+  /// the degrees, which the file holds to the power that negatives are drawn by, must be put back.
+  void set_degree_terms(std::span<const float> degrees) {
+    float least = 1;
+    for (const float degree : degrees) least = degree > 0 ? std::min(least, degree) : least;
+    // A node without edges counts as somewhat less than the weakest node that has one.
+    std::ranges::transform(degrees, degree_terms.begin(), [&](float degree) {
+      return degree > 0 ? std::log(degree) : std::log(least) - 1;
+    });
   }
 
   ModelReader file;
@@ -44,6 +58,7 @@ struct Checkpoint::Contents {
   MatrixView<const float> targets;
   MatrixView<const float> contexts;
   MatrixView<const float> vectors;
+  std::vector<float> degree_terms;  ///< They are 0 if the file has no degrees.
 
   bool one_table() const { return options.model == Method::line1; }
 
@@ -103,7 +118,8 @@ std::vector<float> Checkpoint::score(std::span<const Edge> pairs) const {
   scores.reserve(pairs.size());
   for (const auto [from, to] : pairs) {
     contents_->require_node(std::max(from, to));
-    scores.push_back((product(from, to) + product(to, from)) / 2);
+    scores.push_back((product(from, to) + product(to, from)) / 2 +
+                     (contents_->degree_terms[from] + contents_->degree_terms[to]));
   }
   return scores;
 }

@@ -85,7 +85,9 @@ Model train_skip_gram(kernels::Backend& backend, const CsrView& view, ResidentGr
   if (control.vectors.data == nullptr) model.vectors = {view.nodes, options.dim};
   const MatrixView<float> vectors =
       control.vectors.data != nullptr ? control.vectors : model.vectors.view();
-  std::vector<StateList::Array> outputs;
+  StateList degrees(backend);
+  degrees.add("degrees", graph.degrees().relative, 1);
+  std::vector<StateList::Array> outputs = degrees.arrays();
   if (const std::optional<float> smoothing = model.options.smoothing) {
     tables.write_vectors(graph, *smoothing, vectors);
     if (training.is_aligned()) warm_rows.align(vectors, settings);
