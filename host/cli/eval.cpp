@@ -10,6 +10,7 @@
 #include "advgpu/errors.hpp"
 #include "advgpu/evaluate.hpp"
 #include "advgpu/labels.hpp"
+#include "advgpu/ranking.hpp"
 #include "advgpu/vector_files.hpp"
 #include "commands.hpp"
 #include "flags.hpp"
@@ -251,13 +252,59 @@ void add_link_command(CLI::App& eval) {
   command.callback([flags] { run_link(*flags); });
 }
 
+struct RankFlags {
+  std::string table;
+  std::string edges;
+  ReadOptions reading{.unweighted = true};
+  std::uint32_t k = 20;
+  bool one_way = false;
+  bool json = false;
+};
+
+void run_rank(const RankFlags& flags) {
+  const NamedRanking ranking =
+      read_ranking(flags.table, {.comments = flags.reading.table.comments});
+  ReadOptions reading = flags.reading;
+  if (flags.one_way || !node_sides(ranking.names).empty()) reading.bipartite = true;
+  const RankScores scores = evaluate_ranking(ranking, read_graph(flags.edges, reading), flags.k);
+  if (scores.unranked_nodes > 0) {
+    fmt::print(stderr, "The table lacks {} of the nodes with a held-out edge, which score 0\n",
+               scores.unranked_nodes);
+  }
+  print_scores({{"k", flags.k},
+                {"nodes", scores.nodes},
+                {"recall", scores.recall},
+                {"ndcg", scores.ndcg},
+                {"mrr", scores.mrr}},
+               flags.json);
+}
+
+void add_rank_command(CLI::App& eval) {
+  CLI::App& command = *eval.add_subcommand("rank", "Look for held-out edges in ranked lists");
+  const auto flags = std::make_shared<RankFlags>();
+  command.add_option("TABLE", flags->table, "The lists, as predict or neighbors writes them")
+      ->required();
+  command.add_option("POS", flags->edges, "Held-out edges, such as test-pos.tsv")->required();
+  command.add_option("-k", flags->k, "The number of ranks that count")
+      ->check(CLI::Range(std::size_t{1}, kMaxNodes))
+      ->capture_default_str();
+  command.add_flag("--one-way,--directed,--bipartite", flags->one_way,
+                   "An edge counts only for its source; names with sides imply it");
+  add_end_flags(command, flags->reading.source_column, flags->reading.target_column);
+  add_table_flags(command, flags->reading.table);
+  add_json_flag(command, flags->json);
+  command.callback([flags] { run_rank(*flags); });
+}
+
 }  // namespace
 
 void add_eval_command(CLI::App& app) {
-  CLI::App& eval = *app.add_subcommand("eval", "Score vectors on classes, links or clusters");
+  CLI::App& eval = *app.add_subcommand(
+      "eval", "Score vectors on classes, links or clusters, or score a ranking");
   eval.require_subcommand(1);
   add_classify_command(eval);
   add_link_command(eval);
+  add_rank_command(eval);
   add_cluster_command(eval);
 }
 

@@ -25,8 +25,8 @@ namespace {
 namespace fs = std::filesystem;
 
 /// Every positional argument is an input too. Only `train` writes its --checkpoint.
-constexpr std::array kInputFlags{"--checkpoint", "--features", "--fit",
-                                 "--init",       "--labels",   "--valid"};
+constexpr std::array kInputFlags{"--among", "--pairs", "--queries", "--checkpoint", "--features",
+                                 "--fit",   "--init",  "--labels",  "--valid"};
 constexpr std::array kOutputFlags{"--output", "--context-out", "--coordinates"};
 
 /// The files that a subcommand writes or removes, if its output is a folder.

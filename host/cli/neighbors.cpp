@@ -3,15 +3,18 @@
 #include <algorithm>
 #include <memory>
 #include <numeric>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "advgpu/errors.hpp"
+#include "advgpu/labels.hpp"
 #include "advgpu/vector_files.hpp"
 #include "commands.hpp"
 #include "device_flags.hpp"
 #include "formula_note.hpp"
 #include "graph_flags.hpp"
+#include "node_flags.hpp"
 #include "progress_bar.hpp"
 
 namespace advgpu::cli {
@@ -21,6 +24,9 @@ struct NeighborFlags {
   std::string vectors;
   TableOptions table;
   std::vector<std::string> nodes;
+  std::optional<std::string> queries;
+  std::optional<std::string> among;
+  std::optional<std::string> side;
   std::uint32_t k = NeighborOptions().k;
   std::string metric = "cosine";
   ContextOptions context;
@@ -28,46 +34,63 @@ struct NeighborFlags {
   bool json = false;
 };
 
-std::vector<NodeId> find_queries(const NeighborFlags& flags, const Names& names) {
-  std::vector<NodeId> queries(flags.nodes.empty() ? names.size() : 0);
-  std::iota(queries.begin(), queries.end(), 0);
-  for (const std::string& name : flags.nodes) {
-    const auto node = names.find(name);
-    if (!node) throw InputError(fmt::format("'{}' has no node '{}'", flags.vectors, name));
-    queries.push_back(*node);
-  }
-  return queries;
+/// A node without edges has a row of zeros, which says nothing about what is near it.
+bool is_zero_row(const NamedVectors& named, NodeId row) {
+  return std::ranges::all_of(named.vectors.row(row), [](float value) { return value == 0; });
 }
 
-/// A node without edges has a row of zeros, which says nothing about what is near it.
-Neighbors search_nonzero_rows(Context& context, const NeighborFlags& flags,
-                              const NamedVectors& named) {
-  std::vector<float> eligible(named.names.size());
-  for (std::size_t row = 0; row < eligible.size(); ++row) {
-    const auto nonzero = [](float value) { return value != 0; };
-    eligible[row] = std::ranges::any_of(named.vectors.row(row), nonzero) ? 1 : 0;
+std::vector<NodeId> all_nodes(const Names& names) {
+  std::vector<NodeId> nodes(names.size());
+  std::iota(nodes.begin(), nodes.end(), 0);
+  return nodes;
+}
+
+std::vector<NodeId> possible_neighbors(const NeighborFlags& flags, const NamedVectors& named) {
+  std::vector<NodeId> nodes =
+      flags.among ? read_nodes(*flags.among, named.names, flags.table) : all_nodes(named.names);
+  if (flags.side) {
+    const std::vector<Side> sides = node_sides(named.names);
+    if (sides.empty()) {
+      throw InputError(fmt::format(
+          "--side needs names that start with left: or right:, and '{}' has others; train with "
+          "--bipartite, or list the nodes with --among",
+          flags.vectors));
+    }
+    const Side wanted = flags.side == "left" ? Side::left : Side::right;
+    std::erase_if(nodes, [&](NodeId node) { return sides[node] != wanted; });
   }
-  if (const auto zeros = std::ranges::count(eligible, 0.0F); zeros > 0) {
+  const auto zeros = std::erase_if(nodes, [&](NodeId node) { return is_zero_row(named, node); });
+  if (zeros > 0) {
     fmt::print(stderr, "Left out {} nodes whose vectors are zero, as those without edges are\n",
                zeros);
   }
-  std::vector<NodeId> asked = find_queries(flags, named.names);
-  Neighbors found{asked, {asked.size(), flags.k}, {asked.size(), flags.k}};
-  std::ranges::replace_if(asked, [&](NodeId node) { return eligible[node] == 0; }, kNoNode);
+  return nodes;
+}
+
+/// `asking` holds the queries. Without --queries it is `named` itself.
+Neighbors search_nonzero_rows(Context& context, const NeighborFlags& flags,
+                              const NamedVectors& named, const NamedVectors& asking) {
+  const std::vector<NodeId> asked =
+      flags.nodes.empty()
+          ? all_nodes(asking.names)
+          : find_named_nodes(flags.nodes, asking.names, flags.queries.value_or(flags.vectors));
+  std::vector<NodeId> queries = asked;
+  std::ranges::replace_if(queries, [&](NodeId node) { return is_zero_row(asking, node); }, kNoNode);
   ProgressBar bar;
-  find_neighbors(context,
-                 {.vectors = named.vectors.view(),
-                  .metric = flags.metric == "l2" ? Metric::l2 : Metric::cosine,
-                  .queries = MatrixView<const NodeId>{asked.data(), asked.size(), 1},
-                  .eligible = MatrixView<const float>{eligible.data(), eligible.size(), 1},
-                  .progress = bar.callback()},
-                 found.nodes.view(), found.distances.view());
+  NeighborOptions options{.k = flags.k,
+                          .metric = flags.metric == "l2" ? Metric::l2 : Metric::cosine,
+                          .queries = std::move(queries),
+                          .progress = bar.callback(),
+                          .among = possible_neighbors(flags, named)};
+  if (flags.queries) options.query_vectors = asking.vectors.view();
+  Neighbors found = neighbors(context, named.vectors.view(), options);
+  found.queries = asked;
   return found;
 }
 
 /// A node at a time, since a whole document would take many times the memory of the result.
 void write_neighbors_json(OutputFile& file, const NeighborFlags& flags, const Names& names,
-                          const Neighbors& found) {
+                          const Names& query_names, const Neighbors& found) {
   file.write(fmt::format(R"({{"metric":"{}","k":{},"nodes":[)", flags.metric, flags.k));
   for (std::size_t row = 0; row < found.queries.size(); ++row) {
     Json nearest = Json::array();
@@ -75,7 +98,7 @@ void write_neighbors_json(OutputFile& file, const NeighborFlags& flags, const Na
       nearest.push_back({{"node", names[found.nodes.row(row)[rank]]},
                          {"distance", found.distances.row(row)[rank]}});
     }
-    const Json entry{{"node", names[found.queries[row]]}, {"neighbors", std::move(nearest)}};
+    const Json entry{{"node", query_names[found.queries[row]]}, {"neighbors", std::move(nearest)}};
     if (row != 0) file.write(",");
     file.write(entry.dump(-1, ' ', false, Json::error_handler_t::replace));
   }
@@ -86,12 +109,16 @@ void run_neighbors(const NeighborFlags& flags) {
   Context context(flags.context);
   OutputFile file(flags.output);
   const NamedVectors named = read_vectors(flags.vectors, flags.table);
-  const Neighbors found = search_nonzero_rows(context, flags, named);
+  const NamedVectors outside =
+      flags.queries ? read_vectors(*flags.queries, flags.table) : NamedVectors();
+  const NamedVectors& asking = flags.queries ? outside : named;
+  const Neighbors found = search_nonzero_rows(context, flags, named, asking);
   if (flags.json || file.path().extension() == ".json") {
-    write_neighbors_json(file, flags, named.names, found);
+    write_neighbors_json(file, flags, named.names, asking.names, found);
   } else {
     note_formula_names(named.names);
-    write_neighbors(file, named.names, found, context.threads());
+    note_formula_names(outside.names);
+    write_neighbors(file, named.names, found, context.threads(), &asking.names);
   }
   file.commit();
 }
@@ -103,10 +130,12 @@ void add_neighbors_command(CLI::App& app) {
   CLI::App& command = *app.add_subcommand("neighbors", "List each node's nearest nodes");
   command.add_option("VECTORS", flags->vectors, "A file of vectors, or - for standard input")
       ->required();
-  command
-      .add_option("--node", flags->nodes,
-                  "A node to list neighbours for. Repeat the flag for more (default: all nodes)")
-      ->allow_extra_args(false);
+  add_node_flag(command, flags->nodes);
+  command.add_option("--queries", flags->queries,
+                     "Ask about the vectors in this file, instead of the nodes of VECTORS");
+  command.add_option("--among", flags->among, "Look only among the nodes that this file lists");
+  command.add_option("--side", flags->side, "Look only among the nodes of this side")
+      ->check(CLI::IsMember({"left", "right"}));
   command.add_option("-k", flags->k, "The number of neighbours for each node")
       ->check(CLI::Range(1U, kMaxNeighbors))
       ->capture_default_str();

@@ -100,7 +100,7 @@ void add_report_command(CLI::App& app) {
   command
       .add_option("-k", flags->layout.k,
                   "The number of nearest nodes that the map keeps each node close to")
-      ->check(CLI::Range(1U, kMaxNeighbors))
+      ->check(CLI::Range(1U, kMaxLayoutNeighbors))
       ->capture_default_str();
   command
       .add_option("--metric", flags->metric,

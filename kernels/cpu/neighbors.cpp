@@ -67,8 +67,8 @@ class BlockScan {
   // Adding zero keeps the product out of the next sum's FMA, so equal rows give equal points.
   HWY_INLINE hn::Vec<Narrow> point(Node row, std::size_t column) const {
     const Narrow d;
-    return hn::MulAdd(hn::LoadU(d, search_.rows + row * stride_ + column),
-                      hn::Set(d, search_.scales[row]), hn::Zero(d));
+    return hn::MulAdd(hn::LoadU(d, search_.values(row) + column), hn::Set(d, search_.scales[row]),
+                      hn::Zero(d));
   }
 
   /// Returns its share of the bound.

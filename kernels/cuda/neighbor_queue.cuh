@@ -97,7 +97,7 @@ class NeighborQueue {
     const Node row = shared_.rows[size_ + index];
     const float own_scale = search_.scales[own];
     const float scale = search_.scales[row];
-    const float* own_values = search_.rows + search_.shape.offset(own);
+    const float* own_values = search_.values(own);
     const float* values = search_.rows + search_.shape.offset(row);
     float squares = 0;
     const std::uint32_t stride = search_.shape.stride();

@@ -25,14 +25,14 @@ ADVGPU_KERNEL(kScanThreads, 1) void round_points_kernel(ADVGPU_ARGUMENT ScanJob 
   const NeighborSearch& search = job.search;
   const std::uint64_t row = grid_thread_index<kScanThreads>() / kPointLanes;
   const std::uint32_t part = simt::thread_index() % kPointLanes;
-  const std::uint32_t stride = row < search.shape.nodes ? search.shape.stride() : 0;
+  const std::uint32_t stride = row < search.point_count() ? search.shape.stride() : 0;
   const float scale = stride != 0 ? search.scales[row] : 0;
   float squares = 0;
   float lost = 0;
   for (std::uint32_t column = 4 * part; column < job.width; column += 4 * kPointLanes) {
     Float4 point{};
     if (column < stride) {
-      point = scale_point(simt::load<Float4>(search.rows + row * stride + column), scale);
+      point = scale_point(simt::load<Float4>(search.values(row) + column), scale);
       add_scaled(point, -1, simt::load<Float4>(search.center + column));
     }
     const Bf16x4 rounded = narrow(point);
@@ -230,7 +230,7 @@ std::uint32_t query_blocks(std::uint32_t queries) {
 
 template <int kColumns, bool kWide = false>
 NeighborSearcher prepare_scan(Arena arena, const Queue& queue, const NeighborJob& largest) {
-  const std::uint64_t rows = round_up(largest.shape.nodes, kScanRows);
+  const std::uint64_t rows = round_up(largest.point_count(), kScanRows);
   const std::uint32_t width = round_up(largest.shape.stride(), kColumns);
   const std::uint32_t slices = greater(
       1U, queue.policy.neighbor_blocks * queue.multiprocessors / query_blocks(largest.query_count));

@@ -10,7 +10,7 @@
 
 namespace advgpu::kernels {
 
-inline constexpr std::uint32_t kMaxNeighbors = 64;
+inline constexpr std::uint32_t kMaxNeighbors = 1024;
 
 /// `l2` is the Euclidean distance. `cosine` is 1 - cos, and 1 if either row is zero.
 enum class Metric { l2, cosine };
@@ -27,10 +27,24 @@ struct NeighborJob {
   /// infinite distance where there are too few.
   Node* neighbors = nullptr;
   float* distances = nullptr;  ///< May be null.
+  /// If there are any, the queries are rows of this second table, which is padded like the first.
+  /// The search numbers its rows after the first table's, and none of them can be a neighbour.
+  const float* outside_rows = nullptr;
+  std::uint32_t outside_count = 0;
+
+  ADVGPU_INLINE std::uint64_t point_count() const {
+    return std::uint64_t{shape.nodes} + outside_count;
+  }
+
+  ADVGPU_INLINE const float* values(std::uint64_t row) const {
+    const bool inside = row < shape.nodes;
+    return (inside ? rows : outside_rows) + (inside ? row : row - shape.nodes) * shape.stride();
+  }
 
   ADVGPU_INLINE Node query(std::uint64_t index) const {
     if (index >= query_count) return kMasked;
-    return queries != nullptr ? queries[index] : static_cast<Node>(index);
+    const Node row = queries != nullptr ? queries[index] : static_cast<Node>(index);
+    return row == kMasked || outside_count == 0 ? row : shape.nodes + row;
   }
 
   ADVGPU_INLINE bool is_eligible(std::uint64_t row) const {
@@ -109,7 +123,7 @@ struct FindPointScales {
   NeighborSearch search;
 
   ADVGPU_INLINE void operator()(std::uint64_t row) const {
-    const float* values = search.rows + row * search.shape.stride();
+    const float* values = search.values(row);
     double sums[4] = {};
     for (std::uint32_t column = 0; column < search.shape.stride(); column += 4) {
       for (std::uint32_t i = 0; i < 4; ++i) {

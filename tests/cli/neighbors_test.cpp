@@ -36,11 +36,34 @@ TEST_F(NeighborsCommand, ANodeWithoutEdgesNeitherIsNorHasANeighbour) {
             nlohmann::json::array());
 }
 
+TEST_F(NeighborsCommand, LooksAmongOneSideOrListedNodesForAnyVector) {
+  scratch.write("v.csv", "node,x\nleft:1,1\nleft:2,2\nright:1,4\nright:New York,8\n");
+  const auto rows = [&](const std::string& flags) {
+    const Outcome outcome = advgpu("neighbors v.csv --metric l2 -k 1000 " + flags);
+    return outcome.out.substr(outcome.out.find('\n') + 1) + outcome.err;
+  };
+  EXPECT_EQ(rows("--node right:1 --side left"), "right:1\t1\tleft:2\t2\nright:1\t2\tleft:1\t3\n");
+  for (const char* list : {"New York\nright:1\n", "price,item\n3,1\n4,New York\n"}) {
+    scratch.write("list", list);
+    EXPECT_THAT(
+        rows("--node 2 --among list"),
+        ::testing::MatchesRegex("left:2\t1\tright:1\t2\nleft:2\t2\t.?right:New York.?\t6\n"));
+  }
+  scratch.write("list", "left:1,left:2\n");
+  EXPECT_THAT(rows("--among list"), HasSubstr("one node on each line"));
+  scratch.write("q.txt", "2 1\nnew 1.5\nleft:2 2\n");
+  EXPECT_EQ(
+      rows("--queries q.txt --side left"),
+      "new\t1\tleft:1\t0.5\nnew\t2\tleft:2\t0.5\nleft:2\t1\tleft:2\t0\nleft:2\t2\tleft:1\t1\n");
+}
+
 TEST_F(NeighborsCommand, NamesTheCauseAndKeepsFilesAsTheyWere) {
   const std::string vectors = "2 1\n=1+1 1\nb 2\n";
   scratch.write("v.txt", vectors);
   for (const auto& [flags, cause] : {std::pair{"--node c -o n.tsv", "no node 'c'"},
-                                     {"-k 65", "-k"},
+                                     {"-k 1025", "-k"},
+                                     {"--side left", "--bipartite"},
+                                     {"--among v.txt", "is unknown"},
                                      {"--metric dot", "--metric"},
                                      {"--json -o ./v.txt", "the same file"}}) {
     const Outcome outcome = advgpu(std::string("neighbors v.txt ") + flags);

@@ -33,8 +33,10 @@ class NearestNeighbors : public BackendTest {
  protected:
   /// Each rank holds a row that is as near as the reference's, to within fp32 rounding.
   static void expect_exact(const Matrix<float>& table, Metric metric, const Neighbors& found,
-                           const std::vector<float>& eligible = {}) {
+                           const std::vector<float>& eligible = {},
+                           const Matrix<float>* query_vectors = nullptr) {
     const reference::Table rows = to_reference(table);
+    const reference::Table asking = query_vectors != nullptr ? to_reference(*query_vectors) : rows;
     const bool cosine = metric == Metric::cosine;
     // Scaling rows to unit length moves each by up to 2^-23, which shows in the chord between them.
     const auto length = [&](double distance) {
@@ -43,8 +45,9 @@ class NearestNeighbors : public BackendTest {
     const std::size_t step = found.queries.size() * rows.size() / 100'000 + 1;
     for (std::size_t index = 0; index < found.queries.size(); index += step) {
       const NodeId query = found.queries[index];
-      const auto expected = reference::by_distance(rows, query, cosine, eligible);
-      std::set<NodeId> seen{query};
+      const NodeId own = query_vectors != nullptr ? kNoNode : query;
+      const auto expected = reference::by_distance(rows, asking[query], own, cosine, eligible);
+      std::set<NodeId> seen{own};
       for (std::size_t rank = 0; rank < found.nodes.columns(); ++rank) {
         const NodeId node = found.nodes.row(index)[rank];
         ASSERT_EQ(node == kNoNode, rank >= expected.size()) << "query " << query;
@@ -52,7 +55,7 @@ class NearestNeighbors : public BackendTest {
         const double best = length(expected[rank].first);
         const double tolerance = 2e-6 * best + (cosine ? 0x1p-22 : 0);
         ASSERT_TRUE(seen.insert(node).second && (eligible.empty() || eligible[node] > 0));
-        ASSERT_NEAR(length(reference::distance(rows[query], rows[node], cosine)), best, tolerance)
+        ASSERT_NEAR(length(reference::distance(asking[query], rows[node], cosine)), best, tolerance)
             << "query " << query << ", rank " << rank;
         ASSERT_NEAR(length(found.distances.row(index)[rank]), best, tolerance);
       }
@@ -85,6 +88,47 @@ TEST_P(NearestNeighbors, MatchTheReferenceAtEveryCount) {
   const Matrix<float> large = random_table(simulated() ? 1100 : 20'000, 16, 1);
   check_both_metrics(large, {.k = 64, .queries = {{1099, 0, 7, 7}}});
   if (!simulated()) check_both_metrics(large, {.k = 5});
+}
+
+TEST_P(NearestNeighbors, MatchTheReferenceAtTheLargestK) {
+  check_both_metrics(random_table(700, 12, 1), {.k = kMaxNeighbors, .queries = {{699, 0}}});
+  check_both_metrics(random_table(9000, 8, 1), {.k = kMaxNeighbors, .queries = {{8999, 5}}});
+  check_both_metrics(random_table(1100, 8, 1), {.k = 65, .queries = {{1099, 5, 600}}});
+}
+
+TEST_P(NearestNeighbors, MatchTheReferenceForVectorsFromOutsideTheTable) {
+  for (const std::size_t dim : {3, 40, 128, 130}) {
+    SCOPED_TRACE(dim);
+    const Matrix<float> table = clustered_table(dim == 3 ? 600 : 70, dim, 0.3, 1);
+    Matrix<float> outside = random_table(dim == 3 ? 270 : 9, dim, 7);
+    std::ranges::copy(table.row(5), outside.row(5).begin());
+    std::ranges::fill(outside.row(6), 0);
+    std::ranges::fill(outside.row(7), -1e6F);
+    for (const Metric metric : {Metric::l2, Metric::cosine}) {
+      const Neighbors found = neighbors(
+          context(), table.view(), {.k = 4, .metric = metric, .query_vectors = outside.view()});
+      ASSERT_EQ(found.queries.size(), outside.rows());
+      expect_exact(table, metric, found, {}, &outside);
+      EXPECT_EQ(found.nodes.row(5)[0], 5);
+      EXPECT_EQ(found.distances.row(5)[0], 0);
+    }
+  }
+}
+
+TEST_P(NearestNeighbors, TakeSomeResidentQueryVectorsAndListedRows) {
+  const Matrix<float> table = random_table(20, 16, 1);
+  const Matrix<float> outside = random_table(50, 16, 2);
+  const auto rows = resident(outside.values());
+  Neighbors found = neighbors(context(), table.view(),
+                              {.k = 4,
+                               .queries = {{49, 3, kNoNode}},
+                               .among = {{19, 3, 8, 3}},
+                               .query_vectors = {{rows.data(), 50, 16, 16, context().memory()}}});
+  EXPECT_THAT(row_values(found.nodes, 2), Each(kNoNode));
+  found.queries.pop_back();
+  std::vector<float> eligible(20);
+  eligible[3] = eligible[8] = eligible[19] = 1;
+  expect_exact(table, Metric::cosine, found, eligible, &outside);
 }
 
 TEST_P(NearestNeighbors, LoseNothingToACommonMeanOrTightClusters) {
@@ -184,9 +228,17 @@ TEST_P(NearestNeighbors, RefuseBadInput) {
   const auto ask = [&](const NeighborOptions& options) {
     return [&, options] { neighbors(context(), table.view(), options); };
   };
-  EXPECT_THAT(ask({.k = 0}), throws<OptionError>("k must be from 1 to 64"));
-  EXPECT_THAT(ask({.k = 65}), throws<OptionError>("k must be from 1 to 64"));
+  EXPECT_THAT(ask({.k = 0}), throws<OptionError>("k must be from 1 to 1024"));
+  EXPECT_THAT(ask({.k = 1025}), throws<OptionError>("k must be from 1 to 1024"));
   EXPECT_THAT(ask({.queries = {{1, 9}}}), throws<InputError>("row 1 of queries"));
+  EXPECT_THAT(ask({.among = {{9}}}), throws<InputError>("no row 9"));
+  Matrix<float> outside = random_table(2, 3, 1);
+  EXPECT_THAT(ask({.queries = {{2}}, .query_vectors = outside.view()}),
+              throws<InputError>("row 0 of queries"));
+  EXPECT_THAT(ask({.query_vectors = {{outside.values().data(), 3, 2}}}),
+              throws<InputError>("have 2 columns"));
+  outside.row(1)[0] = NAN;
+  EXPECT_THAT(ask({.query_vectors = outside.view()}), throws<InputError>("row 1 of query_vectors"));
   EXPECT_EQ(neighbors(context(), table.view(), {.queries = std::vector<NodeId>()}).nodes.rows(), 0);
   for (const float value : {NAN, INFINITY, -1e16F}) {
     table.row(7)[2] = value;

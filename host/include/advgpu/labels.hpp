@@ -59,6 +59,11 @@ ADVGPU_API std::vector<Edge> read_pairs(const std::filesystem::path& path, const
                                         const PairColumns& columns = {},
                                         UnknownNodes unknown = UnknownNodes::refuse);
 
+/// Reads one name from each line, or from a table's column of nodes. Throws InputError for a name
+/// that is not among `names`.
+ADVGPU_API std::vector<NodeId> read_nodes(const std::filesystem::path& path, const Names& names,
+                                          const TableOptions& options = {});
+
 /// Writes a whole edge list that read_graph() and read_pairs() read back exactly. A .csv file has
 /// commas and a header. Any other file has tabs, and has a header only if it would be misread
 /// without one. `weights` is empty, or has one value for each edge. The caller commits the file.

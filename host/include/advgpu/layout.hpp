@@ -15,6 +15,8 @@
 
 namespace advgpu {
 
+inline constexpr std::uint32_t kMaxLayoutNeighbors = 64;
+
 struct LayoutOptions {
   std::uint32_t k = 15;  ///< How many of its nearest neighbours pull on each node.
   Metric metric = Metric::cosine;

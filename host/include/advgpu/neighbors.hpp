@@ -17,7 +17,7 @@
 
 namespace advgpu {
 
-inline constexpr std::uint32_t kMaxNeighbors = 64;
+inline constexpr std::uint32_t kMaxNeighbors = 1024;
 
 /// `l2` is the Euclidean distance. `cosine` is 1 minus the cosine, or 1 if either row is zero.
 enum class Metric { l2, cosine };
@@ -33,6 +33,9 @@ struct NeighborInput {
   /// An N × 1 mask. If it is set, only the rows whose value is above 0 can be neighbours.
   std::optional<MatrixView<const float>> eligible;
   ProgressCallback progress;
+  /// An M × d table, under the same rules as `vectors`. If it is set, the queries are its rows
+  /// instead, and any row of `vectors` can be their neighbour.
+  std::optional<MatrixView<const float>> query_vectors;
 };
 
 /// Finds the k nearest rows to each of Q queries. Any view may be of host or device memory. Waits.
@@ -51,6 +54,8 @@ struct NeighborOptions {
   Metric metric = Metric::cosine;
   std::optional<std::vector<NodeId>> queries;  ///< The rows to ask about; by default, all.
   ProgressCallback progress;
+  std::optional<std::vector<NodeId>> among;  ///< The rows that can be neighbours; by default, all.
+  std::optional<MatrixView<const float>> query_vectors;  ///< This is as in NeighborInput.
 };
 
 struct Neighbors {
@@ -68,8 +73,8 @@ ADVGPU_API Neighbors neighbors(Context& context, MatrixView<const float> vectors
 
 /// Writes a table with the columns node, rank, neighbor and distance. It has commas if the path
 /// ends in .csv, and tabs otherwise. Names are quoted as by append_cell(). The caller commits the
-/// file.
+/// file. If the queries were rows of another table, `query_names` has that table's names.
 ADVGPU_API void write_neighbors(OutputFile& file, const Names& names, const Neighbors& found,
-                                unsigned threads = 0);
+                                unsigned threads = 0, const Names* query_names = nullptr);
 
 }  // namespace advgpu

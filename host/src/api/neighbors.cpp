@@ -31,7 +31,13 @@ void find_neighbors(Context& context, const NeighborInput& input, MatrixView<Nod
                     MatrixView<float> distances) {
   const kernels::TableShape shape = table_shape("vectors", input.vectors);
   kernels::Backend& backend = context.backend_for(KernelFamily::neighbors, shape.dim);
-  const std::size_t count = input.queries ? input.queries->rows : shape.nodes;
+  const kernels::TableShape asking =
+      input.query_vectors ? table_shape("query_vectors", *input.query_vectors) : shape;
+  if (asking.dim != shape.dim) {
+    throw InputError(fmt::format("the query vectors have {} columns, and the others have {}",
+                                 asking.dim, shape.dim));
+  }
+  const std::size_t count = input.queries ? input.queries->rows : asking.nodes;
   require_range("k", nodes.columns, 1, kMaxNeighbors);
   require_range("the number of queries", count, 0, kMaxNodes);
   require_shape("nodes", nodes, count, nodes.columns);
@@ -43,7 +49,7 @@ void find_neighbors(Context& context, const NeighborInput& input, MatrixView<Nod
   if (input.queries) {
     require_shape("queries", *input.queries, count, 1);
     queries = {backend, *input.queries};
-    validate_nodes(backend, "queries", queries.data(), count, 1, shape.nodes);
+    validate_nodes(backend, "queries", queries.data(), count, 1, asking.nodes);
   } else if (piece < count) {
     all_rows.resize(count);
     std::iota(all_rows.begin(), all_rows.end(), 0);
@@ -56,6 +62,11 @@ void find_neighbors(Context& context, const NeighborInput& input, MatrixView<Nod
   }
   const auto rows = stage_table(backend, input.vectors);
   validate_magnitudes(backend, "vectors", rows.data(), shape);
+  Staged<const float> outside;
+  if (input.query_vectors) {
+    outside = stage_table(backend, *input.query_vectors);
+    validate_magnitudes(backend, "query_vectors", outside.data(), asking);
+  }
 
   const Staged<NodeId> found(backend, nodes, Contents::discard);
   const Staged<float> measured(backend, distances, Contents::discard);
@@ -69,7 +80,9 @@ void find_neighbors(Context& context, const NeighborInput& input, MatrixView<Nod
         .metric = input.metric == Metric::l2 ? kernels::Metric::l2 : kernels::Metric::cosine,
         .k = static_cast<std::uint32_t>(nodes.columns),
         .neighbors = found.data() + first * nodes.columns,
-        .distances = measured.data() + first * nodes.columns};
+        .distances = measured.data() + first * nodes.columns,
+        .outside_rows = outside.data(),
+        .outside_count = input.query_vectors ? asking.nodes : 0};
   };
   const kernels::NeighborSearcher search = backend.neighbors().prepare(backend, piece_at(0));
   for (std::size_t first = 0; first < count; first += piece) {
@@ -85,22 +98,31 @@ void find_neighbors(Context& context, const NeighborInput& input, MatrixView<Nod
 Neighbors neighbors(Context& context, MatrixView<const float> vectors,
                     const NeighborOptions& options) {
   require_range("k", options.k, 1, kMaxNeighbors);
+  NeighborInput input{.vectors = vectors,
+                      .metric = options.metric,
+                      .progress = options.progress,
+                      .query_vectors = options.query_vectors};
+  const std::size_t rows = table_shape("vectors", vectors).nodes;
+  std::vector<float> eligible;
+  if (options.among) {
+    eligible.resize(rows);
+    for (const NodeId row : *options.among) {
+      if (row >= rows) throw InputError(fmt::format("there is no row {} to search among", row));
+      eligible[row] = 1;
+    }
+    input.eligible = MatrixView<const float>{eligible.data(), rows, 1};
+  }
   std::vector<NodeId> queries;
   if (options.queries) {
     queries = *options.queries;
   } else {
-    queries.resize(table_shape("vectors", vectors).nodes);
+    queries.resize(table_shape("query_vectors", options.query_vectors.value_or(vectors)).nodes);
     std::iota(queries.begin(), queries.end(), 0);
   }
   const std::size_t count = queries.size();
   Neighbors found{std::move(queries), {count, options.k}, {count, options.k}};
-  const MatrixView<const NodeId> asked{found.queries.data(), count, 1};
-  find_neighbors(context,
-                 {.vectors = vectors,
-                  .metric = options.metric,
-                  .queries = asked,
-                  .progress = options.progress},
-                 found.nodes.view(), found.distances.view());
+  input.queries = MatrixView<const NodeId>{found.queries.data(), count, 1};
+  find_neighbors(context, input, found.nodes.view(), found.distances.view());
   return found;
 }
 

@@ -118,7 +118,7 @@ void place_strays(Context& context, MatrixView<const float> vectors, Metric metr
 }  // namespace
 
 Layout layout(Context& context, MatrixView<const float> vectors, const LayoutOptions& options) {
-  require_range("k", options.k, 1, kMaxNeighbors);
+  require_range("k", options.k, 1, kMaxLayoutNeighbors);
   require_range("max_nodes", options.max_nodes, 1, kMaxNodes);
   const std::vector<bool> comparable = comparable_rows(vectors, options.metric);
   Layout map{.nodes = choose_nodes(comparable, options),
