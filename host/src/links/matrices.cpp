@@ -1,0 +1,90 @@
+#include "host/src/links/matrices.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "host/src/graph/parallel_tasks.hpp"
+#include "host/src/graph/vector_clones.hpp"
+
+namespace advgpu::links {
+namespace {
+
+ADVGPU_VECTOR_CLONES void add_row_product(const SparseMatrix& left, std::size_t row,
+                                          const Matrix<float>& right, float* out) {
+  const std::size_t columns = right.columns();
+  for (std::uint64_t at = left.offsets[row]; at < left.offsets[row + 1]; ++at) {
+    const float* const from = right.row(left.indices[at]).data();
+    const float factor = left.values[at];
+#pragma omp simd
+    for (std::size_t i = 0; i < columns; ++i) out[i] += factor * from[i];
+  }
+}
+
+}  // namespace
+
+SparseMatrix transposed(const SparseMatrix& matrix) {
+  SparseMatrix result{row_count(matrix), std::vector<std::uint64_t>(matrix.columns + 1),
+                      std::vector<std::uint32_t>(matrix.indices.size()),
+                      std::vector<float>(matrix.indices.size())};
+  for (const std::uint32_t column : matrix.indices) ++result.offsets[column + 1];
+  std::partial_sum(result.offsets.begin(), result.offsets.end(), result.offsets.begin());
+  std::vector<std::uint64_t> next = result.offsets;
+  for (std::uint32_t row = 0; row < row_count(matrix); ++row) {
+    each_in_row(matrix, row, [&](std::uint32_t column, float value) {
+      result.indices[next[column]] = row;
+      result.values[next[column]++] = value;
+    });
+  }
+  return result;
+}
+
+SparseMatrix symmetrized(const SparseMatrix& matrix) {
+  const SparseMatrix mirror = transposed(matrix);
+  SparseMatrix result{.columns = matrix.columns};
+  for (std::size_t row = 0; row < row_count(matrix); ++row) {
+    std::uint64_t at = mirror.offsets[row];
+    const std::uint64_t end = mirror.offsets[row + 1];
+    const auto copy_mirror_below = [&](std::size_t column) {
+      for (; at < end && mirror.indices[at] < column; ++at) {
+        append_entry(result, mirror.indices[at], mirror.values[at]);
+      }
+    };
+    each_in_row(matrix, row, [&](std::uint32_t column, float value) {
+      copy_mirror_below(column);
+      const bool in_both = at < end && mirror.indices[at] == column;
+      append_entry(result, column, in_both ? std::max(value, mirror.values[at++]) : value);
+    });
+    copy_mirror_below(matrix.columns);
+    end_row(result);
+  }
+  return result;
+}
+
+Matrix<float> product(const SparseMatrix& left, const Matrix<float>& right, int threads) {
+  Matrix<float> result(row_count(left), right.columns());
+  parallel_ranges(result.rows(), 256, threads, [&](std::size_t begin, std::size_t end) {
+    for (std::size_t row = begin; row < end; ++row) {
+      add_row_product(left, row, right, result.row(row).data());
+    }
+  });
+  return result;
+}
+
+Matrix<float> copy_of(const Matrix<float>& matrix) {
+  Matrix<float> copy(matrix.rows(), matrix.columns());
+  std::ranges::copy(matrix.values(), copy.values().begin());
+  return copy;
+}
+
+Matrix<float> with_unit_rows(Matrix<float> matrix) {
+  for (std::size_t index = 0; index < matrix.rows(); ++index) {
+    const std::span<float> row = matrix.row(index);
+    const float squares = dot(row, row);
+    const float factor = squares > 0 ? 1 / std::sqrt(squares) : 0;
+    for (float& value : row) value *= factor;
+  }
+  return matrix;
+}
+
+}  // namespace advgpu::links
