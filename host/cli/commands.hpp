@@ -12,6 +12,7 @@ void add_explain_command(CLI::App& app);
 void add_generate_command(CLI::App& app);
 void add_info_command(CLI::App& app);
 void add_neighbors_command(CLI::App& app);
+void add_predict_command(CLI::App& app);
 void add_report_command(CLI::App& app);
 void add_score_command(CLI::App& app);
 void add_split_command(CLI::App& app);

@@ -26,6 +26,7 @@ int run(int argc, char** argv) {
   app.set_version_flag("--version", ADVGPU_VERSION);
   app.require_subcommand(1);
   add_train_command(app);
+  add_predict_command(app);
   add_embed_command(app);
   add_info_command(app);
   add_walk_command(app);

@@ -11,16 +11,6 @@ namespace {
 
 using Classes = std::vector<std::vector<std::uint32_t>>;
 
-/// Returns `evaluate(options)`, which Ctrl-C can stop.
-template <typename Options, typename Evaluate>
-auto monitored(Options options, const nb::object& progress, const Evaluate& evaluate) {
-  Monitor monitor(progress);
-  options.progress = [&](double fraction) { return monitor.report(fraction); };
-  decltype(evaluate(options)) scores;
-  monitor.run([&] { scores = evaluate(options); });
-  return scores;
-}
-
 nb::tuple split_graph(const Graph& graph, const nb::dict& given) {
   SplitOptions options;
   Keywords(given)

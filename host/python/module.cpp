@@ -70,6 +70,7 @@ void bind_module(nb::module_& module) {
   bind_checkpoint(module);
   bind_queries(module);
   bind_evaluation(module);
+  bind_links(module);
 }
 
 }  // namespace

@@ -60,4 +60,14 @@ class Monitor {
   std::exception_ptr raised_;
 };
 
+/// Returns `work(options)`, whose progress Python hears, and which Ctrl-C can stop.
+template <typename Options, typename Work>
+auto monitored(Options options, const nb::object& progress, const Work& work) {
+  Monitor monitor(progress);
+  options.progress = [&](double fraction) { return monitor.report(fraction); };
+  std::optional<decltype(work(options))> result;
+  monitor.run([&] { result = work(options); });
+  return std::move(result).value();  // NOLINT(bugprone-unchecked-optional-access)
+}
+
 }  // namespace advgpu::python

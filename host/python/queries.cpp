@@ -115,9 +115,15 @@ std::vector<float> mark_nonzero_rows(MatrixView<const float> vectors, int device
   return marks;
 }
 
-nb::tuple search(const Vectors& held, const List<NodeId>& queries, const nb::dict& given,
+MatrixView<const float> view_where_it_lies(const Vectors& held) {
+  const auto& rows = held.rows;
+  return {rows.data(), rows.shape(0), rows.shape(1), rows.shape(1), memory_of(rows.device_type())};
+}
+
+/// The queries are rows of `outside`, unless that is null.
+nb::tuple search(const Vectors& held, const Vectors* outside, const List<NodeId>& queries,
+                 const std::optional<List<NodeId>>& among, const nb::dict& given,
                  nb::object progress) {
-  const auto& vectors = held.rows;
   NeighborOptions options;
   ContextOptions place;
   bool keep_on_device = false;
@@ -130,10 +136,15 @@ nb::tuple search(const Vectors& held, const List<NodeId>& queries, const nb::dic
   if (options.k < 1 || options.k > kMaxNeighbors) {
     throw OptionError("k must be from 1 to " + std::to_string(kMaxNeighbors));
   }
-  NeighborInput input{{vectors.data(), vectors.shape(0), vectors.shape(1)}, options.metric};
-  input.vectors.memory = memory_of(vectors.device_type());
-  if (input.vectors.memory == Memory::device) {
-    place.device_index = vectors.device_id();
+  NeighborInput input{view_where_it_lies(held), options.metric};
+  if (outside != nullptr) input.query_vectors = view_where_it_lies(*outside);
+  std::optional<int> holder;
+  for (const Vectors* table : {&held, outside}) {
+    if (table == nullptr || view_where_it_lies(*table).memory == Memory::host) continue;
+    if (holder && holder != table->rows.device_id()) {
+      throw InputError("the queries and the vectors lie on different GPUs");
+    }
+    holder = place.device_index = table->rows.device_id();
     place.stream = nullptr;  // The package had the producer make its data ready for this stream.
   }
 
@@ -144,10 +155,18 @@ nb::tuple search(const Vectors& held, const List<NodeId>& queries, const nb::dic
   Monitor monitor(std::move(progress));
   input.progress = [&](double fraction) { return monitor.report(fraction); };
   monitor.run([&] {
-    const std::vector<float> eligible = mark_nonzero_rows(input.vectors, place.device_index);
+    std::vector<float> eligible = mark_nonzero_rows(input.vectors, place.device_index);
+    const std::vector<float> can_ask =
+        input.query_vectors ? mark_nonzero_rows(*input.query_vectors, place.device_index)
+                            : eligible;
+    if (among) {
+      const std::vector<float> nonzero =
+          std::exchange(eligible, std::vector<float>(eligible.size()));
+      for (const NodeId row : span_of(*among)) eligible.at(row) = nonzero.at(row);
+    }
     input.eligible = MatrixView<const float>{eligible.data(), eligible.size(), 1};
     std::vector<NodeId> asked(queries.data(), queries.data() + queries.size());
-    std::ranges::replace_if(asked, [&](NodeId node) { return eligible.at(node) == 0; }, kNoNode);
+    std::ranges::replace_if(asked, [&](NodeId node) { return can_ask.at(node) == 0; }, kNoNode);
     input.queries = MatrixView<const NodeId>{asked.data(), asked.size(), 1};
     find_neighbors(*context, input, nodes.view(), distances.view());
   });
@@ -161,8 +180,8 @@ void bind_queries(nb::module_& module) {
   nb::class_<Vectors>(module, "Vectors")
       .def(nb::init<nb::handle>())
       .def("__len__", [](const Vectors& self) { return self.rows.shape(0); });
-  module.def("neighbors", &search, nb::arg("vectors"), nb::arg("rows"), nb::arg("options"),
-             nb::arg("progress").none());
+  module.def("neighbors", &search, nb::arg("vectors"), nb::arg("outside").none(), nb::arg("rows"),
+             nb::arg("among").none(), nb::arg("options"), nb::arg("progress").none());
   module.def("to_host", &array_to_host, nb::arg("capsule"), nb::arg("row").none());
 }
 

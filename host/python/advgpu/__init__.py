@@ -43,6 +43,14 @@ from advgpu._files import (
 )
 from advgpu._graph import Graph, generate_planted
 from advgpu._labels import Labels
+from advgpu._predict import (
+    HeldOutRecall,
+    LinkPredictor,
+    Ranking,
+    RankScores,
+    evaluate_ranking,
+    predict,
+)
 from advgpu._queries import Neighbors, neighbors, walks
 from advgpu._report import layout, write_report
 from advgpu._train import CheckpointError, MemoryNeed, Model, embed, memory_needed, train
@@ -61,10 +69,12 @@ __all__ = [
     "Explanation",
     "FileFeatures",
     "Graph",
+    "HeldOutRecall",
     "Influence",
     "InputError",
     "Labels",
     "LinkExamples",
+    "LinkPredictor",
     "LinkScores",
     "MemoryNeed",
     "Model",
@@ -72,6 +82,8 @@ __all__ = [
     "OptionError",
     "OutOfMemory",
     "OutputError",
+    "RankScores",
+    "Ranking",
     "Split",
     "TrainingError",
     "as_graph",
@@ -80,6 +92,7 @@ __all__ = [
     "evaluate_classes",
     "evaluate_clusters",
     "evaluate_links",
+    "evaluate_ranking",
     "from_edge_index",
     "from_edges",
     "from_networkx",
@@ -88,6 +101,7 @@ __all__ = [
     "layout",
     "memory_needed",
     "neighbors",
+    "predict",
     "read_encoder",
     "read_graph",
     "read_graph_and_features",

@@ -12,7 +12,7 @@ from advgpu._arrays import Path
 from advgpu._core import InputError, OptionError
 
 Content: TypeAlias = Literal[
-    "a graph", "features", "labels", "pairs", "vectors", "a model", "a report"
+    "a graph", "features", "labels", "pairs", "vectors", "a model", "a report", "a ranking"
 ]
 Version: TypeAlias = tuple[int, int, int, int]
 

@@ -1,5 +1,5 @@
 from collections.abc import Sequence
-from typing import Any, NamedTuple, Unpack
+from typing import Any, Literal, NamedTuple, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
@@ -7,8 +7,9 @@ from numpy.typing import NDArray
 from advgpu import _core
 from advgpu._arrays import Floats, Rows, to_numpy, to_rows
 from advgpu._convert import graph_for
-from advgpu._core import InputError
+from advgpu._core import InputError, OptionError
 from advgpu._device import export, on_gpu, packed
+from advgpu._edge_tables import PREFIXES
 from advgpu._frames import named_rows
 from advgpu._options import NeighborOptions, WalkOptions
 from advgpu._order import mark_rows, require_rows_not_names
@@ -36,7 +37,7 @@ def walks(
     walk from each of them in turn, and repeats that `walks_per_node` times.
     """
     graph = graph_for(graph, options)
-    rows = None if starts is None else _row_list(starts, graph.num_nodes, graph._names, "starts")
+    rows = None if starts is None else row_list(starts, graph.num_nodes, graph._names, "starts")
     given = {"walks_per_node": walks_per_node, "length": length, **options}
     return mark_rows(_core.walks(graph._core, rows, given), graph._names)
 
@@ -45,29 +46,62 @@ def neighbors(
     vectors: Any,
     rows: Any = None,
     *,
+    queries: Any = None,
+    among: Any = None,
+    side: Literal["left", "right"] | None = None,
     progress: bool | Callback | None = None,
     **options: Unpack[NeighborOptions],
 ) -> Neighbors:
-    """Finds the exact nearest neighbours of `rows` (default: all). Vectors on a GPU stay there.
+    """The exact nearest neighbours of these rows, by default all. Vectors on a GPU stay there.
 
-    A node without edges has a vector of zeros. It gets no neighbours, and is nobody's neighbour.
+    With `queries`, a second table of vectors, it asks about that table's rows instead. The search
+    can be limited to the rows `among`, and to one `side` if the vectors come with their names.
+    A row of zeros, as a node without edges has, gets no neighbours and is no row's neighbour.
     """
-    table = getattr(vectors, "vectors", vectors)
-    if on_gpu(table):
-        names, table = getattr(vectors, "names", None), export(packed(table, floats=True))
-    else:
-        names, table = named_rows(vectors)
-    held = _core.Vectors(table)
+    names, held = _hold(vectors)
+    asking_names, asking = (names, held) if queries is None else _hold(queries)
     if rows is None:
-        queries = np.arange(len(held), dtype=np.uint32)
+        asked = np.arange(len(asking), dtype=np.uint32)
     else:
-        queries = _row_list(rows, len(held), names, "rows")
+        asked = row_list(rows, len(asking), asking_names, "rows")
+    allowed = None if among is None else row_list(among, len(held), names, "among")
+    if side is not None:
+        on_side = _rows_of_side(side, names)
+        allowed = on_side if allowed is None else np.intersect1d(allowed, on_side)
+    outside = None if queries is None else asking
     with reporter(progress) as report:
-        found, distances = _core.neighbors(held, queries, dict(options), report)
+        found, distances = _core.neighbors(held, outside, asked, allowed, dict(options), report)
     return Neighbors(mark_rows(found, names), distances)
 
 
-def _row_list(rows: Any, nodes: int, names: Sequence[Any] | None, what: str) -> NDArray[np.uint32]:
+def _hold(vectors: Any) -> tuple[Sequence[Any] | None, _core.Vectors]:
+    table = getattr(vectors, "vectors", vectors)
+    if on_gpu(table):
+        return getattr(vectors, "names", None), _core.Vectors(export(packed(table, floats=True)))
+    names, table = named_rows(vectors)
+    return names, _core.Vectors(table)
+
+
+def _rows_of_side(side: str, names: Sequence[Any] | None) -> NDArray[np.uint32]:
+    if side not in ("left", "right"):
+        raise OptionError(f"side cannot be {side!r}; it is 'left' or 'right'")
+    is_left = None if names is None else left_nodes(names)
+    if is_left is None:
+        raise InputError(
+            "side needs names that start with left: or right:, so pass the Model of a bipartite "
+            "graph, or (names, vectors)"
+        )
+    return np.flatnonzero(is_left == (side == "left")).astype(np.uint32)
+
+
+def left_nodes(names: Sequence[Any]) -> NDArray[np.bool_] | None:
+    """Whether each node is on the left, or None unless every name has a side."""
+    if not all(isinstance(name, str) and name.startswith(PREFIXES) for name in names):
+        return None
+    return np.array([name.startswith(PREFIXES[0]) for name in names])
+
+
+def row_list(rows: Any, nodes: int, names: Sequence[Any] | None, what: str) -> NDArray[np.uint32]:
     array = np.atleast_1d(to_numpy(rows))
     if array.ndim != 1 or array.dtype.kind in "OSU":
         raise InputError("give a list of rows; graph.rows(names) finds them")
