@@ -36,6 +36,7 @@ PARTS = {
     "gae": ("peers.gae", BOTH),
     "basis": ("peers.neighbors", BOTH),
     "deepwalk": ("peers.deepwalk", CPU),
+    "links": ("peers.links", BOTH),
     "reading": ("suite.reading", CPU),
     "sweeps": ("suite.kernels sweeps", BOTH),
     "scaling": ("suite.scaling", BOTH),

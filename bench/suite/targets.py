@@ -114,6 +114,22 @@ def cost_of_sharing(measured: Measured) -> Figure:
     return text, max(costs.values()) <= 1.3
 
 
+def recall_over_paths(measured: Measured) -> Figure:
+    rows = measured.rows
+    gains = [
+        rows[f"links/{graph}/advgpu"]["recall"] - rows[f"links/{graph}/paths"]["recall"]
+        for graph in measured.leads("links", "paths")
+    ]
+    mean = sum(gains) / len(gains)
+    text = f"{min(gains):+.1f} at least, and {mean:+.1f} on average over {len(gains)}"
+    return text, min(gains) >= 0 and mean >= 2.5
+
+
+def ndcg_on_ratings(measured: Measured) -> Figure:
+    ours, svd, ease = (measured.rows[f"ratings/{who}"]["ndcg"] for who in ("advgpu", "svd", "ease"))
+    return f"{ours - svd:+.1f}, and {ours - ease:+.1f} over EASE", ours >= svd + 0.5
+
+
 @dataclass(frozen=True)
 class Target:
     device: str
@@ -170,6 +186,10 @@ TARGETS = [Target(*fields) for fields in [
     ("cpu", "GAE epoch", "PyTorch, dense loss", "8×", on_each_graph(8, "gae", "torch")),
     ("cpu", "Reading 10M edges", "pandas and SciPy", "3×",
      at_least(3, "reading/advgpu", "reading/pandas_scipy")),
+    ("cpu", "advgpu predict, Recall@20", "paths", "+0 on each, +2.5 on average", recall_over_paths),
+    ("cpu", "Its NDCG@20 on MovieLens", "a rank-32 SVD", "+0.5", ndcg_on_ratings),
+    ("cpu", "Its time on 1M edges", "advgpu train", "4× at most",
+     at_most(4, "link_time/edges:1000000/train", "link_time/edges:1000000/predict")),
     ("cpu", "Two threads", "one", "1.7×", at_least(1.7, "scaling/threads:2", "scaling/threads:1")),
     ("cpu", "Three runs on two cores, CPU time", "one thread each", "1.3× at most",
      cost_of_sharing),
