@@ -33,13 +33,45 @@ class Node2vecStep {
 
   /// `bits` picks the first candidate.
   ADVGPU_INLINE Node draw(std::uint64_t bits, RandomStream& random) const {
-    Node next = draw_by_rejection(bits, random);
-    if (next == kMasked) next = draw_near_or_far(random);
+    const Node next = draw_by_rejection(bits, random);
+    return next != kMasked ? next : draw_after_rejections(random);
+  }
+
+  // The stages of draw() follow, for the CPU, which searches the rows of many walks at once.
+
+  static constexpr int kTries = 24;
+
+  /// Whether envelope() needs the edge that leads back to the previous node.
+  ADVGPU_INLINE bool needs_way_back() const { return has_strip() && !returns_at_weight_one(); }
+
+  /// An attempt draws its height from below this. What a high return bias has above the ceiling is
+  /// a strip of its own, so it rejects nothing.
+  ADVGPU_INLINE double envelope(std::uint64_t way_back) const {
+    if (!has_strip()) return ceiling();
+    return ceiling() + (law_.return_bias - ceiling()) * return_weight(way_back) / strength();
+  }
+
+  /// Whether the walk returns, with no candidate drawn.
+  ADVGPU_INLINE bool is_in_strip(double height) const { return height >= ceiling(); }
+
+  /// Whether accepts() needs the edge from the previous node to `next`. If not, kNoEdge will do.
+  ADVGPU_INLINE bool needs_link(double height, Node next) const {
+    return next != previous_ && height >= floor();
+  }
+
+  ADVGPU_INLINE bool accepts(double height, std::uint64_t edge, std::uint64_t link) const {
+    return height < (graph_.neighbors[edge] == previous_ ? law_.return_bias : bias(edge, link));
+  }
+
+  ADVGPU_INLINE Node draw_after_rejections(RandomStream& random) const {
+    const Node next = draw_near_or_far(random);
     return next != kMasked ? next : draw_by_scan(random);
   }
 
  private:
-  static constexpr int kTries = 24;
+  ADVGPU_INLINE double floor() const { return lesser(1.0F, law_.far_bias); }
+  ADVGPU_INLINE double ceiling() const { return greater(1.0F, law_.far_bias); }
+  ADVGPU_INLINE bool has_strip() const { return law_.return_bias > ceiling(); }
 
   /// The factor on `edge`, given the edge `link` from the previous node to its end.
   ADVGPU_INLINE float bias(std::uint64_t edge, std::uint64_t link) const {
@@ -56,10 +88,17 @@ class Node2vecStep {
     return next == previous_ ? law_.return_bias : bias(edge, graph_.find(previous_row_, next));
   }
 
-  ADVGPU_INLINE double return_weight() const {
-    if (!graph_.directed && graph_.weights == nullptr) return 1;
-    const std::uint64_t edge = graph_.find(row_, previous_);
-    return edge == kNoEdge ? 0 : graph_.weight(edge);
+  ADVGPU_INLINE bool returns_at_weight_one() const {
+    return !graph_.directed && graph_.weights == nullptr;
+  }
+
+  ADVGPU_INLINE std::uint64_t find_way_back() const {
+    return returns_at_weight_one() ? kNoEdge : graph_.find(row_, previous_);
+  }
+
+  ADVGPU_INLINE double return_weight(std::uint64_t way_back) const {
+    if (returns_at_weight_one()) return 1;
+    return way_back == kNoEdge ? 0 : graph_.weight(way_back);
   }
 
   ADVGPU_INLINE double strength() const {
@@ -67,25 +106,20 @@ class Node2vecStep {
   }
 
   ADVGPU_INLINE Node draw_by_rejection(std::uint64_t bits, RandomStream& random) const {
-    const double floor = lesser(1.0F, law_.far_bias);
-    const double ceiling = greater(1.0F, law_.far_bias);
-    // What a high return bias has above the ceiling is a strip of its own, so it rejects nothing.
-    const double strip = law_.return_bias > ceiling
-                             ? (law_.return_bias - ceiling) * return_weight() / strength()
-                             : 0;
+    const double top = envelope(needs_way_back() ? find_way_back() : kNoEdge);
     for (int attempt = 0; attempt < kTries; ++attempt) {
-      const double height = random.unit() * (ceiling + strip);
-      if (height >= ceiling) return previous_;
+      const double height = random.unit() * top;
+      if (is_in_strip(height)) return previous_;
       const std::uint64_t edge = graph_.draw_edge(row_, attempt == 0 ? bits : random.bits());
       const Node next = graph_.neighbors[edge];
-      if ((height < floor && next != previous_) || height < bias(edge)) return next;
+      if ((height < floor() && next != previous_) || height < bias(edge)) return next;
     }
     return kMasked;
   }
 
   /// Sums the near nodes' masses. It stops, and sets `chosen`, where the sum passes `limit`.
   ADVGPU_INLINE double sum_near(double limit, Node& chosen) const {
-    double mass = return_weight() * law_.return_bias;
+    double mass = return_weight(find_way_back()) * law_.return_bias;
     chosen = previous_;
     if (mass > limit) return mass;
     for_common_neighbors(graph_.neighbors, row_, graph_.neighbors, previous_row_,

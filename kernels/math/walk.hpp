@@ -65,40 +65,63 @@ class Walker {
   /// The first half of a step. It names what step() will read, so the CPU can fetch that early.
   ADVGPU_INLINE void prepare(const WalkJob& job) {
     if (node_ == kMasked) return;
+    row_ = graph_of(job).row(node_);
+    pick_candidate(job);
+  }
+
+  ADVGPU_INLINE void step(const WalkJob& job) {
+    if (!step_unless_biased(job)) move(job, biased_step(job).draw(bits_, random_));
+  }
+
+  // The parts of those two follow, for the CPU, which takes node2vec's attempts in stages.
+
+  /// Draws the bits of a candidate(), and names what that will read.
+  ADVGPU_INLINE void pick_candidate(const WalkJob& job) {
     const GraphRef& graph = graph_of(job);
-    row_ = graph.row(node_);
     bits_ = random_.bits();
     const std::uint64_t edge = row_.begin + scale_bits(bits_, row_.degree);
     prefetch(graph.neighbors + edge);
     if (graph.alias != nullptr) prefetch(graph.alias + edge);
   }
 
-  ADVGPU_INLINE void step(const WalkJob& job) {
-    if (node_ == kMasked) return;
-    const GraphRef& graph = graph_of(job);
+  ADVGPU_INLINE std::uint64_t candidate(const WalkJob& job) const {
+    return graph_of(job).draw_edge(row_, bits_);
+  }
+
+  /// Returns false, and stays where it is, if node2vec's law must choose the next node.
+  ADVGPU_INLINE bool step_unless_biased(const WalkJob& job) {
+    if (node_ == kMasked) return true;
     if (job.restart > 0 && random_.unit() < job.restart) {
       node_ = start_;
       previous_ = kMasked;
-      return;
+      return true;
     }
-    Node next = kMasked;
-    if (kSecondOrder && previous_ != kMasked && row_.degree > 1) {
-      next = Node2vecStep(graph, job.node2vec, previous_, previous_row_, node_, row_)
-                 .draw(bits_, random_);
-    } else if (row_.degree > 0) {
-      next = graph.neighbors[graph.draw_edge(row_, bits_)];
-    }
+    if (kSecondOrder && previous_ != kMasked && row_.degree > 1) return false;
+    move(job, row_.degree > 0 ? graph_of(job).neighbors[candidate(job)] : kMasked);
+    return true;
+  }
+
+  ADVGPU_INLINE Node2vecStep biased_step(const WalkJob& job) const {
+    return {graph_of(job), job.node2vec, previous_, previous_row_, node_, row_};
+  }
+
+  ADVGPU_INLINE void move(const WalkJob& job, Node next) {
     previous_ = node_;
     previous_row_ = row_;
     node_ = next;
-    if (next != kMasked) prefetch(graph.offsets + next);
+    if (next != kMasked) prefetch(graph_of(job).offsets + next);
   }
 
- private:
   ADVGPU_INLINE const GraphRef& graph_of(const WalkJob& job) const {
     return reversed_ ? job.reverse : job.graph;
   }
 
+  ADVGPU_INLINE RandomStream& random() { return random_; }
+  ADVGPU_INLINE Node previous() const { return previous_; }
+  ADVGPU_INLINE Row row() const { return row_; }
+  ADVGPU_INLINE Row previous_row() const { return previous_row_; }
+
+ private:
   RandomStream random_;
   std::uint64_t bits_ = 0;
   Node start_ = kMasked;

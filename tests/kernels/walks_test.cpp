@@ -148,6 +148,23 @@ TEST_P(Walks, DependOnTheirNumberAndNotOnTheDeviceOrBatch) {
   EXPECT_FALSE(same_bytes(take_walks(context(), graph, later, 333, 19), all));
 }
 
+// The CPU takes node2vec's attempts in stages, many walks at a time, and the GPU one by one.
+TEST_P(Walks, OfEverySecondOrderLawAreTheSameOnBothBackEnds) {
+  Context one_thread({.device = Device::cpu, .threads = 1});
+  for (const bool weighted : {false, true}) {
+    for (const bool directed : {false, true}) {
+      const Graph graph = generate_rmat({.nodes = 300, .weighted = weighted, .directed = directed});
+      for (const WalkLaw& law : {WalkLaw{.p = 0.5F, .q = 2, .plus = weighted},
+                                 {.p = 2, .q = 0.25F, .plus = weighted},
+                                 {.p = 0.02F, .q = 40}}) {
+        EXPECT_TRUE(same_bytes(take_tiles(context(), graph, {.law = law}, 600),
+                               take_tiles(one_thread, graph, {.law = law}, 600)))
+            << weighted << directed << " p " << law.p;
+      }
+    }
+  }
+}
+
 TEST_P(Walks, StartWhereTheyAreTold) {
   const Graph graph = kite(false, false);
   const PreparedGraph prepared(context(), graph);
