@@ -165,52 +165,63 @@ TEST(Links, ARandomGraphsHeldOutEdgesScoreAHalf) {
   EXPECT_GT(evaluate_links(smoothed_noise(graph, 32).view(), test).auc, 75);
 }
 
-TEST(Links, TheFittedClassifierRanksAsLiblinearsDoes) {
+/// One pair in `period` is an edge.
+void expect_the_ranking_of_liblinear(NodeId pairs, NodeId period) {
   constexpr int kDim = 12;
-  constexpr NodeId kPairs = 600;
-  Matrix<float> vectors = centred_noise(std::size_t{2} * kPairs, kDim, 1);
+  Matrix<float> vectors = centred_noise(std::size_t{2} * pairs, kDim, 1);
   std::vector<Edge> edges;
   std::vector<Edge> non_edges;
-  std::vector<std::array<feature_node, kDim + 2>> features(kPairs);
+  std::vector<std::array<feature_node, kDim + 2>> features(pairs);
   std::vector<feature_node*> rows;
   std::vector<double> signs;
   const auto length = [](std::span<const float> row) {
     return std::sqrt(std::inner_product(row.begin(), row.end(), row.begin(), 0.0));
   };
-  for (NodeId pair = 0; pair < kPairs; ++pair) {
-    const bool is_edge = pair % 3 == 0;
+  for (NodeId pair = 0; pair < pairs; ++pair) {
+    const bool is_edge = pair % period == 0;
     const auto a = vectors.row(pair);
-    const auto b = vectors.row(pair + kPairs);
+    const auto b = vectors.row(pair + pairs);
     for (int i = 0; is_edge && i < 6; ++i) b[i] += a[i] * (0.3F * float(i) - 0.7F);
     for (int i = 0; i < kDim; ++i) features[pair][i] = {i + 1, a[i] * b[i] / length(a) / length(b)};
     features[pair][kDim] = {kDim + 1, 1};
     features[pair][kDim + 1] = {-1, 0};
     rows.push_back(features[pair].data());
     signs.push_back(is_edge ? 1 : -1);
-    (is_edge ? edges : non_edges).push_back({pair, pair + kPairs});
+    (is_edge ? edges : non_edges).push_back({pair, pair + pairs});
   }
   set_print_string_function([](const char*) {});
-  const problem data{.l = kPairs, .n = kDim + 1, .y = signs.data(), .x = rows.data(), .bias = 1};
+  const problem data{
+      .l = int(pairs), .n = kDim + 1, .y = signs.data(), .x = rows.data(), .bias = 1};
   const parameter settings{.solver_type = L2R_L2LOSS_SVC, .eps = 1e-6, .C = 1};
   model* svm = ::train(&data, &settings);
-  Matrix<float> margins(std::size_t{2} * kPairs, 1);
-  for (NodeId pair = 0; pair < kPairs; ++pair) {
+  Matrix<float> margins(std::size_t{2} * pairs, 1);
+  for (NodeId pair = 0; pair < pairs; ++pair) {
     double margin = 0;
     predict_values(svm, rows[pair], &margin);
     margins.row(pair)[0] = float(margin);
-    margins.row(pair + kPairs)[0] = 1;
+    margins.row(pair + pairs)[0] = 1;
   }
   free_and_destroy_model(&svm);
 
   const LinkExamples test{edges, non_edges};
   const LinkScores expected = evaluate_links(margins.view(), test);
   std::vector<Edge> with_loops = edges;
-  for (NodeId node = 0; node < kPairs; ++node) with_loops.push_back({node, node});
-  const LinkScores found = evaluate_links(vectors.view(), test, {.fit = {{with_loops, non_edges}}});
+  for (NodeId node = 0; node < pairs; ++node) with_loops.push_back({node, node});
+  const LinkExamples fit{with_loops, non_edges};
+  const LinkScores found = evaluate_links(vectors.view(), test, {.fit = fit});
   EXPECT_GT(expected.auc, 75);
   EXPECT_NEAR(found.auc, expected.auc, 0.05);
   EXPECT_NEAR(found.average_precision, expected.average_precision, 0.1);
+  EXPECT_EQ(evaluate_links(vectors.view(), test, {.fit = fit, .threads = 1}).auc, found.auc);
 }
+
+TEST(Links, TheFittedClassifierRanksAsLiblinearsDoes) { expect_the_ranking_of_liblinear(600, 3); }
+
+TEST(Links, AFitThatStartsOnASampleRanksAsLiblinearsDoes) {
+  expect_the_ranking_of_liblinear(15000, 3);
+}
+
+TEST(Links, AFitToARareClassRanksAsLiblinearsDoes) { expect_the_ranking_of_liblinear(13000, 130); }
 
 TEST(Clusters, EveryMetricMatchesScikitLearn) {
   const LabelledVectors data =

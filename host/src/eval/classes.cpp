@@ -34,42 +34,64 @@ struct ClassTrial {
   std::span<const std::uint32_t> train;
   std::span<const std::uint32_t> test;
   Eigen::MatrixXf weights;  ///< A column for each class, which ends with its intercept.
+  std::vector<std::vector<std::uint32_t>> members;  ///< Of each class, as places in `train`.
 };
 
-Eigen::VectorXf fit_class(const LabelledPoints& data, std::span<const std::uint32_t> train,
-                          std::uint32_t wanted, bool intercept, TaskMeter& meter) {
-  Eigen::ArrayXd signs(train.size());
-  for (Eigen::Index i = 0; i < signs.size(); ++i) {
-    signs[i] = std::ranges::binary_search(data.classes[train[i]], wanted) ? 1 : -1;
+ClassTrial make_trial(const LabelledPoints& data, std::span<const std::uint32_t> order,
+                      std::size_t train_count, std::size_t classes) {
+  ClassTrial trial{order.first(train_count), order.subspan(train_count),
+                   Eigen::MatrixXf(data.points.rows() + 1, classes),
+                   std::vector<std::vector<std::uint32_t>>(classes)};
+  for (std::uint32_t place = 0; place < train_count; ++place) {
+    for (const std::uint32_t c : data.classes[order[place]]) trial.members[c].push_back(place);
   }
-  if (signs.maxCoeff() < 0) {  // A class that was never seen ranks last.
+  return trial;
+}
+
+struct ChosenPoints {
+  const Points& points;
+  std::span<const std::uint32_t> chosen;
+
+  auto operator()(Eigen::Index i) const { return points.col(chosen[i]); }
+  void prefetch(Eigen::Index i) const { prefetch_point(points, chosen[i]); }
+};
+
+Eigen::VectorXf fit_class(const LabelledPoints& data, const ClassTrial& trial, std::uint32_t wanted,
+                          bool intercept, TaskMeter& meter) {
+  if (trial.members[wanted].empty()) {  // A class that was never seen ranks last.
     Eigen::VectorXf never = Eigen::VectorXf::Zero(data.points.rows() + 1);
     never[data.points.rows()] = -std::numeric_limits<float>::infinity();
     return never;
   }
-  const auto example = [&](Eigen::Index i) { return data.points.col(train[i]); };
-  return SvmSolver(example, std::move(signs), intercept, meter).solve();
+  Eigen::ArrayXd signs = Eigen::ArrayXd::Constant(std::ssize(trial.train), -1);
+  for (const std::uint32_t place : trial.members[wanted]) signs[place] = 1;
+  return SvmSolver(ChosenPoints{data.points, trial.train}, std::move(signs), intercept, 1, meter)
+      .solve();
 }
 
 ClassTally test_classifiers(const LabelledPoints& data, const ClassTrial& trial, WorkMeter& meter) {
+  constexpr std::size_t kBlockPoints = 256;
   const Eigen::Index dim = data.points.rows();
+  const Eigen::VectorXf intercepts = trial.weights.row(dim);
   ClassTally tally(trial.weights.cols());
-  std::vector<float> margin(trial.weights.cols());
-  std::vector<std::uint32_t> ranking(margin.size());
+  std::vector<std::uint32_t> ranking(trial.weights.cols());
   std::iota(ranking.begin(), ranking.end(), 0);
-  TaskMeter task(meter, trial.test.size() * margin.size());
-  for (std::size_t tested = 0; tested < trial.test.size(); ++tested) {
-    if (tested % 1024 == 0) task.reach(double(tested) / double(trial.test.size()));
-    const std::uint32_t point = trial.test[tested];
-    for (const std::uint32_t c : ranking) {
-      margin[c] =
-          trial.weights.col(c).head(dim).dot(data.points.col(point)) + trial.weights(dim, c);
-      if (std::isnan(margin[c])) throw InputError("the vectors are too large to classify");
+  TaskMeter task(meter, trial.test.size() * ranking.size());
+  Eigen::MatrixXf margins;
+  for (std::size_t first = 0; first < trial.test.size(); first += kBlockPoints) {
+    task.reach(double(first) / double(trial.test.size()));
+    const auto block = trial.test.subspan(first, std::min(kBlockPoints, trial.test.size() - first));
+    const Points points = data.points(Eigen::all, block);
+    margins.noalias() = trial.weights.topRows(dim).transpose() * points;
+    margins.colwise() += intercepts;
+    if (margins.hasNaN()) throw InputError("the vectors are too large to classify");
+    for (Eigen::Index i = 0; i < margins.cols(); ++i) {
+      const float* const margin = margins.col(i).data();
+      const std::span truth = data.classes[block[i]];
+      std::ranges::partial_sort(ranking, ranking.begin() + std::ssize(truth), {},
+                                [&](std::uint32_t c) { return std::pair(-margin[c], c); });
+      tally.add(truth, std::span(ranking).first(truth.size()));
     }
-    const std::span truth = data.classes[point];
-    std::ranges::partial_sort(ranking, ranking.begin() + std::ssize(truth), {},
-                              [&](std::uint32_t c) { return std::pair(-margin[c], c); });
-    tally.add(truth, std::span(ranking).first(truth.size()));
   }
   task.reach(1);
   return tally;
@@ -120,14 +142,13 @@ std::vector<ClassScores> evaluate_classes(MatrixView<const float> vectors, const
     std::vector<ClassTrial> trials;
     trials.reserve(repeats);
     for (const std::span<const std::uint32_t> order : orders) {
-      trials.push_back({order.first(count), order.subspan(count),
-                        Eigen::MatrixXf(vectors.columns + 1, classes)});
+      trials.push_back(make_trial(data, order, count, classes));
     }
     parallel_tasks(repeats * classes, threads, [&](std::size_t task) {
       ClassTrial& trial = trials[task / classes];
       const auto c = static_cast<std::uint32_t>(task % classes);
       TaskMeter fit(meter, count * kProductsOfAFit);
-      trial.weights.col(c) = fit_class(data, trial.train, c, !options.paper, fit);
+      trial.weights.col(c) = fit_class(data, trial, c, !options.paper, fit);
       fit.reach(1);
     });
     Eigen::ArrayXd micro(repeats);

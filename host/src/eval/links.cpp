@@ -32,8 +32,21 @@ void check_link_examples(const LinkExamples& examples, std::size_t nodes, std::s
   }
 }
 
+struct HadamardProducts {
+  const Points& points;
+  std::span<const Edge> pairs;
+
+  auto operator()(Eigen::Index i) const {
+    return points.col(pairs[i].source).cwiseProduct(points.col(pairs[i].target));
+  }
+  void prefetch(Eigen::Index i) const {
+    prefetch_point(points, pairs[i].source);
+    prefetch_point(points, pairs[i].target);
+  }
+};
+
 /// The weights of the Hadamard product's entries. The intercept changes no ranking, so it is cut.
-Eigen::VectorXd fit_link_weights(const Points& points, const LinkExamples& examples,
+Eigen::VectorXd fit_link_weights(const Points& points, const LinkExamples& examples, int threads,
                                  TaskMeter& meter) {
   // An edge list writes a node without edges as a self-loop, which is not an example of a link.
   std::vector<Edge> pairs;
@@ -41,7 +54,10 @@ Eigen::VectorXd fit_link_weights(const Points& points, const LinkExamples& examp
     const auto is_link = [](Edge pair) {
       return pair.source != pair.target && !has_unknown_node(pair);
     };
+    const std::ptrdiff_t first = std::ssize(pairs);
     std::ranges::copy_if(list, std::back_inserter(pairs), is_link);
+    // The fit waits for memory, and in this order most sources are in the cache already.
+    std::ranges::stable_sort(pairs.begin() + first, pairs.end(), {}, &Edge::source);
     return pairs.size();
   };
   const std::size_t edges = append(examples.edges);
@@ -51,10 +67,7 @@ Eigen::VectorXd fit_link_weights(const Points& points, const LinkExamples& examp
 
   Eigen::ArrayXd signs = Eigen::ArrayXd::Constant(std::ssize(pairs), -1);
   signs.head(edges) = 1;
-  const auto hadamard = [&](Eigen::Index i) {
-    return points.col(pairs[i].source).cwiseProduct(points.col(pairs[i].target));
-  };
-  return SvmSolver(hadamard, std::move(signs), true, meter)
+  return SvmSolver(HadamardProducts{points, pairs}, std::move(signs), true, threads, meter)
       .solve()
       .head(points.rows())
       .cast<double>();
@@ -150,7 +163,7 @@ LinkScores evaluate_links(MatrixView<const float> vectors, const LinkExamples& t
   return meter.watch(options.progress, [&] {
     TaskMeter fit(meter, fit_units);
     Eigen::VectorXd weights = Eigen::VectorXd::Ones(points.rows());
-    if (options.fit) weights = fit_link_weights(points, fitted, fit);
+    if (options.fit) weights = fit_link_weights(points, fitted, threads, fit);
     fit.reach(1);
     return score_with_and_without_vectors(
         rank_pairs(points, has_vector, weights, test.edges, threads, meter),
