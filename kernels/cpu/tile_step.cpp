@@ -243,7 +243,7 @@ class TileWorker {
     }
 #pragma omp simd
     for (int i = 0; i < kTileSlots; ++i) {
-      const float* const sums = context_sums + i * kBlockRows;
+      const float* const sums = context_sums + std::ptrdiff_t{i} * kBlockRows;
       targets_.own_factors[i] *= inverse_or_zero(targets_.norms[i]);
       contexts_.own_factors[i] =
           ((sums[0] + sums[1]) + (sums[2] + sums[3])) * inverse_or_zero(contexts_.norms[i]);
