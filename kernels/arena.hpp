@@ -16,7 +16,7 @@ namespace advgpu::kernels {
 struct Tally {
   std::uint64_t held = 0;
   std::uint64_t peak = 0;
-  std::uint64_t host_peak = 0;  ///< The largest of the host's arrays for setting up.
+  std::uint64_t host_peak = 0;  ///< The most that any call of declare_host() has declared.
 };
 
 /// A small handle that is passed by value. It borrows the back end and the tally.

@@ -140,7 +140,7 @@ void time_embedding(Run& run) {
 }
 
 const Benchmarks kLayers([](const Suite& suite) {
-  for (const std::uint32_t dim : {16, 64}) {
+  for (const std::uint32_t dim : {16, 64, 128}) {
     suite.add("sparse_product", fmt::format("dim:{}", dim),
               [=](Run& run) { time_propagation(run, dim, false); });
   }

@@ -73,6 +73,13 @@ HWY_NOINLINE void multiply_block(D d, const BlockProduct job, std::size_t rows,
   for (; row < rows; ++row) multiply_rows<1, 4>(d, job, row, 0, columns, in_order);
 }
 
+/// The same, with the widest vector that fits.
+HWY_INLINE void multiply_block(const BlockProduct& job, std::size_t rows, std::size_t columns) {
+  // NOLINTNEXTLINE(bugprone-branch-clone): the two are one type below AVX-512.
+  fits_wide(columns) ? multiply_block(Wide(), job, rows, columns)
+                     : multiply_block(Narrow(), job, rows, columns);
+}
+
 /// out = the sum of factors[k] * row indices[k] of the table, or that is added.
 template <class D>
 HWY_INLINE void combine_rows(D d, const float* factors, const Node* indices, std::size_t count,

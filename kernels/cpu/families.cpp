@@ -48,6 +48,10 @@ struct CpuTables final : Elements<TableKernels> {
   void row_norms(const float* rows, TableShape shape, float* norms) override {
     cpu::row_norms(rows, shape, norms, threads());
   }
+  void blend(const BlendJob& job) override { cpu::blend(job, threads()); }
+  void transform(const TransformJob& job) override { cpu::transform(job, threads()); }
+  std::uint32_t most_gram_parts() const override { return 64; }
+  void sum_gram_parts(const GramJob& job) override { cpu::sum_gram_parts(job, threads()); }
 };
 
 struct CpuTiles final : Elements<TileKernels> {

@@ -47,9 +47,7 @@ void dense_rows(const DenseProduct& job, std::size_t begin, std::size_t end) {
                              .out_pitch = stride,
                              .depth = std::min(kDepth, job.depth - k),
                              .accumulate = job.accumulate || k > 0};
-    // NOLINTNEXTLINE(bugprone-branch-clone): the two are one type below AVX-512.
-    fits_wide(stride) ? multiply_block(Wide(), block, end - begin, stride)
-                      : multiply_block(Narrow(), block, end - begin, stride);
+    multiply_block(block, end - begin, stride);
   }
 }
 

@@ -9,11 +9,14 @@
 
 namespace advgpu::kernels {
 
+struct BlendJob;
+struct GramJob;
 struct NeighborJob;
 struct PairStep;
 struct TableShape;
 class TileEngine;
 struct TileRound;
+struct TransformJob;
 struct WalkJob;
 
 namespace cpu {
@@ -29,6 +32,9 @@ std::function<void(const NeighborJob&)> prepare_search(Arena arena, const Neighb
 void pair_steps(const PairStep& step, int threads);
 void walk(const WalkJob& job, int threads);
 void row_norms(const float* rows, TableShape shape, float* norms, int threads);
+void blend(const BlendJob& job, int threads);
+void transform(const TransformJob& job, int threads);
+void sum_gram_parts(const GramJob& job, int threads);
 std::unique_ptr<TileEngine> make_tile_engine(Arena arena, const TileRound& round, int threads);
 
 }  // namespace cpu

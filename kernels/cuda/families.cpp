@@ -41,6 +41,19 @@ struct CudaTables final : Launches<TableKernels> {
     const runtime::DeviceScope scope(queue().device);
     launch_row_norms(rows, shape, norms, queue().stream);
   }
+  void blend(const BlendJob& job) override {
+    const LaunchScope scope(queue(), "blend");
+    launch_blend(job, queue().stream);
+  }
+  void transform(const TransformJob& job) override {
+    const LaunchScope scope(queue(), "transform");
+    launch_transform(job, queue().stream);
+  }
+  std::uint32_t most_gram_parts() const override { return 1024; }
+  void sum_gram_parts(const GramJob& job) override {
+    const LaunchScope scope(queue(), "gram");
+    launch_gram_parts(job, queue().stream);
+  }
 };
 
 struct CudaTiles final : Launches<TileKernels> {

@@ -10,11 +10,14 @@
 
 namespace advgpu::kernels {
 
+struct BlendJob;
+struct GramJob;
 struct NeighborJob;
 struct PairStep;
 struct TableShape;
 class TileEngine;
 struct TileRound;
+struct TransformJob;
 struct WalkJob;
 
 namespace cuda {
@@ -54,6 +57,9 @@ template <typename Op>
 void launch_for_each(std::uint64_t count, const Op& op, Stream stream);
 void launch_pair_steps(PairStep step, Stream stream);
 void launch_walks(const WalkJob& job, const Queue& queue);
+void launch_blend(const BlendJob& job, Stream stream);
+void launch_transform(const TransformJob& job, Stream stream);
+void launch_gram_parts(const GramJob& job, Stream stream);
 void launch_row_norms(const float* rows, TableShape shape, float* norms, Stream stream);
 
 }  // namespace cuda

@@ -54,6 +54,13 @@ struct DivideRows {
   }
 };
 
+struct FillValues {
+  float* values;
+  float value;
+
+  ADVGPU_INLINE void operator()(std::uint64_t index) const { values[index] = value; }
+};
+
 /// One of `count` partial sums, in a fixed order. Neighbouring sums read neighbouring values.
 struct PartialSums {
   const float* values;

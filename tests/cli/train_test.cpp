@@ -118,7 +118,7 @@ TEST_F(TrainCommand, BalancesWeightsUnlessToldOrInThePaperPreset) {
     EXPECT_EQ(weights("-o paper.txt --preset paper"), "as-given");
     EXPECT_NE(read_file(scratch / "balanced.txt"), read_file(scratch / "given.txt"));
     EXPECT_THAT(advgpu(run + " -o v.txt --checkpoint m --resume --weights as-given").err,
-                HasSubstr(R"(weights "balanced", not "as-given")"));
+                HasSubstr("--weights balanced, not as-given"));
   }
 }
 

@@ -13,11 +13,10 @@ namespace {
 TEST(SourceFolders, IncludeOnlyThoseBelowThem) {
   // A path belongs to the last of these that it starts with.
   const std::vector<std::string> upwards{
-      "host/include/",         "kernels/",        "host/src/",
-      "host/src/system/",      "host/src/graph/", "host/src/io/",
-      "host/src/plans/",       "host/src/run/",   "host/src/skip_gram/",
-      "host/src/autoencoder/", "host/src/api/",   "host/src/eval/",
-      "host/src/report/",      "host/src/links/"};
+      "host/include/",   "kernels/",         "kernels/cpu/",        "kernels/cuda/",
+      "host/src/",       "host/src/system/", "host/src/graph/",     "host/src/io/",
+      "host/src/plans/", "host/src/run/",    "host/src/skip_gram/", "host/src/autoencoder/",
+      "host/src/api/",   "host/src/eval/",   "host/src/report/",    "host/src/links/"};
   const auto level_of = [&](const std::string& path) {
     const auto last =
         std::find_if(upwards.rbegin(), upwards.rend(),
@@ -35,6 +34,9 @@ TEST(SourceFolders, IncludeOnlyThoseBelowThem) {
       for (std::string line; std::getline(lines, line);) {
         if (!line.starts_with(kInclude)) continue;
         ++includes;
+        const bool joins_the_models =
+            file.parent_path().filename() == "autoencoder" && line.find("/skip_gram/") != line.npos;
+        EXPECT_FALSE(joins_the_models) << file;
         EXPECT_LE(level_of(line.substr(kInclude.size())), level_of(file.lexically_relative(root)))
             << file << ": " << line;
       }

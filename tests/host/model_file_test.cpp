@@ -175,6 +175,27 @@ TEST(ModelFile, WithAnyByteChangedOrCutOffIsRefused) {
   }
 }
 
+TEST(ModelFile, NamesTheGivenOptionThatKeepsItFromResuming) {
+  const Scratch scratch;
+  const Graph graph = kite(true, false);
+  train_on_cpu(graph, {.adversary = Adversary::random, .dim = 2, .epochs = 3, .p = 2},
+               {.checkpoint = scratch / "model"});
+  const auto resuming = [&](const SkipGramOptions& options) {
+    return [&, options] {
+      train_on_cpu(graph, options, {.checkpoint = scratch / "model", .resume = true});
+    };
+  };
+  SkipGramOptions options{
+      .adversary = Adversary::random, .dim = 2, .epochs = 3, .length = 3, .p = 2};
+  EXPECT_THAT(resuming(options), ThrowsMessage<InputError>(HasSubstr("with length 40, not 3")));
+  options.length.reset();
+  options.restart = 0.5F;
+  EXPECT_THAT(resuming(options), ThrowsMessage<InputError>(HasSubstr("without restart")));
+  options.restart.reset();
+  options.p.reset();
+  EXPECT_THAT(resuming(options), ThrowsMessage<InputError>(HasSubstr("with p 2, not 1")));
+}
+
 TEST(ModelFile, KeepsAnEncodersOwnLayers) {
   const Scratch scratch;
   Context context({.device = Device::cpu});

@@ -2,6 +2,7 @@
 
 #include "advgpu/generate.hpp"
 #include "tests/support/backends.hpp"
+#include "tests/support/features.hpp"
 #include "tests/support/graphs.hpp"
 #include "tests/support/tables.hpp"
 
@@ -97,6 +98,26 @@ TEST_P(MemoryNeeds, OfAnAutoencoderAreWhatItAllocates) {
                          graph.node_count() * sizeof(float) * 128, autoencoder_json(options));
     }
   }
+}
+
+// Here a round's length and cuSPARSE's workspace depend on the data, so the count is only a bound.
+TEST_P(MemoryNeeds, BoundLineAndSparseFeatures) {
+  const Graph graph = generate_rmat({.nodes = kNodes / 4});
+  const GraphSize size{graph.node_count(), graph.edge_count()};
+  const SkipGramOptions line{.model = Method::line1, .epochs = 2};
+  const std::uint64_t line_peak = peak_of([&](Context& counting) {
+    train(counting, graph, line, {[](const Progress&) { return !simulated(); }});
+  });
+  EXPECT_GE(memory_needed(context(), size, line).working, line_peak);
+
+  const SparseMatrix features = to_sparse(random_features(graph.node_count(), 50));
+  const AutoencoderOptions options{.epochs = 1};
+  const std::uint64_t peak = peak_of([&](Context& counting) {
+    train(counting, graph, options, {{features.view()}},
+          {[](const auto&, const auto&) { return !simulated(); }});
+  });
+  EXPECT_GE(memory_needed(context(), size, options, {50, features.values.size()}).working, peak);
+  EXPECT_THROW(memory_needed(context(), size, options, {50, std::uint64_t{1} << 62}), OptionError);
 }
 
 TEST_P(MemoryNeeds, OfTheDefaultsAreTheTablesTheGraphAndAFixedWorkspace) {

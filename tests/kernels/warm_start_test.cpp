@@ -92,7 +92,7 @@ TEST_P(WarmStarts, ResumeToTheSameBytesAndRefuseAnotherStart) {
   control.progress = nullptr;
   control.freeze = false;
   EXPECT_THAT([&] { train(context(), grown_kite(), options, control); },
-              throws<InputError>("another init or freeze"));
+              throws<InputError>("another choice of init and freeze"));
   control.freeze = true;
   EXPECT_TRUE(same_bytes(train(context(), grown_kite(), options, control).vectors, whole.vectors));
 }

@@ -90,6 +90,7 @@ struct AutoencoderEpoch {
 struct AutoencoderControl {
   /// Called on the caller's thread with the resolved options: before any training, and then every
   /// few epochs. If it returns false, train() saves the checkpoint, if any, and throws Cancelled.
+  /// The last call comes when all is done, and cannot cancel.
   std::function<bool(const AutoencoderOptions&, const std::vector<AutoencoderEpoch>&)> progress;
   /// If set, this view of host or device memory gets the vectors, and the model's stay empty.
   MatrixView<float> vectors;
@@ -121,7 +122,7 @@ struct Encoder {
   Names feature_names;                       ///< Empty if the features' columns had none.
   Weights edge_weights = Weights::as_given;  ///< embed() uses edge weights as training did.
   /// The steps from the features to the vectors, of which the first weighs. If it is empty, they
-  /// are those of the preset that has so many matrices of weights.
+  /// are the default preset's for one matrix of weights, and the paper's for two.
   std::vector<Layer> layers;
 };
 

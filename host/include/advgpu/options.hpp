@@ -26,12 +26,19 @@ enum class Weights {
   as_given,  ///< They are used unchanged.
 };
 
+/// What the vectors are before the first step.
+enum class Start {
+  spectral,  ///< They come from the graph's leading eigenvectors, so few epochs are needed.
+  random,    ///< They are small and random.
+};
+
 // The words for the enumerators, in their order, as JSON, the command and Python spell them.
 inline constexpr std::array<std::string_view, 4> kMethodNames{"deepwalk", "node2vec", "line1",
                                                               "line2"};
 inline constexpr std::array<std::string_view, 4> kAdversaryNames{"advt", "iadvt", "random", "none"};
 inline constexpr std::array<std::string_view, 2> kPresetNames{"default", "paper"};
 inline constexpr std::array<std::string_view, 2> kWeightsNames{"balanced", "as-given"};
+inline constexpr std::array<std::string_view, 2> kStartNames{"spectral", "random"};
 
 /// An option that is left unset is chosen from the preset and the graph. Setting an option that the
 /// chosen method would ignore is an OptionError. advgpu/option_table.hpp gives the ranges.
@@ -66,6 +73,9 @@ struct SkipGramOptions {
   /// The share of each final vector that is the mean of its neighbours' vectors.
   std::optional<float> smoothing;
   std::optional<Weights> weights;  ///< The default is balanced, but as_given in the paper preset.
+  /// The default is spectral where that helps: not in the paper preset, nor with
+  /// TrainControl::init, nor if dim is below 32 or at least half the number of nodes.
+  std::optional<Start> start;
 
   bool operator==(const SkipGramOptions&) const = default;
 };

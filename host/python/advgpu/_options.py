@@ -51,6 +51,7 @@ class ModelOptions(WalkLaw, total=False):
     lambda_: float
     # For deepwalk, node2vec and LINE.
     adversary: Literal["advt", "iadvt", "random", "none"]
+    start: Literal["spectral", "random"]
     clean_epochs: int
     negatives: int
     batch: int

@@ -74,17 +74,31 @@ CheckResults draw_samples(Context& context, std::uint32_t /*dim*/) {
   return results;
 }
 
+/// The start's kernels are the same for every width, so a narrow one keeps the check well posed.
+CheckResult spectral_start_of(Context& context, Method model) {
+  const Graph graph = checked_graph({.nodes = kCheckedNodes / 2});
+  const SkipGramOptions options{.model = model,
+                                .adversary = Adversary::none,
+                                .dim = 8,
+                                .epochs = 1,
+                                .rate = 1e-6F,
+                                .start = Start::spectral};
+  return {train(context, graph, options).vectors, kCoarseRounding};
+}
+
 // Each step has lone rows, repeated rows and a hub's whole chunks. The round has 5,120 slots, since
 // CUB sorts up to 4,864 with a kernel that no real graph would use.
 CheckResults train_on_tiles(Context& context, std::uint32_t dim) {
   const Graph graph = checked_graph({.nodes = 80});
-  const SkipGramOptions options{.dim = dim, .epochs = 2, .clean_epochs = 1, .batch = 16};
-  return {{train(context, graph, options).vectors, kCoarseRounding}};
+  const SkipGramOptions options{
+      .dim = dim, .epochs = 2, .clean_epochs = 1, .batch = 16, .start = Start::random};
+  return {{train(context, graph, options).vectors, kCoarseRounding},
+          spectral_start_of(context, Method::deepwalk)};
 }
 
 CheckResults train_on_pairs(Context& context, std::uint32_t dim) {
   const Graph graph = checked_graph({.nodes = kCheckedNodes, .weighted = true});
-  CheckResults results;
+  CheckResults results{spectral_start_of(context, Method::line2)};
   for (const Adversary adversary : {Adversary::advt, Adversary::iadvt}) {
     const SkipGramOptions options{.adversary = adversary,
                                   .preset = Preset::paper,

@@ -21,7 +21,8 @@ Enum enumerator_named(const std::array<std::string_view, kCount>& names, const s
                       const ModelReader& file) {
   const auto* const found = std::ranges::find(names, name);
   if (found == names.end())
-    file.refuse(fmt::format("this release does not know its {}", excerpt(name)));
+    file.refuse(
+        fmt::format("its header names {}, which this release does not know", excerpt(name)));
   return static_cast<Enum>(found - names.begin());
 }
 

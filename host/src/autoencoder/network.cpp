@@ -7,16 +7,16 @@
 namespace advgpu {
 namespace {
 
-/// A tensor with this many uses keeps its values while its gradient is written.
-constexpr int kKept = 2;
+/// A tensor with at least two uses keeps its values while its gradient is written.
+constexpr int kTwoUses = 2;
 
 std::vector<int> count_uses(const Architecture& architecture) {
   std::vector<int> uses(architecture.steps.size() + 1);
   // A layer that weighs reads its input again for its weights' gradient, and each loss reads the
   // vectors while it adds to their gradient.
   for (const auto& step : architecture.steps)
-    uses[step.input] += step.layer == Layer::weigh ? kKept : 1;
-  uses[architecture.vectors] += kKept;
+    uses[step.input] += step.layer == Layer::weigh ? kTwoUses : 1;
+  uses[architecture.vectors] += kTwoUses;
   return uses;
 }
 
@@ -87,11 +87,11 @@ Tensor Network::make(kernels::TableShape shape, int uses) {
         .data();
   };
   float* const values = zeros();
-  return {shape, values, uses >= kKept ? zeros() : values};
+  return {shape, values, uses >= kTwoUses ? zeros() : values};
 }
 
 Tensor Network::weigh_features(std::uint32_t width, int uses) {
-  const Tensor weights = weights_.emplace_back(make({features_.columns(), width}, kKept));
+  const Tensor weights = weights_.emplace_back(make({features_.columns(), width}, kTwoUses));
   if (features_.is_identity()) return weights;
   const Tensor out = make({adjacency_.nodes(), width}, uses);
   forward_.push_back(features_.product(false, weights.values, out.values, width, workspace_));
@@ -101,7 +101,7 @@ Tensor Network::weigh_features(std::uint32_t width, int uses) {
 
 Tensor Network::weigh(const Tensor& in, std::uint32_t width, int uses, bool adds_to_gradient) {
   using kernels::Transposed;
-  const Tensor weights = weights_.emplace_back(make({in.shape.dim, width}, kKept));
+  const Tensor weights = weights_.emplace_back(make({in.shape.dim, width}, kTwoUses));
   const Tensor out = make({in.shape.nodes, width}, uses);
   const auto product = [&](const kernels::DenseProduct& job) {
     return layers_.prepare(job, workspace_);

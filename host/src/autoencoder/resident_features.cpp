@@ -103,6 +103,7 @@ ResidentFeatures::ResidentFeatures(kernels::Arena arena, const FeatureSize& size
   require_feature_count(size.columns);
   shape_.dim = static_cast<std::uint32_t>(size.columns);
   if (size.entries) {
+    require_range("the number of feature entries", *size.entries, 0, std::uint64_t{1} << 48);
     sparse_ = {arena, nodes, columns(), *size.entries};
     transpose_ = {arena, columns(), nodes, *size.entries};
     arena.declare_host(*size.entries * (2 * sizeof(float) + sizeof(NodeId)) +

@@ -5,10 +5,48 @@
 #include <algorithm>
 
 #include "advgpu/option_table.hpp"
+#include "host/src/plans/validate.hpp"
 #include "host/src/plans/weight_balance.hpp"
+#include "host/src/run/option_json.hpp"
+#include "host/src/run/option_rows.hpp"
 
 namespace advgpu {
 namespace {
+
+using Gae = AutoencoderOptions;
+constexpr std::array kAutoencoderTable{
+    word_row<&Gae::model>("model", kAutoencoderNames, kModelHelp),
+    word_row<&Gae::preset>("preset", kPresetNames, kPresetHelp),
+    word_row<&Gae::decoder>("decoder", kDecoderNames,
+                            "Score all pairs of nodes, or a sample (default: exact up to 8192 "
+                            "nodes)"),
+    word_row<&Gae::weights>("weights", kWeightsNames, kWeightsHelp),
+    number_row<&Gae::dim>("dim", 1, kMaxDim,
+                          "The number of dimensions (default: 64, or 16 in the paper preset)"),
+    number_row<&Gae::hidden>("hidden", 1, kMaxDim,
+                             "The width of the hidden layer, which only the paper preset has"),
+    number_row<&Gae::epochs>("epochs", 1, kMaxEpochs,
+                             "The number of epochs. Each is one step on the whole graph"),
+    number_row<&Gae::rate>("rate", 1e-9F, kMaxRate, kRateHelp),
+    number_row<&Gae::final_rate>("final_rate", 0, kMaxRate,
+                                 "The learning rate at the end. It moves there in a straight line"),
+    number_row<&Gae::decay>("decay", 0, 1000, "L2 weight decay"),
+    switch_row<&Gae::unit_features>("unit_features", "Scale each node's features to length 1"),
+    number_row<&Gae::walks>("walks", 1, kMaxNodes,
+                            "The number of walks in an epoch, for the paper preset only"),
+    number_row<&Gae::length>("length", 2, 1024, kLengthHelp),
+    number_row<&Gae::window>(
+        "window", 1, 1024, "The most steps between the nodes of a pair, for the paper preset only"),
+    number_row<&Gae::restart>("restart", 0, 0.99F, kRestartHelp),
+    number_row<&Gae::lambda>("lambda", 0, 1000, "The weight of the walks' loss"),
+    switch_row<&Gae::context_table>(
+        "context_table", "Learn a second vector for each node, for when it is a walk's context"),
+    number_row<&Gae::patience>(
+        "patience", 1, kMaxEpochs,
+        "Stop after this many epochs with no better validation AUC, and keep the best epoch"),
+    number_row<&Gae::seed>("seed", 0, kMaxSeed, kSeedHelp),
+};
+static_assert(kExactDecoderNodes == 8192, "The decoder's help gives this number.");
 
 /// Gives an unset option its `usual` value. If the option does not apply to this run, `needs` says
 /// what is missing, and setting the option is an error. Otherwise `needs` is null.
@@ -22,6 +60,14 @@ void settle_option(std::string_view name, std::optional<T>& option, const char* 
 }
 
 }  // namespace
+
+std::span<const Option<AutoencoderOptions>> option_table(const AutoencoderOptions& /*options*/) {
+  return kAutoencoderTable;
+}
+
+std::string autoencoder_json(const AutoencoderOptions& options) {
+  return values_json(values_of(options));
+}
 
 AutoencoderOptions resolve(const AutoencoderOptions& options, const AutoencoderData& data,
                            const ResidentGraph& graph) {

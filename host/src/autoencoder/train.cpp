@@ -210,6 +210,7 @@ AutoencoderModel train_autoencoder(ResidentGraph& given, const AutoencoderOption
                   "validation set");
   }
   const AutoencoderOptions& options = model.options = resolve(run.inherit(asked), data, given);
+  run.set_options(values_of(options));
   if (control.vectors.data != nullptr) {
     require_shape("the output", control.vectors, given.nodes(), options.dim.value_or(0));
     require_reachable(backend, control.vectors.memory);
@@ -224,7 +225,7 @@ AutoencoderModel train_autoencoder(ResidentGraph& given, const AutoencoderOption
                                   model.encoder.unit_features);
   AutoencoderTrainer trainer(graph, features, options, data.validation);
   AutoencoderTraining training(graph, trainer, control, model);
-  run.train(training, options);
+  run.train(training);
   if (model.epoch != model.history.size()) trainer.restore_weights();
 
   const Tensor& vectors = trainer.network().vectors();

@@ -40,7 +40,8 @@ AutoencoderTrainer::AutoencoderTrainer(ResidentGraph& graph, const ResidentFeatu
     if (arena_.allocates()) validation_->load(graph, validation);
   }
 
-  graph.degrees();  // The run's last checks need them, so a count of its memory must have them.
+  graph
+      .degrees();  // The checks after training use the degrees, so a count of memory includes them.
   const bool paper = options.preset == Preset::paper;
   const std::vector<Tensor>& weights = network_.weights();
   for (std::size_t layer = 0; layer < weights.size(); ++layer) {

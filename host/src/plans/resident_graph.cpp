@@ -16,7 +16,7 @@ namespace {
 
 using kernels::Buffer;
 
-/// A reduction leaves this many for the host: enough threads to fill a GPU.
+/// A reduction has this many threads, which fill a GPU. The host combines their results.
 constexpr std::uint64_t kPartialResults = 1 << 18;
 
 /// The proximity keeps the entries among this many nodes of at least this degree.
@@ -40,7 +40,7 @@ void require_offsets(const kernels::Backend& backend, const CsrView& view) {
   }
 }
 
-/// Its offsets are narrow, since those cost a wide copy.
+/// The view has 32-bit offsets, which take the most memory because they are copied to 64 bits.
 CsrView placeholder_view(const GraphSize& size, Memory memory) {
   // This is more than any machine holds, and few enough that no count of bytes overflows.
   constexpr std::uint64_t kMostEdges = std::uint64_t{1} << 48;

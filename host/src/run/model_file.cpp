@@ -5,7 +5,6 @@
 #include <zlib.h>
 
 #include <bit>
-#include <fstream>
 #include <nlohmann/json.hpp>
 
 #include "advgpu/output_file.hpp"
@@ -34,6 +33,12 @@ constexpr std::string_view type_name() {
 }
 
 std::size_t padding_after(std::uint64_t bytes) { return kernels::round_up(bytes, kWord) - bytes; }
+
+bool read_magic(gzFile_s* file) {
+  std::string magic(kModelMagic.size(), '\0');
+  gzread(file, magic.data(), kModelMagic.size());
+  return magic == kModelMagic;
+}
 
 class ModelWriter {
  public:
@@ -113,9 +118,8 @@ void write_model_file(const std::filesystem::path& path, const ModelHeader& head
 bool is_model_file(const std::filesystem::path& path) {
   std::error_code unreachable;  // Opening the file reports that.
   if (!std::filesystem::is_regular_file(path, unreachable)) return false;
-  std::string start(kModelMagic.size(), '\0');
-  std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
-  return start == kModelMagic;
+  const std::unique_ptr<gzFile_s, decltype(&gzclose)> file(gzopen(path.c_str(), "rbe"), gzclose);
+  return file && read_magic(file.get());
 }
 
 // zlib reads a plain file as it is, and inflates a gzipped one.
@@ -125,13 +129,20 @@ ModelReader::ModelReader(const std::filesystem::path& path, std::string_view kin
       path == "-" ? gzdopen(dup(STDIN_FILENO), "rb") : gzopen(path.c_str(), "rbe");
   if (opened == nullptr) refuse(std::generic_category().message(errno));
   file_ = {opened, gzclose};
-  std::string magic(kModelMagic.size(), '\0');
-  gzread(opened, magic.data(), kModelMagic.size());
-  if (magic != kModelMagic)
-    refuse("it is not an advgpu model file, which training writes as its " + mention("checkpoint"));
-  checksum_ = extend_checksum(0, std::as_bytes(std::span(magic)));
-  std::error_code is_no_file;  // The size is then the largest number.
-  if (gzdirect(opened) != 0) most_bytes_ = std::filesystem::file_size(path, is_no_file);
+  if (!read_magic(opened)) {
+    int status = Z_OK;
+    gzerror(opened, &status);
+    if (status == Z_ERRNO) refuse(std::generic_category().message(errno));
+    refuse(fmt::format("it is not an advgpu model file; training with {} writes one",
+                       mention("checkpoint")));
+  }
+  checksum_ = extend_checksum(0, std::as_bytes(std::span(kModelMagic)));
+  std::error_code
+      is_no_file;  // A pipe has no size, and file_size() then returns the largest number.
+  constexpr std::uint64_t kBestCompression = 1032;  // No deflated stream grows by more.
+  const std::uint64_t stored =
+      std::min(std::filesystem::file_size(path, is_no_file), std::uint64_t{1} << 50);
+  most_bytes_ = stored * (gzdirect(opened) != 0 ? 1 : kBestCompression);
 
   read(&version_, kWord);
   if (version_ == 0 || version_ > kModelFileVersion) {
@@ -149,6 +160,12 @@ ModelReader::ModelReader(const std::filesystem::path& path, std::string_view kin
   if (!kind.empty() && header_.kind != kind) {
     fail(fmt::format("it holds a model of kind {}, not {}", excerpt(header_.kind), kind));
   }
+}
+
+OptionValues ModelReader::options(OptionValues table) try {
+  return parse_values(header_.options, std::move(table));
+} catch (const OptionError& error) {
+  fail(error.marked());
 }
 
 void ModelReader::read(void* bytes, std::size_t size) {

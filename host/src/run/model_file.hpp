@@ -28,7 +28,8 @@ void write_model_file(const std::filesystem::path& path, const ModelHeader& head
                       const Names& names, std::span<const StateList::Array> arrays,
                       kernels::Backend* backend = nullptr);
 
-/// It looks at the first bytes. A pipe is never one, since looking would consume them.
+/// Tells a model file, plain or gzipped, by its first bytes. It returns false for a pipe, since
+/// looking would consume them.
 bool is_model_file(const std::filesystem::path& path);
 
 /// An `Epoch` is a struct with a float for each of the names.
@@ -59,13 +60,8 @@ class ModelReader {
     return std::get<T>(found->second);
   }
 
-  /// Decodes options that came from this file.
-  template <typename Options>
-  Options options(const std::string& json) try {
-    return decode_options<Options>(json);
-  } catch (const OptionError& error) {
-    fail(error.marked());
-  }
+  /// Returns the options of `table` with the values that the file has for them.
+  OptionValues options(OptionValues table);
 
   /// The reverse of metrics_of().
   template <typename Epoch, std::size_t kCount>
@@ -109,7 +105,7 @@ class ModelReader {
   std::string name_;
   std::shared_ptr<gzFile_s> file_;  ///< It is closed once the checksum has been checked.
   std::uint64_t version_ = 0;
-  std::uint64_t most_bytes_ = ~std::uint64_t{0};  ///< No section can be longer than this.
+  std::uint64_t most_bytes_ = 0;  ///< No section can be longer than this.
   std::uint32_t checksum_ = 0;
   ModelHeader header_;
   std::optional<Names> names_;

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <limits>
-#include <nlohmann/json.hpp>
 
 #include "advgpu/output_file.hpp"
 
@@ -11,13 +10,30 @@ namespace advgpu {
 namespace {
 
 bool holds_unfinished_run(const std::filesystem::path& path) try {
-  return is_model_file(path) && !ModelReader(path, {}).header().finished;
+  if (!is_model_file(path)) return false;
+  ModelReader file(path, {});
+  if (file.header().finished) return false;
+  file.read_arrays(
+      [](std::string_view /*name*/) { return false; });  // A damaged run is lost already.
+  return true;
 } catch (const InputError&) {
   return false;
 }
 
-bool is_among(const std::vector<std::string>& names, const std::string& name) {
+bool is_among(const std::vector<std::string>& names, std::string_view name) {
   return std::ranges::find(names, name) != names.end();
+}
+
+/// Returns words such as "with dim 8, not 16".
+std::string difference_text(const OptionInfo& option, const std::optional<OptionValue>& before,
+                            const std::optional<OptionValue>& now) {
+  const auto text = [](const OptionValue& value) {
+    return std::visit([](auto held) { return fmt::format("{}", held); }, value);
+  };
+  if (!before || before == OptionValue(false)) return "without " + mention(option.name);
+  if (before == OptionValue(true)) return "with " + mention(option.name, "true");
+  return fmt::format("with {} {}{}", mention(option.name), text(*before),
+                     now ? ", not " + text(*now) : "");
 }
 
 }  // namespace
@@ -40,35 +56,41 @@ void Run::open(bool resume) {
   }
 }
 
-std::string Run::with_saved_options(const std::string& asked) {
-  const ModelHeader& file = saved_.value().header();
-  const auto saved = nlohmann::ordered_json::parse(file.options);
-  auto options = nlohmann::ordered_json::parse(asked);
-  for (const auto& option : saved.items()) {
-    const std::string& name = option.key();
-    const bool differs = options.contains(name) && options[name] != option.value();
-    // Defaults for another model or preset would only give a confusing error.
-    if (differs && !is_among(header_.given, name) && !is_among(output_only_, name)) return asked;
-    const bool inherits = !is_among(file.given, name) || is_among(output_only_, name);
-    if (inherits && !options.contains(name)) options[name] = option.value();
+OptionValues Run::with_saved_defaults(const OptionValues& asked) {
+  for (const auto& [option, value] : asked) {
+    if (option->optional && value) header_.given.emplace_back(option->name);
   }
-  return options.dump();
+  if (!saved_) return asked;
+  OptionValues values = saved_->options(asked);
+  for (std::size_t row = 0; row < asked.size(); ++row) {
+    const auto& [option, now] = asked[row];
+    std::optional<OptionValue>& value = values[row].second;
+    const bool may_change = is_among(output_only_, option->name);
+    // The saved defaults may clash with other options, and set_options() will name the real cause.
+    if (now && now != value && !may_change) return asked;
+    if (now || (!may_change && is_among(saved_->header().given, option->name))) value = now;
+  }
+  return values;
 }
 
-void Run::require_same_options(const std::string& saved, const std::string& resolved) {
-  const auto before = nlohmann::ordered_json::parse(saved);
-  const auto now = nlohmann::ordered_json::parse(resolved);
-  for (const auto* options : {&now, &before}) {
-    for (const auto& option : options->items()) {
-      const auto text = [&](const nlohmann::ordered_json& json) {
-        return json.contains(option.key()) ? json.at(option.key()).dump() : "unset";
-      };
-      if (text(before) == text(now) || is_among(output_only_, option.key())) continue;
-      saved_.value().fail(
-          fmt::format("cannot resume: the checkpoint was trained with {} {}, not {}",
-                      mention(option.key()), text(before), text(now)));
+void Run::set_options(const OptionValues& resolved) {
+  header_.options = values_json(resolved);
+  if (!saved_) return;
+  const OptionValues saved = saved_->options(resolved);
+  // A default may differ only because an option that was given does, so those are compared first.
+  for (const bool only_given : {true, false}) {
+    for (std::size_t row = 0; row < saved.size(); ++row) {
+      const auto& [option, now] = resolved[row];
+      const bool is_given = !option->optional || is_among(header_.given, option->name) ||
+                            is_among(saved_->header().given, option->name);
+      if (now == saved[row].second || is_among(output_only_, option->name) ||
+          (only_given && !is_given))
+        continue;
+      saved_->fail("cannot resume: the checkpoint was trained " +
+                   difference_text(*option, saved[row].second, now));
     }
   }
+  header_.given = saved_->header().given;
 }
 
 void Run::add_input(const std::string& key, std::uint64_t hash, const std::string& what) {
@@ -87,9 +109,8 @@ void Run::add_names(const Names& names, const std::string& what) {
   }
 }
 
-void Run::loop(Trainable& model) {
+void Run::train(Trainable& model) {
   if (saved_) {
-    header_.given = saved_->header().given;
     saved_->restore(model.state(), backend_);
     model.resume(*saved_);
     saved_.reset();

@@ -24,7 +24,7 @@ class Trainable {
   /// Tells the caller's callback where the run stands, and returns whether to go on.
   virtual bool report() const = 0;
 
-  // These three are all that the model needs to go on from here.
+  // A model file holds a model's state, metrics and facts, which are enough to resume it.
   virtual const StateList& state() const = 0;
   virtual Metrics metrics() const = 0;
   virtual Facts facts() const = 0;
@@ -49,15 +49,16 @@ class Run {
 
   bool is_saved() const { return !path_.empty(); }
 
-  /// Returns `asked`, and for a resumed run fills in what that run's caller left unset as it was
-  /// resolved then. So a run goes on under the defaults of the release that began it. The options
-  /// that are `output_only` are always filled in, and may differ from the saved ones.
+  /// Returns `asked`. A resumed run also gets the defaults that it began with, whichever release
+  /// chose them. The options that are `output_only` affect no step, so they may change on resuming.
   template <typename Options>
   Options inherit(const Options& asked, std::vector<std::string> output_only = {}) {
-    header_.given = given_options(asked);
     output_only_ = std::move(output_only);
-    return saved_ ? saved_->options<Options>(with_saved_options(encode_options(asked))) : asked;
+    return options_from<Options>(with_saved_defaults(values_of(asked)));
   }
+
+  /// Records the options with every default decided, and throws if a resumed run's were others.
+  void set_options(const OptionValues& resolved);
 
   /// Each records something that the run is trained on, and throws if a resumed run's was another.
   /// `what` describes it in that message. The names are borrowed.
@@ -65,14 +66,7 @@ class Run {
   void add_names(const Names& names, const std::string& what);
 
   /// Resumes the model if there is a file to resume, and trains it to its end.
-  template <typename Options>
-  void train(Trainable& model, const Options& resolved) {
-    if (saved_)
-      require_same_options(encode_options(saved_->options<Options>(saved_->header().options)),
-                           encode_options(resolved));
-    header_.options = encode_options(resolved);
-    loop(model);
-  }
+  void train(Trainable& model);
 
   /// Saves the finished model with `outputs` beside its state, and gives the last report. If the
   /// file cannot be written, the error takes `result` with it.
@@ -89,9 +83,7 @@ class Run {
 
  private:
   void open(bool resume);
-  std::string with_saved_options(const std::string& asked);
-  void require_same_options(const std::string& saved, const std::string& resolved);
-  void loop(Trainable& model);
+  OptionValues with_saved_defaults(const OptionValues& asked);
   bool is_due(std::size_t finished_epochs) const;
   void save(const Trainable& model, bool finished,
             const std::vector<StateList::Array>& outputs = {});

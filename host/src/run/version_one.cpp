@@ -12,6 +12,7 @@ OldJson migrate_skip_gram(const OldJson& old) {
   // A run had neither smoothing nor balanced weights unless its file says so.
   if (!options.value("raw", false)) options.emplace("smoothing", 0);
   options.emplace("weights", "as-given");
+  options.emplace("start", "random");
   return {{"kind", old.at("kind")},
           {"finished", old.at("history").size() == options.at("epochs")},
           {"facts",

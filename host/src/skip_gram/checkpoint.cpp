@@ -14,7 +14,7 @@ namespace advgpu {
 struct Checkpoint::Contents {
   explicit Contents(const std::filesystem::path& path)
       : file(path, kSkipGramKind),
-        options(file.options<SkipGramOptions>(file.header().options)),
+        options(options_from<SkipGramOptions>(file.options(values_of(SkipGramOptions())))),
         history(file.history<EpochReport>(kSkipGramMetrics)),
         is_within_epoch(file.fact<std::uint64_t>("step") > 0),
         radius(file.fact<float>("radius")),

@@ -2,6 +2,7 @@
 
 #include "host/src/skip_gram/health.hpp"
 #include "host/src/skip_gram/train.hpp"
+#include "kernels/tables.hpp"
 
 namespace advgpu {
 
@@ -16,6 +17,7 @@ SkipGramModel::SkipGramModel(ResidentGraph& graph, const Settings& settings,
           (settings.on_tiles() ? make_tile_trainer : make_pair_trainer)(graph, settings, tables_)),
       state_(graph.backend()),
       aligned_(control.init != nullptr) {
+  if (settings.spectral_rounds != 0) spectral_.emplace(graph, settings);
   tables_.list_state(state_);
   trainer_->list_state(state_);
   warm_rows.start(state_, settings);
@@ -25,6 +27,7 @@ void SkipGramModel::advance(std::size_t /*last_epoch*/, const std::function<void
   const kernels::NamedPhase phase(graph_.backend(), "round");
   const auto epoch = static_cast<std::uint32_t>(history_.size());
   if (step_ == 0) {
+    if (epoch == 0 && spectral_) take_spectral_start(report);
     radius_ = trainer_->begin_epoch(history_, [&](double search) {
       search_ = search;
       report();
@@ -37,6 +40,24 @@ void SkipGramModel::advance(std::size_t /*last_epoch*/, const std::function<void
                                .lambda = settings_.is_adversarial(epoch) ? settings_.lambda : 0},
                               step_);
   if (step_ >= trainer_->epoch_steps()) end_epoch();
+}
+
+// A run that is stopped within this has taken no step, so resuming it begins the start again.
+void SkipGramModel::take_spectral_start(const std::function<void()>& report) {
+  kernels::Backend& backend = graph_.backend();
+  // With one table, Adam's first moments lend their room.
+  float* const other =
+      state_.floats(settings_.one_table() ? "target_first_moments" : "context").data;
+  spectral_.value().run(tables_.rows().target, other, [&](double done) {
+    start_done_ = done;
+    report();
+  });
+  if (settings_.one_table()) backend.fill(other, 0, tables_.shape().elements() * sizeof(float));
+  if (!settings_.on_tiles()) return;
+  for (const char* name : {"target_squares", "context_squares"}) {
+    const MatrixView<float> squares = state_.floats(name);
+    backend.tables().for_each(squares.rows, kernels::FillValues{squares.data, kSettledSquares});
+  }
 }
 
 void SkipGramModel::end_epoch() {
@@ -58,8 +79,12 @@ bool SkipGramModel::report() const {
     const std::uint64_t steps = trainer_->epoch_steps();
     const std::uint64_t done = history_.size() * steps + step_;
     const double searched = search_.value_or(done > settings_.clean_epochs * steps ? 1 : 0);
-    fraction = (static_cast<double>(done) + searched * trainer_->search_steps()) /
-               (static_cast<double>(settings_.epochs * steps) + trainer_->search_steps());
+    // The spectral start takes about as long as half an epoch.
+    const double start_steps = spectral_ ? static_cast<double>(steps) / 2 : 0;
+    fraction =
+        (static_cast<double>(done) + searched * trainer_->search_steps() +
+         (done > 0 || search_ ? 1 : start_done_) * start_steps) /
+        (static_cast<double>(settings_.epochs * steps) + trainer_->search_steps() + start_steps);
   }
   return control_.progress(
       {settings_.resolved, history_, fraction, warm_rows_.known(), warm_rows_.dropped(), search_});
@@ -85,6 +110,7 @@ void SkipGramModel::resume(ModelReader& file) {
 
 void SkipGramModel::keep_only_targets() {
   trainer_.reset();
+  spectral_.reset();
   tables_.release_contexts();
 }
 

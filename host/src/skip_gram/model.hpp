@@ -1,6 +1,7 @@
 #pragma once
 
 #include "host/src/run/run.hpp"
+#include "host/src/skip_gram/spectral_start.hpp"
 #include "host/src/skip_gram/trainer.hpp"
 #include "host/src/skip_gram/warm_rows.hpp"
 
@@ -30,6 +31,7 @@ class SkipGramModel final : public Trainable {
   void keep_only_targets();
 
  private:
+  void take_spectral_start(const std::function<void()>& report);
   void end_epoch();
 
   const ResidentGraph& graph_;
@@ -38,11 +40,13 @@ class SkipGramModel final : public Trainable {
   const WarmRows& warm_rows_;
   SkipGramTables tables_;
   std::unique_ptr<Trainer> trainer_;
+  std::optional<SpectralStart> spectral_;
   StateList state_;
   std::vector<EpochReport> history_;
   std::uint64_t step_ = 0;        ///< The steps done of the epoch under way.
   float radius_ = 0;              ///< That epoch's radius, once it has begun.
   std::optional<double> search_;  ///< The share done of iAdvT's search, while that runs.
+  double start_done_ = 0;         ///< The share done of the spectral start, while that runs.
   bool aligned_;
 };
 

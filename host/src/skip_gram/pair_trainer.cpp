@@ -185,8 +185,8 @@ class PairTrainer final : public Trainer {
     kernels::PairPlan plan{settings_.batch, settings_.negatives, 0, settings_.one_table()};
     const std::uint64_t wanted =
         kTermsPerRoundWalk * graph_.backend().round_walks() / plan.step_terms();
-    plan.steps = round_steps(graph_.arena(), block_steps_,
-                             std::min(wanted, PairStepPlan::max_steps(graph_.nodes())));
+    plan.steps =
+        round_steps(graph_.arena(), block_steps_, wanted, PairStepPlan::max_steps(graph_.nodes()));
     return plan;
   }
 

@@ -52,14 +52,13 @@ void rotate_rows(kernels::Backend& backend, const Matrix<float>& rotation, Matri
   kernels::TableShape block{
       static_cast<std::uint32_t>(std::min(rows.rows, kBlockFloats / rows.columns)),
       static_cast<std::uint32_t>(rows.columns)};
-  const kernels::Buffer<float> given(backend, block.elements());
+  const auto given = kernels::Buffer<float>::filled(backend, block.elements());
   const kernels::Buffer<float> rotated(backend, block.elements());
   for (std::size_t first = 0; first < rows.rows; first += block.nodes) {
     block.nodes = static_cast<std::uint32_t>(std::min<std::size_t>(block.nodes, rows.rows - first));
     const MatrixView<float> part{rows.row(first).data(), block.nodes, rows.columns, rows.stride};
     copy_in<float>(backend, part, given.data(), block.stride());
-    const kernels::MultiplyRows multiply{given.data(), block, matrix.data(), rotated.data()};
-    backend.tables().for_each(multiply.count(), multiply);
+    backend.tables().transform({given.data(), block, matrix.data(), rotated.data()});
     copy_out(backend, rotated.data(), block.stride(), part);
   }
 }

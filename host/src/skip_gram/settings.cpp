@@ -45,8 +45,8 @@ struct Recipe {
 };
 
 struct GraphTraits {
-  double nodes = 0;       ///< That have an edge.
-  double neighbors = 0;   ///< Their mean number, in and out.
+  double nodes = 0;       ///< The number of nodes that have an edge.
+  double neighbors = 0;   ///< Their mean number of neighbours, in and out.
   bool retraces = false;  ///< Whether a walk can always step back, as on an undirected graph.
 };
 
@@ -101,6 +101,17 @@ Recipe pair_recipe(const SkipGramOptions& options, GraphTraits graph) {
           .radius = options.adversary == Adversary::iadvt ? 3 * radius : radius};
 }
 
+void shorten_for_spectral_start(Recipe& recipe, const SkipGramOptions& options, GraphTraits graph) {
+  const bool on_tiles = trains_on_tiles(options);
+  // Narrow rows need more epochs, and a small graph can afford them.
+  const double epochs = std::max((on_tiles ? 2 : 3) * std::sqrt(128. / std::min(options.dim, 128U)),
+                                 3000 / graph.nodes);
+  recipe.epochs = std::min(recipe.epochs, std::round(epochs));
+  // On pairs, epsilon follows from the norms at the end of a clean epoch.
+  recipe.clean_epochs = on_tiles ? 0 : 1;
+  if (!on_tiles) recipe.rate /= 2;
+}
+
 template <typename T, typename U>
 T decide(std::optional<T>& option, U otherwise) {
   if (!option) option = static_cast<T>(otherwise);
@@ -145,10 +156,18 @@ Settings resolve(const SkipGramOptions& options, ResidentGraph& graph, double ne
   Settings settings{.resolved = options, .law = walk_law(options)};
   SkipGramOptions& resolved = settings.resolved;
   const bool paper = options.preset == Preset::paper;
-  const Recipe recipe = settings.on_tiles() ? tile_recipe(options, traits)
-                        : paper             ? paper_recipe(options)
-                                            : pair_recipe(options, traits);
+  Recipe recipe = settings.on_tiles() ? tile_recipe(options, traits)
+                  : paper             ? paper_recipe(options)
+                                      : pair_recipe(options, traits);
 
+  settings.mean_degree = static_cast<float>(traits.neighbors);
+  // Few eigenvectors make a poor start, and a graph of few nodes has too few to choose from.
+  const bool helps = !paper && options.dim >= 32 && traits.nodes > 2 * options.dim;
+  if (decide(resolved.start, helps ? Start::spectral : Start::random) == Start::spectral) {
+    settings.spectral_rounds =
+        static_cast<std::uint32_t>(std::clamp(std::round(std::log2(traits.nodes)) - 3, 6., 15.));
+    if (!paper) shorten_for_spectral_start(recipe, options, traits);
+  }
   if (decide(resolved.model, options.p || options.q ? Method::node2vec : Method::deepwalk) ==
       Method::node2vec) {
     resolved.p = settings.law.p;

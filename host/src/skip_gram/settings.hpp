@@ -10,6 +10,9 @@ namespace advgpu {
 
 inline constexpr float kLargestDefaultRadius = 0.28F;
 
+/// An optimiser's first steps would undo a good start, so it begins with this sum of squares.
+inline constexpr float kSettledSquares = 20;
+
 inline bool samples_edges(const SkipGramOptions& options) {
   return options.model == Method::line1 || options.model == Method::line2;
 }
@@ -30,6 +33,8 @@ struct Settings {
   float lambda = 0;  ///< 0 without an adversary.
   /// On pairs, a run that has no epsilon uses this share of the rows' mean norm.
   float radius = 0;
+  float mean_degree = 0;              ///< It counts edges in and out, for the nodes that have any.
+  std::uint32_t spectral_rounds = 0;  ///< It is 0 for a random start.
 
   bool on_tiles() const { return trains_on_tiles(resolved); }
   bool samples_edges() const { return advgpu::samples_edges(resolved); }

@@ -15,9 +15,12 @@ SkipGramTables::SkipGramTables(ResidentGraph& graph, const Settings& settings)
     : backend_(graph.backend()),
       shape_{graph.nodes(), settings.resolved.dim},
       connected_(graph.degrees().connected),
+      hub_degree_(std::max(3 * settings.mean_degree * settings.mean_degree,
+                           static_cast<float>(connected_) / 50)),
       target_(graph.arena(), shape_.elements()),
       context_(graph.arena(), settings.one_table() ? 0 : shape_.elements()),
       norms_(graph.arena(), shape_.nodes),
+      factors_(graph.arena(), shape_.nodes),
       partial_sums_(graph.arena(), kernels::ceil_div(shape_.nodes, 256)),
       block_lengths_(graph.arena(), std::min(shape_.nodes, kOutputBlockFloats / shape_.dim)),
       block_(graph.arena(), shape_.offset(static_cast<NodeId>(block_lengths_.size()))) {
@@ -49,15 +52,16 @@ float SkipGramTables::mean_norm() {
 void SkipGramTables::write_vectors(ResidentGraph& graph, float smoothing, MatrixView<float> out) {
   const kernels::NamedPhase phase(backend_, "write the vectors");
   backend_.tables().row_norms(target_.data(), shape_, norms_.data());
+  const kernels::BothWays edges{graph.forward(), graph.reverse()};
+  backend_.tables().for_each(shape_.nodes,
+                             kernels::DampHubs{edges, hub_degree_, norms_.data(), factors_.data()});
   kernels::TableShape block{static_cast<std::uint32_t>(block_lengths_.size()), shape_.dim};
   for (NodeId first = 0; first < shape_.nodes; first += block.nodes) {
     block.nodes = std::min(block.nodes, shape_.nodes - first);
-    const kernels::DivideRows to_unit_length{block_.data(), block, block_lengths_.data()};
-    backend_.tables().for_each(
-        to_unit_length.count(),
-        kernels::SmoothRows{graph.forward(), graph.reverse(), target_.data(), shape_, norms_.data(),
-                            smoothing, first, block_.data()});
+    backend_.tables().blend({edges, target_.data(), shape_, 1 - smoothing, norms_.data(), smoothing,
+                             factors_.data(), first, block.nodes, block_.data()});
     if (smoothing != 0) {
+      const kernels::DivideRows to_unit_length{block_.data(), block, block_lengths_.data()};
       backend_.tables().row_norms(block_.data(), block, block_lengths_.data());
       backend_.tables().for_each(to_unit_length.count(), to_unit_length);
     }

@@ -34,9 +34,13 @@ class SkipGramTables {
   kernels::Backend& backend_;
   kernels::TableShape shape_;
   std::uint32_t connected_;
+  /// The smoothing damps a node with more neighbours than this. In a dense graph that is none,
+  /// since a hub is then only one of many neighbours.
+  float hub_degree_;
   kernels::Buffer<float> target_;
   kernels::Buffer<float> context_;  ///< Empty if the targets serve as contexts too.
   kernels::Buffer<float> norms_;
+  kernels::Buffer<float> factors_;
   kernels::Buffer<double> partial_sums_;
   kernels::Buffer<float> block_lengths_;  ///< write_vectors() works on this many rows at a time.
   kernels::Buffer<float> block_;

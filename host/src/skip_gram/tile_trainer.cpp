@@ -112,8 +112,8 @@ class TileTrainer final : public Trainer {
     const std::uint32_t step_tiles = step_walks_ * walk_tiles_;
     const std::uint64_t fit_in_key = (std::uint64_t{1} << 32) / (graph.nodes() + std::uint64_t{1});
     return {tables_.shape(), step_tiles,
-            round_steps(graph.arena(), epoch_steps_,
-                        std::min(graph.backend().round_walks() / step_tiles, fit_in_key))};
+            round_steps(graph.arena(), epoch_steps_, graph.backend().round_walks() / step_tiles,
+                        fit_in_key)};
   }
 
   kernels::TileStep describe_step() const {

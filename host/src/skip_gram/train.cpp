@@ -8,8 +8,14 @@ namespace advgpu {
 namespace {
 
 /// Decides the defaults, and leaves the graph as training needs it.
-Settings prepare_training(ResidentGraph& graph, const SkipGramOptions& options,
+Settings prepare_training(ResidentGraph& graph, SkipGramOptions options,
                           const WarmRows& warm_rows) {
+  if (warm_rows.known() != 0) {
+    if (options.start == Start::spectral)
+      throw OptionError(fmt::format("{} has no effect with {}", mention("start", "Start::spectral"),
+                                    mention("init")));
+    options.start = Start::random;
+  }
   if (weights_of(options) == Weights::balanced) graph.balance_weights();
   Settings settings =
       resolve(options, graph, 1 - static_cast<double>(warm_rows.known()) / graph.nodes());
@@ -64,11 +70,13 @@ Model train_skip_gram(kernels::Backend& backend, const CsrView& view, ResidentGr
   if (run.is_saved()) {
     run.add_input("graph", graph.fingerprint(), "graph");
     run.add_names(names, "graph");
-    run.add_input("init", warm_rows.fingerprint(), mention("init") + " or " + mention("freeze"));
+    run.add_input("init", warm_rows.fingerprint(),
+                  fmt::format("choice of {} and {}", mention("init"), mention("freeze")));
   }
   const Settings settings = prepare_training(graph, options, warm_rows);
+  run.set_options(values_of(settings.resolved));
   SkipGramModel training(graph, settings, control, warm_rows);
-  run.train(training, settings.resolved);
+  run.train(training);
 
   SkipGramTables& tables = training.tables();
   const std::size_t stride = tables.shape().stride();

@@ -41,12 +41,16 @@ std::unique_ptr<Trainer> make_tile_trainer(ResidentGraph& graph, const Settings&
 std::unique_ptr<Trainer> make_pair_trainer(ResidentGraph& graph, const Settings& settings,
                                            SkipGramTables& tables);
 
-/// Returns the steps in a round: at most `most`, and evened out so that the last round is not
-/// mostly padding. A counted round is the longest that any graph of its size could get.
-inline std::uint32_t round_steps(kernels::Arena arena, std::uint64_t steps, std::uint64_t most) {
+/// Returns the steps in a round: at most `wanted` and `limit`, and evened out so that the last
+/// round is not mostly padding. A counted round is the longest that any graph of its size could
+/// get.
+inline std::uint32_t round_steps(kernels::Arena arena, std::uint64_t steps, std::uint64_t wanted,
+                                 std::uint64_t limit) {
   constexpr std::uint64_t kLongestRecording = 1024;
-  most = std::clamp<std::uint64_t>(most, 1, kLongestRecording);
-  if (!arena.allocates()) return static_cast<std::uint32_t>(std::min(steps, most) + 1);
+  const std::uint64_t most =
+      std::clamp<std::uint64_t>(std::min(wanted, limit), 1, kLongestRecording);
+  if (!arena.allocates())
+    return static_cast<std::uint32_t>(std::min(std::min(steps, most) + 1, limit));
   return static_cast<std::uint32_t>(kernels::ceil_div(steps, kernels::ceil_div(steps, most)));
 }
 

@@ -14,8 +14,6 @@
 namespace advgpu {
 namespace {
 
-/// An optimiser's first steps would undo a trained row, so it starts as if it had seen these.
-constexpr float kSettledSquares = 20;
 /// Both optimisers divide their step by the root of this.
 constexpr float kFrozenSquares = std::numeric_limits<float>::infinity();
 /// Tiles train rows to about this length. A shorter row would have to grow, and turn as it did.

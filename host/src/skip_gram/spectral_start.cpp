@@ -1,0 +1,122 @@
+// docs/methods.md gives the method.
+#include "host/src/skip_gram/spectral_start.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "kernels/tables.hpp"
+
+namespace advgpu {
+namespace {
+
+/// Returns the inverse of R, where transpose(R) * R is the Gram matrix, of which `gram` has the
+/// upper triangle. A table times that inverse has orthonormal columns.
+std::vector<float> inverse_cholesky_factor(std::vector<double> gram, std::size_t size,
+                                           std::size_t stride) {
+  // A small graph has fewer directions than columns. The ridge keeps their rounding errors small.
+  constexpr double kRidge = 1e-5;
+  for (std::size_t i = 0; i < size; ++i) gram[i * stride + i] *= 1 + kRidge;
+
+  // Gaussian elimination turns the identity into the transpose of the inverse.
+  std::vector<double> steps(size * stride);
+  std::vector<float> inverse(size * stride);
+  for (std::size_t k = 0; k < size; ++k) {
+    const double* const pivot_row = &gram[k * stride];
+    double* const pivot_steps = &steps[k * stride];
+    const double pivot = pivot_row[k];
+    if (pivot <= 0) continue;
+    pivot_steps[k] = 1;
+    for (std::size_t i = k + 1; i < size; ++i) {
+      const double factor = pivot_row[i] / pivot;
+      for (std::size_t j = i; j < size; ++j) gram[i * stride + j] -= factor * pivot_row[j];
+      for (std::size_t j = 0; j <= k; ++j) steps[i * stride + j] -= factor * pivot_steps[j];
+    }
+    const double scale = 1 / std::sqrt(pivot);
+    for (std::size_t j = 0; j <= k; ++j)
+      inverse[j * stride + k] = static_cast<float>(scale * pivot_steps[j]);
+  }
+  return inverse;
+}
+
+}  // namespace
+
+SpectralStart::SpectralStart(ResidentGraph& graph, const Settings& settings)
+    : graph_(graph),
+      settings_(settings),
+      shape_{graph.nodes(), settings.resolved.dim},
+      factors_(graph.arena(), shape_.nodes),
+      norms_(graph.arena(), shape_.nodes),
+      part_sums_(graph.arena(),
+                 graph.backend().tables().gram_parts(shape_) * shape_.offset(shape_.stride())),
+      gram_(graph.arena(), shape_.offset(shape_.stride())),
+      matrix_(graph.arena(), shape_.offset(shape_.dim)) {
+  graph.arena().declare_host(gram_.size() * (2 * sizeof(double) + sizeof(float)));
+}
+
+void SpectralStart::scale_to_unit_rows() const {
+  kernels::TableKernels& tables = graph_.backend().tables();
+  tables.row_norms(rows_, shape_, norms_.data());
+  const kernels::DivideRows divide{rows_, shape_, norms_.data()};
+  tables.for_each(divide.count(), divide);
+}
+
+void SpectralStart::blend(float own) {
+  graph_.backend().tables().blend({.edges = {graph_.forward(), graph_.reverse()},
+                                   .rows = rows_,
+                                   .shape = shape_,
+                                   .own = own,
+                                   .shared = 1,
+                                   .factors = factors_.data(),
+                                   .count = shape_.nodes,
+                                   .out = spare_});
+  std::swap(rows_, spare_);
+}
+
+void SpectralStart::orthonormalize() {
+  kernels::TableKernels& tables = graph_.backend().tables();
+  tables.gram({rows_, shape_, tables.gram_parts(shape_), part_sums_.data(), gram_.data()});
+  matrix_.assign(inverse_cholesky_factor(gram_.to_host(), shape_.dim, shape_.stride()));
+  tables.transform({rows_, shape_, matrix_.data(), spare_});
+  std::swap(rows_, spare_);
+}
+
+void SpectralStart::run(float* table, float* other_table,
+                        const std::function<void(double)>& report) {
+  // Without this shift, a negative eigenvalue would count for as much as a positive one.
+  constexpr float kShift = 0.3F;
+  kernels::Backend& backend = graph_.backend();
+  const kernels::NamedPhase phase(backend, "find the spectral start");
+  rows_ = table;
+  spare_ = other_table;
+  const float degree = settings_.mean_degree;
+  backend.tables().for_each(
+      shape_.nodes,
+      kernels::DampSparseNodes{{graph_.forward(), graph_.reverse()}, degree / 2, factors_.data()});
+  const kernels::InitRows randomize{rows_,
+                                    shape_,
+                                    graph_.degrees().relative.data(),
+                                    {settings_.resolved.seed, kernels::Purpose::target_init},
+                                    1,
+                                    false};
+  backend.tables().for_each(randomize.count(), randomize);
+
+  // In a dense graph the first eigenvalue stands far above the rest, and soon drowns them.
+  const std::uint32_t rounds_apart = degree < 30 ? 3 : degree < 100 ? 2 : 1;
+  const std::uint32_t rounds = settings_.spectral_rounds;
+  for (std::uint32_t left = rounds; left-- > 0;) {
+    blend(kShift);
+    blend(0);
+    // The last round follows an orthonormal basis, so it weighs each direction by its eigenvalue.
+    if (left == 0) break;
+    if ((left - 1) % rounds_apart == 0) {
+      scale_to_unit_rows();  // Otherwise a few tight clusters would claim all the directions.
+      orthonormalize();
+    }
+    report(1 - static_cast<double>(left) / rounds);
+  }
+  scale_to_unit_rows();
+  backend.copy({spare_, rows_, shape_.elements() * sizeof(float)});
+}
+
+}  // namespace advgpu
