@@ -38,7 +38,7 @@ class TileEngine {
   virtual void apply(const TileStep& step) = 0;
   /// Does both for every step of the round.
   virtual void run(TileStep step) {
-    for (step.index = 0; step.index < steps(); ++step.index) {
+    for (step.index = 0; step.index != steps(); ++step.index) {
       find_gradients(step);
       apply(step);
     }
