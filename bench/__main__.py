@@ -35,7 +35,8 @@ PARTS = {
     "paper_step": ("peers.pair_step", BOTH),
     "gae": ("peers.gae", BOTH),
     "basis": ("peers.neighbors", BOTH),
-    "deepwalk": ("peers.deepwalk", CPU),
+    "rivals": ("peers.rivals", CPU),
+    "cogdl": ("peers.cogdl", CPU),
     "links": ("peers.links", BOTH),
     "reading": ("suite.reading", CPU),
     "sweeps": ("suite.kernels sweeps", BOTH),
@@ -43,9 +44,11 @@ PARTS = {
     "sharing": ("suite.sharing", CPU),
     "time_to_score": ("peers.time_to_score", BOTH),
     "models": ("suite.front_ends", BOTH),
+    "adversary": ("suite.adversary", BOTH),
     "walks": ("peers.pecan", CPU),
 }
 PACKAGES = ["numpy", "torch", "torch_geometric", "gensim", "pecanpy", "pandas", "scipy"]
+PACKAGES += ["scikit-learn", "ensmallen", "pycleora"]
 
 
 def output_of(*line: str) -> str:

@@ -21,15 +21,6 @@ WALKS, LENGTH = 10, 80
 LAWS = {"uniform": (1.0, 1.0), "node2vec": (0.5, 2.0)}
 
 
-def plain_edges(race: Race) -> Path:
-    """PecanPy reads only bare edge lists, and the two sides of a split are that."""
-    folder = race.part.folder
-    race.part.advgpu("split", race.edges, "-o", folder)
-    sides = [(folder / name).read_bytes() for name in ("train.tsv", "test-pos.tsv")]
-    (folder / "plain.tsv").write_bytes(b"".join(sides))
-    return folder / "plain.tsv"
-
-
 def warmed_model(race: Race, p: float, q: float) -> Any:  # noqa: ANN401
     """In the mode that its authors recommend for a sparse graph."""
     pecanpy = importlib.import_module("pecanpy.pecanpy")
@@ -39,7 +30,7 @@ def warmed_model(race: Race, p: float, q: float) -> Any:  # noqa: ANN401
     first_order = pecanpy.PreCompFirstOrder if weighted else pecanpy.FirstOrderUnweighted
     mode = first_order if p == q == 1 else pecanpy.SparseOTF
     model = mode(p=p, q=q, workers=part.threads, random_state=1)
-    model.read_edg(str(plain_edges(race)), weighted=weighted, directed=False)
+    model.read_edg(str(race.plain_edges()), weighted=weighted, directed=False)
     # It would otherwise compile these again for each call.
     model.get_move_forward = cache(model.get_move_forward)
     model.get_has_nbrs = cache(model.get_has_nbrs)
@@ -60,7 +51,9 @@ def attempts(race: Race) -> Iterator[Attempt]:
 
 
 def check_walk(race: Race, walk: list[str]) -> None:
-    edges = {frozenset(line.split("\t")[:2]) for line in plain_edges(race).read_text().splitlines()}
+    edges = {
+        frozenset(line.split("\t")[:2]) for line in race.plain_edges().read_text().splitlines()
+    }
     steps = set(map(frozenset, pairwise(walk)))
     check(len(walk) == LENGTH and steps <= edges, "a walk is short, or left the graph's edges")
 

@@ -1,4 +1,4 @@
-"""What a contender in bench/peers/time_to_score.py is given, and what it gives back."""
+"""What a contender in the parts `rivals` and `time_to_score` is given, and what it gives back."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,6 +8,7 @@ from typing import Any
 from bench.suite.part import Part, Skipped
 
 DIM = 128
+SPACE = "\x01"  # Stands for one within a name, for a peer that splits its lines at spaces.
 # The budgets, in epochs or walks from each node, at which the score is looked at.
 BUDGETS = [1, 2, 3, 4, 6, 8, 10, 14, 20, 30, 40, 60, 80]
 
@@ -33,6 +34,14 @@ class Race:
     def vectors(self) -> Path:
         """Where each attempt leaves its vectors."""
         return self.part.folder / "vectors.npy"
+
+    def plain_edges(self) -> Path:
+        """The peers read only bare edge lists, and the two sides of a split are that."""
+        folder = self.part.folder
+        self.part.advgpu("split", self.edges, "-o", folder)
+        sides = [(folder / name).read_bytes() for name in ("train.tsv", "test-pos.tsv")]
+        (folder / "plain.tsv").write_bytes(b"".join(sides))
+        return folder / "plain.tsv"
 
     def save(self, names: Sequence[str], vectors: Any) -> None:  # noqa: ANN401
         import numpy

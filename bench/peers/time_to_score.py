@@ -37,7 +37,9 @@ def attempts(race: Race) -> Iterator[Attempt]:
         options = run["options"]
         pairs = budget * run["nodes"] * window_pairs(options["length"], options["window"])
         settings = f"W = {options['window']}, K = {options['negatives']}, M = 24, {budget} epochs"
-        yield Attempt(run["seconds"], pairs, settings, done.peak_bytes)
+        # The system counts CPU time only for the whole process.
+        seconds = done.cpu_seconds if race.part.counts_cpu_time else run["seconds"]
+        yield Attempt(seconds, pairs, settings, done.peak_bytes)
 
 
 def race_to_goal(

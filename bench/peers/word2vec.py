@@ -1,18 +1,16 @@
 """gensim's skip-gram with node2vec's usual settings. Its walks come free."""
 
 import random
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
 from gensim.models import Word2Vec
 
-from bench.peers.race import BUDGETS, DIM, Attempt, Race, window_pairs
+from bench.peers.race import BUDGETS, DIM, SPACE, Attempt, Race, window_pairs
 
 LENGTH, WINDOW, NEGATIVES = 80, 10, 5
 # It draws each position's window from 1 to WINDOW.
 WALK_PAIRS = sum(window_pairs(LENGTH, window + 1) for window in range(WINDOW)) / WINDOW
-SPACE = "\x01"  # Stands for one within a name.
 SETTINGS = f"W = {WINDOW}, K = {NEGATIVES}"
 
 
@@ -34,9 +32,9 @@ def train(race: Race, walks_each: int) -> Attempt:
         workers=race.part.threads,
     )
     model.build_vocab(corpus_file=str(walks))
-    start = time.perf_counter()
+    start = race.part.clock()
     model.train(corpus_file=str(walks), total_words=model.corpus_total_words, epochs=1)
-    seconds = time.perf_counter() - start
+    seconds = race.part.clock() - start
     race.save([name.replace(SPACE, " ") for name in model.wv.index_to_key], model.wv.vectors)
     return Attempt(seconds, model.corpus_count * WALK_PAIRS, f"{SETTINGS}, {walks_each} walks")
 

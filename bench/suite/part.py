@@ -47,6 +47,7 @@ def usual_scale(device: str) -> str:
 @dataclass(frozen=True)
 class Finished:
     seconds: float
+    cpu_seconds: float
     peak_bytes: int  # Resident, and never below that of the process which started it.
     output: str
 
@@ -63,7 +64,8 @@ def run_timed(*line: Argument) -> Finished:
         messages.seek(0)
         if process.returncode != 0:
             raise RuntimeError(f"exit {process.returncode}: {' '.join(list(messages)[-2:])}")
-        return Finished(seconds, 1024 * usage.ru_maxrss, output.read())
+        cpu_seconds = usage.ru_utime + usage.ru_stime
+        return Finished(seconds, cpu_seconds, 1024 * usage.ru_maxrss, output.read())
 
 
 def median_run(repeats: int, *line: Argument) -> Finished:
@@ -89,6 +91,9 @@ class Part:
         self.scale: str = self.args.scale or usual_scale(self.device)
         self.processor: list[Argument] = ["--device", self.device, "--threads", self.threads]
         self.launch_modes = ["eager", "graph"] if self.device == "cuda" else ["eager"]
+        # One thread's CPU time is its elapsed time, less what other programs took from it.
+        self.counts_cpu_time = self.device == "cpu" and self.threads == 1
+        self.clock = time.process_time if self.counts_cpu_time else time.perf_counter
         self._scratch = tempfile.TemporaryDirectory()
         self.folder = Path(self._scratch.name)
         # A part that runs out of time still removes its files.
@@ -96,6 +101,10 @@ class Part:
 
     def by_scale(self, smoke: int, default: int, full: int) -> int:
         return {"smoke": smoke, "default": default, "full": full}[self.scale]
+
+    def seconds_of(self, done: Finished) -> float:
+        """A process's time, by the same kind of clock as `clock`."""
+        return done.cpu_seconds if self.counts_cpu_time else done.seconds
 
     def wants(self, name: str) -> bool:
         return re.search(self.args.filter, name) is not None

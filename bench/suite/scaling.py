@@ -12,19 +12,23 @@ from bench.suite.part import Part, Skipped, check, median_run, run_timed, timing
 
 
 def by_edges(part: Part, edges: int) -> Json:
-    """Two epochs on a power-law graph with 20 edges a node, from text to .npy."""
+    """The default run on a power-law graph with 20 edges a node, from text to .npy."""
     folder = part.folder / "graph"
     part.advgpu("generate", "rmat", "-o", folder, "--nodes", edges // 20, "--edges", edges)
     done = run_timed(
         *(part.advgpu.program, "train", folder / "edges.tsv", "-o", folder / "vectors.npy"),
-        *("--epochs", 2, "--json", *part.processor),
+        *("--json", *part.processor),
     )
     shutil.rmtree(folder)
     result = json.loads(done.output)
     check(result["edges"] == edges, f"it trained on {result['edges']} edges")
     check(result["history"][-1]["loss"] < math.log(4), "the loss is no better than chance")
-    sizes = {"nodes": result["nodes"], "edges": edges, "dim": result["options"]["dim"]}
-    return timing(done.seconds, edges, "edges") | {"peak_bytes": done.peak_bytes} | sizes
+    sizes = {
+        "nodes": result["nodes"],
+        "edges": edges,
+    }
+    sizes |= {key: result["options"][key] for key in ("dim", "epochs")}
+    return timing(part.seconds_of(done), edges, "edges") | {"peak_bytes": done.peak_bytes} | sizes
 
 
 def by_threads(part: Part, threads: int) -> Json:

@@ -1,7 +1,9 @@
 """Each target beside the figure that this run measured. A missing row leaves it "not measured"."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from statistics import mean
 
 from bench.advgpu_command import Json
 
@@ -24,13 +26,26 @@ class Measured:
         """One row's rate over that of the fastest row whose name starts with `theirs`."""
         return float(self.rows[ours]["rate"] / max(row["rate"] for row in self.under(theirs)))
 
-    def leads(self, family: str, theirs: str) -> dict[str, float]:
-        """By graph, among rows named FAMILY/GRAPH/WHO."""
+    def graphs(self, family: str, who: str) -> list[str]:
+        """Those with a row named FAMILY/GRAPH/WHO."""
         names = [row["name"].split("/") for row in self.under(f"{family}/")]
-        graphs = [graph for _, graph, who in names if who == "advgpu"]
+        graphs = [graph for _, graph, other in names if other == who]
         if not graphs:
             raise KeyError(family)
-        return {g: self.lead(f"{family}/{g}/advgpu", f"{family}/{g}/{theirs}") for g in graphs}
+        return graphs
+
+    def leads(self, family: str, theirs: str, ours: str = "advgpu") -> dict[str, float]:
+        return {
+            graph: self.lead(f"{family}/{graph}/{ours}", f"{family}/{graph}/{theirs}")
+            for graph in self.graphs(family, ours)
+        }
+
+    def gains(self, family: str, key: str, theirs: str, ours: str = "advgpu") -> list[float]:
+        return [
+            self.rows[f"{family}/{graph}/{ours}"][key]
+            - self.rows[f"{family}/{graph}/{theirs}"][key]
+            for graph in self.graphs(family, ours)
+        ]
 
 
 def at_least(goal: float, ours: str, theirs: str) -> Callable[[Measured], Figure]:
@@ -41,24 +56,29 @@ def at_most(goal: float, faster: str, slower: str) -> Callable[[Measured], Figur
     return lambda m: (f"{m.lead(faster, slower):.2f}×", m.lead(faster, slower) <= goal)
 
 
-def on_each_graph(goal: float, family: str, theirs: str) -> Callable[[Measured], Figure]:
+def on_each_graph(
+    goal: float, family: str, theirs: str, ours: str = "advgpu"
+) -> Callable[[Measured], Figure]:
     def figure(measured: Measured) -> Figure:
-        leads = measured.leads(family, theirs)
-        text = ", ".join(f"{lead:.1f}× on {graph}" for graph, lead in leads.items())
+        leads = measured.leads(family, theirs, ours)
+        text = ", ".join(f"{lead:.3g}× on {graph}" for graph, lead in leads.items())
         return text, min(leads.values()) >= goal
 
     return figure
 
 
-def accuracy(measured: Measured) -> Figure:
-    rows = measured.rows
-    gains = [
-        rows[f"deepwalk/{graph}/advgpu"]["score"] - rows[f"deepwalk/{graph}/gensim"]["score"]
-        for graph in measured.leads("deepwalk", "gensim")
-    ]
-    mean = sum(gains) / len(gains)
-    text = f"{min(gains):+.1f} at least, and {mean:+.1f} on average over {len(gains)}"
-    return text, min(gains) >= 0 and mean >= 1.5
+def in_words(gains: list[float]) -> str:
+    return f"{min(gains):+.1f} at least, and {mean(gains):+.1f} on average over {len(gains)}"
+
+
+def accuracy_over(
+    theirs: str, on_average: float, on_each: float = -math.inf, ours: str = "advgpu"
+) -> Callable[[Measured], Figure]:
+    def figure(measured: Measured) -> Figure:
+        gains = measured.gains("rivals", "score", theirs, ours)
+        return in_words(gains), min(gains) >= on_each and mean(gains) >= on_average
+
+    return figure
 
 
 def against_hogwild(measured: Measured) -> Figure:
@@ -115,14 +135,8 @@ def cost_of_sharing(measured: Measured) -> Figure:
 
 
 def recall_over_paths(measured: Measured) -> Figure:
-    rows = measured.rows
-    gains = [
-        rows[f"links/{graph}/advgpu"]["recall"] - rows[f"links/{graph}/paths"]["recall"]
-        for graph in measured.leads("links", "paths")
-    ]
-    mean = sum(gains) / len(gains)
-    text = f"{min(gains):+.1f} at least, and {mean:+.1f} on average over {len(gains)}"
-    return text, min(gains) >= 0 and mean >= 2.5
+    gains = measured.gains("links", "recall", "paths")
+    return in_words(gains), min(gains) >= 0 and mean(gains) >= 2.5
 
 
 def ndcg_on_ratings(measured: Measured) -> Figure:
@@ -176,9 +190,17 @@ TARGETS = [Target(*fields) for fields in [
     ("cuda", "GAE epoch", "PyTorch Geometric", "10×", on_each_graph(10, "gae", "pyg")),
     ("cuda", "Default training's memory", "", ALLOWANCE, memory("sweep/")),
     ("cuda", "Ten times the edges", "", TENFOLD, growth),
-    ("cpu", "advgpu train, whole process", "gensim's training", "12×",
-     on_each_graph(12, "deepwalk", "gensim")),
-    ("cpu", "Its accuracy", "gensim's", "+0 on each, +1.5 on average", accuracy),
+    ("cpu", "advgpu train, whole process", "gensim's training", "45×",
+     on_each_graph(45, "rivals", "gensim")),
+    ("cpu", "advgpu train, whole process", "ProNE's arithmetic", "1×",
+     on_each_graph(1, "rivals", "prone")),
+    ("cpu", "Its accuracy", "ProNE's", "+2 on average", accuracy_over("prone", 2)),
+    ("cpu", "Its accuracy", "--start random", "-0.8 on each, +0 on average",
+     accuracy_over("advgpu_random_start", 0, on_each=-0.8)),
+    ("cpu", "The same with --epochs 1", "ProNE's arithmetic", "2×",
+     on_each_graph(2, "rivals", "prone", "advgpu:1")),
+    ("cpu", "Its accuracy", "ProNE's", "+1 on average",
+     accuracy_over("prone", 1, ours="advgpu:1")),
     ("cpu", "Paper's epoch", "PyTorch's step, with autograd", "5×",
      at_least(5, "paper_step/advgpu_with_sampling", "paper_step/torch_eager_autograd")),
     ("cpu", "Paper's epoch", "PyTorch's fastest step", "5×",
