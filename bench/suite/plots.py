@@ -78,7 +78,7 @@ def draw_tools(axes: Axes, runs: dict[str, list[Json]]) -> None:
         axes.plot(*zip(*curve, strict=True), color=color, marker=marker, markerfacecolor="white")
         axes.plot([x for x, _ in default], [y for _, y in default], marker, c=color, label=label)
         for budget, at in budgets.items():
-            axes.annotate(budget, at, (0, 6), textcoords="offset points", ha="center", color=color)
+            axes.annotate(budget, at, (-3, 6), textcoords="offset points", ha="center", color=color)
     axes.set_xscale("log")
     axes.xaxis.set_major_formatter("{x:g}")
     axes.margins(0.06, 0.1)

@@ -93,6 +93,12 @@ def epoch_rate(measured: Measured) -> Figure:
     return f"{tiles / 1e6:.1f}M tiles/s ({pairs}) on {row['nodes']:,.0f} nodes", tiles >= 11e6
 
 
+def tile_share(measured: Measured) -> Figure:
+    step, ceiling = (measured.rows[name] for name in ("tile_steps/dim:128/advt", "ceiling/matrix"))
+    share = step["flops_per_second"] / ceiling["flops_per_second"]
+    return f"{share:.0%}", share >= 0.75
+
+
 def million_fits(measured: Measured) -> Figure:
     return f"{measured.rows['all_pairs/nodes:1000000/dim:16']['peak_bytes'] / 1e9:.2f} GB", True
 
@@ -201,6 +207,11 @@ TARGETS = [Target(*fields) for fields in [
      on_each_graph(2, "rivals", "prone", "advgpu:1")),
     ("cpu", "Its accuracy", "ProNE's", "+1 on average",
      accuracy_over("prone", 1, ours="advgpu:1")),
+    ("cpu", "The tile step, d = 128", "the matrix ceiling", "75% with AVX-512", tile_share),
+    ("cpu", "node2vec walks' cost", "uniform walks", "4× at most",
+     at_most(4, "uniform_walks", "node2vec_walks")),
+    ("cpu", "node2vec+ walks' cost", "weighted walks", "6× at most",
+     at_most(6, "weighted_walks", "node2vec_plus_walks")),
     ("cpu", "Paper's epoch", "PyTorch's step, with autograd", "5×",
      at_least(5, "paper_step/advgpu_with_sampling", "paper_step/torch_eager_autograd")),
     ("cpu", "Paper's epoch", "PyTorch's fastest step", "5×",
