@@ -29,9 +29,10 @@ def method_flags(method: str, graph: str, task: str) -> dict[str, Argument]:
         "Dwns_rand": paper | {"adversary": "random", "epsilon": epsilon},
         "Dwns_AdvT": paper | {"epsilon": epsilon},
         "Dwns_iAdvT": paper | {"adversary": "iadvt"},
-        "default": {},
-        "node2vec": {"adversary": "none", "p": 1, "q": 0.5},
-        "LINE": {"adversary": "none", "model": "line2"},
+        # The published methods start at random, so these rows do too.
+        "default": {"start": "random"},
+        "node2vec": {"start": "random", "adversary": "none", "p": 1, "q": 0.5},
+        "LINE": {"start": "random", "adversary": "none", "model": "line2"},
     }
     return flags[method]
 

@@ -46,7 +46,7 @@ class SpectralStarts : public BackendTest {
                  {.adversary = Adversary::none,
                   .dim = dim,
                   .epochs = 1,
-                  .length = 2,
+                  .length = 3,
                   .rate = 1e-9F,
                   .raw = true,
                   .weights = Weights::as_given,
@@ -124,6 +124,20 @@ TEST_P(SpectralStarts, FindCommunitiesBeforeAnyTraining) {
   for (const Graph& graph :
        {graph_of(240, edges), graph_of(240, edges, {}, true), graph_of(480, two_sided)}) {
     EXPECT_GT(share_beside_their_own(start_of(graph, 16), 240, 6), 0.95);
+  }
+}
+
+TEST_P(SpectralStarts, KeepClassesApartThatLinkOnlyToEachOtherIfPairsAreOneStep) {
+  std::vector<Edge> edges = community_edges(240, 6, 1200);
+  for (Edge& edge : edges) edge.target ^= 1;
+  const Graph graph = graph_of(240, edges);
+  for (SkipGramOptions options :
+       {SkipGramOptions{.window = 1},
+        {.model = Method::line2, .adversary = Adversary::none, .batch = 4000}}) {
+    options.dim = 16;
+    options.epochs = 1;
+    options.start = Start::spectral;
+    EXPECT_GT(share_beside_their_own(train(context(), graph, options).vectors, 240, 6), 0.95);
   }
 }
 

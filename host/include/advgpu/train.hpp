@@ -64,7 +64,8 @@ struct TrainControl {
   bool resume = false;
 
   /// An earlier result to start from. Each node that it names starts from its row there, and the
-  /// default number of epochs is lower. A CsrView's nodes are named "0", "1" and so on.
+  /// default number of epochs grows with the share of other nodes. A CsrView's nodes are named "0",
+  /// "1" and so on.
   const WarmStart* init = nullptr;
   /// Whether the nodes that `init` names keep their vectors, so that only the others get new ones.
   bool freeze = false;

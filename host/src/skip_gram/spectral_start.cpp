@@ -81,14 +81,16 @@ void SpectralStart::orthonormalize() {
   std::swap(rows_, spare_);
 }
 
-void SpectralStart::run(float* table, float* other_table,
+void SpectralStart::run(float* targets, float* contexts,
                         const std::function<void(double)>& report) {
-  // Without this shift, a negative eigenvalue would count for as much as a positive one.
-  constexpr float kShift = 0.3F;
+  // A wider window adds up odd and even steps, in which negative eigenvalues cancel. So the shift
+  // favours the positive ones. One step alone keeps both signs, and learns how neighbours differ.
+  const bool one_step = settings_.window == 1 || settings_.resolved.model == Method::line2;
+  const float shift = one_step ? 0 : 0.3F;
   kernels::Backend& backend = graph_.backend();
   const kernels::NamedPhase phase(backend, "find the spectral start");
-  rows_ = table;
-  spare_ = other_table;
+  rows_ = targets;
+  spare_ = contexts;
   const float degree = settings_.mean_degree;
   backend.tables().for_each(
       shape_.nodes,
@@ -105,7 +107,7 @@ void SpectralStart::run(float* table, float* other_table,
   const std::uint32_t rounds_apart = degree < 30 ? 3 : degree < 100 ? 2 : 1;
   const std::uint32_t rounds = settings_.spectral_rounds;
   for (std::uint32_t left = rounds; left-- > 0;) {
-    blend(kShift);
+    blend(shift);
     blend(0);
     // The last round follows an orthonormal basis, so it weighs each direction by its eigenvalue.
     if (left == 0) break;
@@ -117,6 +119,12 @@ void SpectralStart::run(float* table, float* other_table,
   }
   scale_to_unit_rows();
   backend.copy({spare_, rows_, shape_.elements() * sizeof(float)});
+  if (!one_step) return;
+  // A context then starts as the mean of its neighbours' targets, which gives each sign its due.
+  rows_ = targets;
+  spare_ = contexts;
+  blend(0);
+  scale_to_unit_rows();
 }
 
 }  // namespace advgpu

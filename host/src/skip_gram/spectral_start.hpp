@@ -13,9 +13,9 @@ class SpectralStart {
   /// It borrows both.
   SpectralStart(ResidentGraph& graph, const Settings& settings);
 
-  /// Overwrites both tables, and leaves the same unit rows in each. It calls
+  /// Overwrites both tables, with unit rows. It calls
   /// `report` with its share done, which may throw. Waits.
-  void run(float* table, float* other_table, const std::function<void(double)>& report);
+  void run(float* targets, float* contexts, const std::function<void(double)>& report);
 
  private:
   // Each reads `rows_`. The last two write to `spare_`, and then swap the two.
