@@ -16,6 +16,7 @@
 #include "flags.hpp"
 #include "graph_flags.hpp"
 #include "progress_bar.hpp"
+#include "spelling.hpp"
 
 namespace advgpu::cli {
 namespace {
@@ -37,11 +38,7 @@ struct EvalVectors {
   NamedVectors read(const TableOptions& shared) const try {
     return read_vectors(path, {layout.separator, layout.header, shared.comments, shared.decimal});
   } catch (const InputError& error) {
-    // Advice about the layout must name the flags that apply to this file.
-    throw InputError(error.message([](Mention option) {
-      const bool own = option.name == "header" || option.name == "separator";
-      return mention(fmt::format("{}{}", own ? "vectors_" : "", option.name), option.value);
-    }));
+    throw with_own_layout_flags(error, "vectors_");
   }
 };
 
@@ -290,6 +287,11 @@ void add_rank_command(CLI::App& eval) {
       ->capture_default_str();
   command.add_flag("--one-way,--directed,--bipartite", flags->one_way,
                    "An edge counts only for its source; names with sides imply it");
+  command
+      .add_flag_callback(
+          "--no-bipartite", [flags] { flags->reading.bipartite = false; },
+          "The two columns of POS hold one kind of node")
+      ->group(kAmbiguityGroup);
   add_end_flags(command, flags->reading.source_column, flags->reading.target_column);
   add_table_flags(command, flags->reading.table);
   add_json_flag(command, flags->json);

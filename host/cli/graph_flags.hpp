@@ -49,16 +49,16 @@ inline void add_table_flags(CLI::App& command, TableOptions& table) {
                    "Whether lines that start with # or % are comments");
 }
 
-/// For a graph, or a list of pairs.
-inline void add_end_flags(CLI::App& command, std::string& source, std::string& target) {
-  command
-      .add_option("--source-column", source,
-                  "The column of the edges' sources, by name or by number from 1")
-      ->group(kAmbiguityGroup);
-  command
-      .add_option("--target-column", target,
-                  "The column of the edges' targets, by name or by number from 1")
-      ->group(kAmbiguityGroup);
+/// These are for a graph or a list of pairs. A command's second such `file` has flags of its own.
+inline void add_end_flags(CLI::App& command, std::string& source, std::string& target,
+                          const std::string& file = "") {
+  for (const auto& [end, column] : {std::pair{"source", &source}, {"target", &target}}) {
+    command
+        .add_option(fmt::format("--{}{}-column", file.empty() ? "" : file + "-", end), *column,
+                    fmt::format("The column of the {}' {}s, by name or by number from 1",
+                                file.empty() ? "edges" : file, end))
+        ->group(kAmbiguityGroup);
+  }
 }
 
 struct GraphFlags {

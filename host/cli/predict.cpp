@@ -14,6 +14,7 @@
 #include "formula_note.hpp"
 #include "node_flags.hpp"
 #include "progress_bar.hpp"
+#include "spelling.hpp"
 
 namespace advgpu::cli {
 namespace {
@@ -25,16 +26,22 @@ struct PredictFlags {
   std::vector<std::string> nodes;
   std::optional<std::size_t> top;
   std::optional<std::string> pairs;
+  TableOptions pairs_layout;
+  PairColumns pairs_columns;
   std::string output;
   ContextOptions context;
   bool json = false;
 };
 
-/// The graph's flags for an ambiguous table hold for the pairs too.
-std::vector<Edge> read_asked_pairs(const PredictFlags& flags, const Names& names) {
+/// The two files share their names and their way of writing numbers, but seldom their layout.
+std::vector<Edge> read_asked_pairs(const PredictFlags& flags, const Names& names) try {
   if (!flags.pairs) return {};
-  const ReadOptions& graph = flags.graph.options;
-  return read_pairs(*flags.pairs, names, graph.table, {graph.source_column, graph.target_column});
+  const TableOptions& shared = flags.graph.options.table;
+  const TableOptions table{flags.pairs_layout.separator, flags.pairs_layout.header, shared.comments,
+                           shared.decimal};
+  return read_pairs(*flags.pairs, names, table, flags.pairs_columns);
+} catch (const InputError& error) {
+  throw with_own_layout_flags(error, "pairs_");
 }
 
 LinkPredictor fit_predictor(Context& context, const PredictFlags& flags,
@@ -48,7 +55,7 @@ LinkPredictor fit_predictor(Context& context, const PredictFlags& flags,
 
 void print_held_out(std::FILE* stream, const std::optional<HeldOutRecall>& recall) {
   if (!recall) {
-    fmt::print(stream, "The graph is too small to hold edges out, so fixed weights were used\n");
+    fmt::print(stream, "The graph has too few edges to hold any out, so fixed weights were used\n");
     return;
   }
   fmt::print(stream,
@@ -125,6 +132,11 @@ void add_predict_command(CLI::App& app) {
           ->excludes(node);
   command.add_option("--pairs", flags->pairs, "Score the pairs of nodes in this file instead")
       ->excludes(node, top);
+  add_separator_flag(command, "--pairs-separator", flags->pairs_layout.separator,
+                     "The character between the columns of --pairs");
+  add_choice_flags(command, "--pairs-header,!--no-pairs-header", flags->pairs_layout.header,
+                   "Whether the first row of --pairs names the columns");
+  add_end_flags(command, flags->pairs_columns.source, flags->pairs_columns.target, "pairs");
   add_feature_flags(command, flags->features);
   add_seed_flag(command, flags->options.seed);
   add_device_flags(command, flags->context);

@@ -45,6 +45,26 @@ TEST_F(PredictCommand, AnswersEachKindOfQuestionAboutRatings) {
                            "left:3\tright:1\t[-.0-9]+\n"));
 }
 
+TEST_F(PredictCommand, ReadsThePairsInTheirOwnLayout) {
+  scratch.write("g.csv", "when,from,to\nMay,a,b\nMay,b,c\nJune,c,d\n");
+  const std::string run = "predict g.csv -o - --header --source-column from --target-column to ";
+  scratch.write("p.csv", "a,c\nb,d\n");
+  const auto both_pairs = MatchesRegex("a\tc\t[-.0-9]+\nb\td\t[-.0-9]+\n");
+  EXPECT_THAT(advgpu(run + "--pairs p.csv").out, both_pairs);
+  scratch.write("q.csv", "x,y,z\nc,d,a\nd,a,b\n");
+  EXPECT_THAT(advgpu(run + "--pairs q.csv --pairs-source-column z --pairs-target-column x").out,
+              both_pairs);
+  EXPECT_THAT(advgpu(run + "--pairs p.csv --pairs-source-column z").err,
+              HasSubstr("--pairs-source-column"));
+}
+
+TEST_F(PredictCommand, ProposesNoRatingBackwardsInADirectedGraph) {
+  scratch.write("r.csv", kFewRatings);
+  const std::string undirected = advgpu("predict r.csv -o -").out;
+  EXPECT_THAT(undirected, HasSubstr("right:tea\t1\t"));
+  EXPECT_EQ(advgpu("predict r.csv -o - --directed").out, undirected);
+}
+
 TEST_F(PredictCommand, TakesFeaturesThatAddANode) {
   scratch.write("e.tsv", "a b\nb c\nd e\ne f\n");
   scratch.write("f.csv", "node,x,y\na,1,0\nb,1,0\nc,1,0\nd,0,1\ne,0,1\nf,0,1\nnew,0,1\n");

@@ -78,6 +78,26 @@ void expect_sound_lists(const Graph& graph, const std::vector<RankedLink>& links
   EXPECT_TRUE(next == links.end());
 }
 
+TEST(Predict, ProposesPopularItemsToUsersWhoEachHaveOneEdge) {
+  constexpr NodeId kItems = 30;
+  Names names;
+  std::vector<Edge> edges;
+  for (NodeId item = 0; item < kItems; ++item)
+    names.push_back(sided_name(Side::right, std::to_string(item)));
+  // The first item is a hub of 2,000 users, and the others have ever fewer.
+  for (NodeId item = 0; item < kItems; ++item) {
+    for (NodeId user = 0; user <= 2000 / ((item + 1) * (item + 1)); ++user) {
+      edges.push_back({static_cast<NodeId>(names.size()), item});
+      names.push_back(sided_name(Side::left, std::to_string(edges.size())));
+    }
+  }
+  const LinkPredictor predictor = predictor_of({std::move(names), edges});
+  EXPECT_FALSE(predictor.held_out());
+  const std::vector<RankedLink> links = predictor.rank({.k = 2, .nodes = {{edges.back().source}}});
+  ASSERT_EQ(links.size(), 2);
+  EXPECT_THAT((std::set{links[0].neighbor, links[1].neighbor}), ElementsAre(0, 1));
+}
+
 TEST(Predict, ListsOnlyNewLinksAndAsManyAsArePossible) {
   std::vector<Edge> complete(900);
   for (NodeId i = 0; i < 900; ++i) complete[i] = {i / 30, i % 30};

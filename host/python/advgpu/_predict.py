@@ -144,8 +144,15 @@ def predict(
     **options: Unpack[PredictOptions],
 ) -> Ranking:
     """Each node's k most likely new links. For other questions, keep a `LinkPredictor`."""
-    predictor = LinkPredictor(graph, features=features, progress=progress, **options)
-    return predictor.rank(progress=False if callable(progress) else progress)
+    with reporter(progress) as report:
+
+        def stage(begin: float, share: float) -> Callback | bool:
+            if report is None:
+                return False
+            return lambda done, loss: report(begin + share * done, loss)
+
+        predictor = LinkPredictor(graph, features=features, progress=stage(0, 0.5), **options)
+        return predictor.rank(progress=stage(0.5, 0.5))
 
 
 def evaluate_ranking(ranking: Ranking, held_out: Any, *, k: int = 20) -> RankScores:

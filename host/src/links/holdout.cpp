@@ -22,6 +22,22 @@ std::size_t side_index(const Edges& edges, NodeId node) {
   return edges.sides.empty() ? 0 : static_cast<std::size_t>(edges.sides[node]);
 }
 
+/// Counts the entries whose two ends both have another edge. Hiding any other leaves a node with no
+/// edge, which teaches nothing about the nodes that have one.
+std::size_t count_instructive_entries(const Edges& edges) {
+  std::vector<std::uint32_t> degrees(edges.nodes());
+  for (const NodeId target : edges.weights.indices) ++degrees[target];
+  for (NodeId node = 0; edges.directed && node < edges.nodes(); ++node)
+    degrees[node] += row_size(edges.weights, node);
+  std::size_t count = 0;
+  for (NodeId node = 0; node < edges.nodes(); ++node) {
+    if (degrees[node] < 2) continue;
+    count += std::ranges::count_if(row_indices(edges.weights, node),
+                                   [&](NodeId target) { return degrees[target] > 1; });
+  }
+  return count;
+}
+
 /// One node's examples. Its non-edges are drawn from its candidates, the strongest most often, and
 /// a few from all other nodes, so that the score holds for any pair.
 class NodeExamples {
@@ -100,7 +116,9 @@ HoldoutPlan plan_holdout(const Edges& edges, std::uint64_t seed) {
   constexpr double kNegligibleShare = 0.04;
   constexpr double kMostAsked = 40'000;
   const std::size_t ends = edges.directed ? 1 : 2;
-  if (edges.weights.indices.size() < kLeastEdges * ends) return {};
+  if (count_instructive_entries(edges) <
+      std::max(kLeastEdges * ends, edges.weights.indices.size() / 20))
+    return {};
 
   // Each side of a bipartite graph gives as many examples, however few nodes it has.
   std::array<double, 2> links{};

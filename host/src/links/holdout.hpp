@@ -16,7 +16,7 @@ namespace advgpu::links {
 /// few nodes, so that it loses hardly any edges.
 struct HoldoutPlan {
   std::vector<NodeId> asked;
-  unsigned folds = 0;  ///< 0 if the graph is too small to learn from.
+  unsigned folds = 0;  ///< 0 if the graph has too few edges to learn from.
   /// Whether a fold's embeddings lack so few edges that they can serve for the whole graph.
   bool keeps_embeddings = false;
 };

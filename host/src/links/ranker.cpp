@@ -224,7 +224,8 @@ class NetworkFit {
 
 }  // namespace
 
-Ranker::Ranker() : networks_{fixed_network()} {}
+// Where no paths lead, only the degree says anything, and no fit will raise its weight.
+Ranker::Ranker() : networks_{fixed_network()} { networks_[0].weights[kOtherDegree][0] = 0.5F; }
 
 Ranker::Ranker(std::vector<Example> examples, std::size_t signal_count, std::uint64_t seed,
                int threads)

@@ -71,7 +71,18 @@ Edges edges_of(const Graph& graph) {
                        {graph.neighbors().begin(), graph.neighbors().end()},
                        {graph.weights().begin(), graph.weights().end()}};
   weights.values.resize(weights.indices.size(), 1);
-  return {std::move(weights), graph.directed(), graph.weighted(), node_sides(graph)};
+  Edges edges{std::move(weights), graph.directed(), graph.weighted(), node_sides(graph)};
+  // If only one side starts edges, as with ratings, then an edge's reverse is no new link.
+  std::array<bool, 2> starts_edges{};
+  for (NodeId node = 0; node < edges.sides.size(); ++node) {
+    if (row_size(edges.weights, node) > 0)
+      starts_edges[static_cast<std::size_t>(edges.sides[node])] = true;
+  }
+  if (starts_edges[0] != starts_edges[1]) {
+    edges.weights = symmetrized(edges.weights);
+    edges.directed = false;
+  }
+  return edges;
 }
 
 Topology::Topology(const Edges& edges, int threads)
