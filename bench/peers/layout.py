@@ -37,7 +37,7 @@ def cpu_seconds() -> float:
 
 def compare(advgpu: Command, graph: str, folder: Path) -> None:
     file, places = folder / "vectors.npy", folder / "places.npy"
-    advgpu("train", advgpu.edges(graph), "-o", file)
+    advgpu("train", advgpu.edges(graph), "-o", file, "--start", "random")
     vectors = np.load(file)  # Of length 1, so Euclidean neighbours are those by cosine.
     label_of = dict(line.split() for line in advgpu.labels(graph).read_text().splitlines())
     names = file.with_suffix(".names.txt").read_text().splitlines()
