@@ -19,11 +19,14 @@ namespace {
 void blend_rows(const BlendJob& shared_job, std::size_t begin, std::size_t end) {
   const BlendJob job = shared_job;
   const std::size_t stride = job.shape.stride();
+  // A table that is larger than the caches has each row's first terms fetched as they are listed.
+  const std::size_t fetched = job.shape.elements() > std::size_t{1} << 22 ? 64 : 0;
   Node nodes[BlendJob::kMostTerms];
   float factors[BlendJob::kMostTerms];
   for (std::size_t row = begin; row < end; ++row) {
     std::size_t count = 0;
     job.for_each_term(static_cast<Node>(job.first + row), [&](Node node, float factor) HWY_ATTR {
+      if (count < fetched) prefetch_row(job.rows + node * stride, stride);
       nodes[count] = node;
       factors[count++] = factor;
     });
