@@ -32,7 +32,7 @@ class SearchWorkspace {
 
   /// `scan(search)` offers each slice's rows, in ascending order, to each query's list.
   template <typename Scan>
-  void search(const NeighborJob& job, Scan scan) {
+  void search(const NeighborJob& job, const Scan& scan) {
     if (job.query_count == 0) return;
     keys_.fill(0xFF);
     const NeighborSearch search{job,          scales_.data(), center_.data(),

@@ -29,11 +29,11 @@ inline std::string as_flag(Mention option) {
 
 /// Returns the error with its advice about layout given for a file whose flags have this prefix.
 inline InputError with_own_layout_flags(const InputError& error, const std::string& prefix) {
-  return InputError(error.message([&](Mention option) {
+  return InputError{error.message([&](Mention option) {
     const std::string name(keyword_of(option.name));
     const bool own = name == "header" || name == "separator" || name.ends_with("_column");
     return mention(own ? prefix + name : name, option.value);
-  }));
+  })};
 }
 
 }  // namespace advgpu::cli

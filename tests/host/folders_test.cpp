@@ -1,7 +1,6 @@
 // docs/architecture.md gives the order of the folders.
 #include <gmock/gmock.h>
 
-#include <algorithm>
 #include <filesystem>
 #include <sstream>
 

@@ -72,6 +72,7 @@ Facts encoder_facts(const Encoder& encoder) {
 void write_encoder(const std::filesystem::path& path, const Encoder& encoder) {
   require_valid(encoder);
   std::vector<StateList::Array> arrays;
+  arrays.reserve(encoder.weights.size());
   for (const Matrix<float>& weights : encoder.weights) {
     // Writing the file only reads them.
     arrays.push_back({weights_name(arrays.size()), const_cast<Matrix<float>&>(weights).view()});
@@ -115,6 +116,7 @@ Matrix<float> embed(ResidentGraph& graph, const Encoder& encoder, const FeatureV
   const ResidentFeatures resident(backend, features, graph.nodes(), encoder.unit_features);
   require_same_columns(encoder, resident, features.column_names);
   std::vector<std::uint32_t> widths;
+  widths.reserve(encoder.weights.size());
   for (const Matrix<float>& weights : encoder.weights)
     widths.push_back(static_cast<std::uint32_t>(weights.columns()));
   Architecture architecture;

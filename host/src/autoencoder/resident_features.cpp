@@ -5,6 +5,7 @@
 #include <functional>
 #include <numeric>
 
+#include "host/src/graph/transposed.hpp"
 #include "kernels/graphs.hpp"
 #include "kernels/tables.hpp"
 
@@ -46,23 +47,6 @@ void require_sound(const SparseMatrixView& view) {
                       row, view.columns));
     }
   }
-}
-
-SparseMatrix transpose_of(const SparseMatrixView& view) {
-  const std::uint64_t entries = view.offsets[view.rows];
-  SparseMatrix result{view.rows, std::vector<std::uint64_t>(view.columns + 1),
-                      std::vector<std::uint32_t>(entries), std::vector<float>(entries)};
-  for (std::uint64_t entry = 0; entry < entries; ++entry) ++result.offsets[view.indices[entry]];
-  std::inclusive_scan(result.offsets.begin(), result.offsets.end(), result.offsets.begin());
-  // Each column fills from its end, which leaves its offset at its start.
-  for (auto row = static_cast<std::uint32_t>(view.rows); row-- > 0;) {
-    for (std::uint64_t entry = view.offsets[row]; entry < view.offsets[row + 1]; ++entry) {
-      const std::uint64_t place = --result.offsets[view.indices[entry]];
-      result.indices[place] = row;
-      result.values[place] = view.values[entry];
-    }
-  }
-  return result;
 }
 
 void upload_sparse(kernels::Backend& backend, const SparseMatrixView& view,
@@ -143,7 +127,7 @@ void ResidentFeatures::load(const SparseMatrixView& view, bool unit_rows) {
   SparseMatrixView scaled = view;
   scaled.values = values.data();
   upload_sparse(backend_, scaled, sparse_);
-  upload_sparse(backend_, transpose_of(scaled).view(), transpose_);
+  upload_sparse(backend_, transposed(scaled).view(), transpose_);
 }
 
 kernels::Work ResidentFeatures::product(bool transposed, const float* in, float* out,

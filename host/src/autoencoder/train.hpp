@@ -6,7 +6,7 @@
 
 namespace advgpu {
 
-AutoencoderModel train_autoencoder(ResidentGraph& graph, const AutoencoderOptions& options,
+AutoencoderModel train_autoencoder(ResidentGraph& given, const AutoencoderOptions& asked,
                                    const AutoencoderData& data, const AutoencoderControl& control);
 MemoryNeed autoencoder_memory(kernels::Backend& backend, const GraphSize& graph,
                               const AutoencoderOptions& options, const FeatureSize& features);

@@ -67,7 +67,7 @@ Matrix<float> random_signs(std::size_t rows, std::size_t columns, std::uint64_t 
 
 LowRank low_rank(const SparseMatrix& matrix, std::size_t rank, std::uint64_t seed, int threads) {
   constexpr int kRounds = 5;
-  const SparseMatrix mirror = transposed(matrix);
+  const SparseMatrix mirror = transposed(matrix.view());
   Matrix<float> right = random_signs(matrix.columns, rank, seed);
   for (int round = 0; round < kRounds; ++round) {
     right = product(mirror, product(matrix, right, threads), threads);

@@ -23,24 +23,8 @@ ADVGPU_VECTOR_CLONES void add_row_product(const SparseMatrix& left, std::size_t 
 
 }  // namespace
 
-SparseMatrix transposed(const SparseMatrix& matrix) {
-  SparseMatrix result{row_count(matrix), std::vector<std::uint64_t>(matrix.columns + 1),
-                      std::vector<std::uint32_t>(matrix.indices.size()),
-                      std::vector<float>(matrix.indices.size())};
-  for (const std::uint32_t column : matrix.indices) ++result.offsets[column + 1];
-  std::partial_sum(result.offsets.begin(), result.offsets.end(), result.offsets.begin());
-  std::vector<std::uint64_t> next = result.offsets;
-  for (std::uint32_t row = 0; row < row_count(matrix); ++row) {
-    each_in_row(matrix, row, [&](std::uint32_t column, float value) {
-      result.indices[next[column]] = row;
-      result.values[next[column]++] = value;
-    });
-  }
-  return result;
-}
-
 SparseMatrix symmetrized(const SparseMatrix& matrix) {
-  const SparseMatrix mirror = transposed(matrix);
+  const SparseMatrix mirror = transposed(matrix.view());
   SparseMatrix result{.columns = matrix.columns};
   for (std::size_t row = 0; row < row_count(matrix); ++row) {
     std::uint64_t at = mirror.offsets[row];

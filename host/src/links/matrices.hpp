@@ -7,6 +7,7 @@
 
 #include "advgpu/features.hpp"
 #include "advgpu/matrix.hpp"
+#include "host/src/graph/transposed.hpp"
 
 namespace advgpu::links {
 
@@ -35,8 +36,6 @@ inline void append_entry(SparseMatrix& matrix, std::uint32_t column, float value
 }
 
 inline void end_row(SparseMatrix& matrix) { matrix.offsets.push_back(matrix.indices.size()); }
-
-SparseMatrix transposed(const SparseMatrix& matrix);
 
 /// Each entry is the larger of a square matrix's entry and its mirror image.
 SparseMatrix symmetrized(const SparseMatrix& matrix);

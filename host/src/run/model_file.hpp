@@ -16,7 +16,7 @@
 #include "host/src/run/option_json.hpp"
 #include "host/src/run/state.hpp"
 
-struct gzFile_s;
+struct gzFile_s;  // NOLINT(readability-identifier-naming): the name is zlib's.
 
 namespace advgpu {
 

@@ -35,6 +35,6 @@ struct ModelHeader {
 std::string header_json(const ModelHeader& header);
 
 /// It takes the header of any version so far. Throws InputError if that is not valid.
-ModelHeader parse_header(std::string_view json, std::uint64_t version);
+ModelHeader parse_header(std::string_view text, std::uint64_t version);
 
 }  // namespace advgpu

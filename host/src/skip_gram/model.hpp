@@ -31,7 +31,7 @@ class SkipGramModel final : public Trainable {
   void keep_only_targets();
 
  private:
-  void take_spectral_start(const std::function<void()>& report);
+  void take_spectral_start(SpectralStart& start, const std::function<void()>& report);
   void end_epoch();
 
   const ResidentGraph& graph_;

@@ -11,9 +11,9 @@ inline constexpr std::string_view kSkipGramKind = "skip-gram";
 inline constexpr std::array<std::string_view, 4> kSkipGramMetrics{"loss", "adversarial_loss",
                                                                   "mean_norm", "radius"};
 
-/// For both calls, `options` has passed validate().
+/// For both calls, the options have passed validate().
 Model train_skip_gram(kernels::Backend& backend, const CsrView& view, ResidentGraph::Trust trust,
-                      const Names& names, const SkipGramOptions& options,
+                      const Names& names, const SkipGramOptions& asked,
                       const TrainControl& control);
 MemoryNeed skip_gram_memory(kernels::Backend& backend, const GraphSize& graph,
                             const SkipGramOptions& options);
