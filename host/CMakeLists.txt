@@ -7,11 +7,14 @@ pkg_check_modules(minizip REQUIRED minizip)
 # Folders that use the same headers share a unit. A new folder goes with the models.
 file(GLOB_RECURSE models CONFIGURE_DEPENDS src/*.cpp)
 file(GLOB_RECURSE files src/graph/*.cpp src/io/*.cpp src/system/*.cpp)
-file(GLOB_RECURSE analysis src/eval/*.cpp src/report/*.cpp)
+file(GLOB_RECURSE analysis src/eval/*.cpp src/links/*.cpp src/report/*.cpp
+     src/skip_gram/rotation.cpp src/skip_gram/spectral_start.cpp)
 list(REMOVE_ITEM models ${files} ${analysis})
 foreach(unit models files analysis)
   advgpu_unite(${unit} host_${unit}.cpp)
 endforeach()
+# The models leave their arithmetic to the kernels, apart from the two files above.
+set_source_files_properties(${models} PROPERTIES COMPILE_OPTIONS -O1)
 advgpu_embed_report_page(src/report)
 
 # Everything above the kernels. The tests link these objects to the simulated CUDA back end too.

@@ -17,10 +17,11 @@ TEST(SourceFolders, IncludeOnlyThoseBelowThem) {
       "host/src/plans/", "host/src/run/",    "host/src/skip_gram/", "host/src/autoencoder/",
       "host/src/api/",   "host/src/eval/",   "host/src/report/",    "host/src/links/"};
   const auto level_of = [&](const std::string& path) {
-    const auto last =
-        std::find_if(upwards.rbegin(), upwards.rend(),
-                     [&](const std::string& folder) { return path.starts_with(folder); });
-    return upwards.rend() - last;
+    std::size_t level = 0;
+    for (std::size_t i = 0; i < upwards.size(); ++i) {
+      if (path.starts_with(upwards[i])) level = i;
+    }
+    return level;
   };
   std::size_t includes = 0;
   const std::filesystem::path root = ADVGPU_SOURCE_DIR;
