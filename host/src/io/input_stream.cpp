@@ -31,13 +31,16 @@ std::string_view InputFile::read_at(std::uint64_t offset, std::size_t size,
 
 bool InputFile::read_head(std::uint64_t size) {
   if (size < 2 * kHeadBytes) return false;
+  disk_size_ = size;
   std::string buffer;
   const std::string_view head = whole_lines_of(read_at(0, kHeadBytes, buffer));
   // Gzip, archives, arrays and UTF-16 all have a zero byte.
-  if (head.empty() || head.find('\0') != head.npos) return false;
+  if (head.empty() || head.find('\0') != head.npos) {
+    release();
+    return false;
+  }
   seal(head.size());
   std::ranges::copy(head, memory_.get());
-  disk_size_ = size;
   return true;
 }
 
