@@ -154,6 +154,17 @@ TEST_F(KnownFault, SplittingARingOfAHundredThousandNodesTakesLittleMemory) {
   EXPECT_EQ(split_edges(graph, {.threads = 1}).test.non_edges.size(), 10'000);
 }
 
+TEST_F(KnownFault, AFileLargerThanMemoryIsReadIfItsGraphFits) {
+  const std::string row = "a,b," + std::string(250, 'x') + "\n";
+  std::ofstream listed(scratch / "notes.csv");
+  listed << "source,target,note\n";
+  for (int copy = 0; copy < 300'000; ++copy) listed << row;
+  listed.close();
+
+  const AddressSpaceLimit limit(64);
+  EXPECT_EQ(read_graph(scratch / "notes.csv", {.threads = 1}).node_count(), 2);
+}
+
 TEST_F(KnownFault, WhatCannotFitIsRefusedWithWhatItNeedsAndWhatThereIs) {
   std::string entries;
   for (int entry = 0; entry < 100'000; ++entry) entries += "1 2\n";

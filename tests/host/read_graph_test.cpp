@@ -4,11 +4,9 @@
 #include <gmock/gmock.h>
 
 #include <array>
-#include <functional>
 #include <sstream>
 
 #include "advgpu/errors.hpp"
-#include "host/src/io/input_file.hpp"
 #include "tests/support/files.hpp"
 
 namespace advgpu::test {
@@ -395,7 +393,6 @@ TEST_F(ReadGraph, AFileTooLongToHoldIsReadLikeAShortOne) {
   for (std::size_t row = 0; row < kRows; ++row) {
     text += fmt::format("n{},{},n{},2\r\n", row, note, row + 1);
   }
-  ASSERT_TRUE(InputFile::stream(scratch.write("g", text), std::mem_fn(&InputFile::partial)));
   const std::string long_name(300'000, 'y');
   for (const unsigned threads : {1, 3}) {
     for (const auto& [tail, name] : std::initializer_list<std::pair<std::string, std::string>>{
