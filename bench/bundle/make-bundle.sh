@@ -7,7 +7,8 @@ build=$1
 bundle=$2
 most_mib=60
 
-if ! "$build/bin/advgpu" doctor --device cpu | grep -q 'built with CUDA'; then
+report=$("$build/bin/advgpu" doctor --device cpu)
+if [[ $report != *'built with CUDA'* ]]; then
   echo "$build is CPU-only: the bundle needs a build with nvcc" >&2
   exit 1
 fi
