@@ -80,6 +80,8 @@ endif()
 find_package(CUDAToolkit REQUIRED)
 
 add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>)
+# Uncompressed, the machine code for four kinds of card would be most of the library's size.
+add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:-Xfatbin=-compress-all>)
 # No source differs for Blackwell, so its machine code comes from Hopper's PTX, in half the time.
 set(makes_machine_code $<NOT:$<BOOL:$<TARGET_PROPERTY:CUDA_PTX_COMPILATION>>>)
 foreach(card ${blackwell})
