@@ -6,6 +6,7 @@
 
 #include "host/src/graph/parallel_tasks.hpp"
 #include "host/src/graph/vector_clones.hpp"
+#include "kernels/math/tables.hpp"
 
 namespace advgpu::links {
 namespace {
@@ -64,8 +65,7 @@ Matrix<float> copy_of(const Matrix<float>& matrix) {
 Matrix<float> with_unit_rows(Matrix<float> matrix) {
   for (std::size_t index = 0; index < matrix.rows(); ++index) {
     const std::span<float> row = matrix.row(index);
-    const float squares = dot(row, row);
-    const float factor = squares > 0 ? 1 / std::sqrt(squares) : 0;
+    const float factor = kernels::inverse_or_zero(std::sqrt(dot(row, row)));
     for (float& value : row) value *= factor;
   }
   return matrix;
