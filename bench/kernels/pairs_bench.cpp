@@ -53,7 +53,7 @@ void pair_steps(Run& run) {
   const PairInputs in(run, cora_sized_graph().graph);
   const ResidentRoundState round_state(
       backend, kernels::RoundState{.first_step = 1024, .radius = 0.2F, .lambda = 1});
-  PairStepPlan engine(backend, in.shape, {kPaperBatch, 1, kTimedSteps});
+  PairStepper engine(backend, in.shape, {kPaperBatch, 1, kTimedSteps});
   const auto steps = backend.record([&] {
     engine.run(in.pairs.view.data, nullptr,
                {.tables = {in.targets.view.data, in.contexts.view.data},

@@ -37,8 +37,8 @@ double decoder_loss(Context& context, const DecoderOptions& options, const Prepa
   const ResidentRoundState round_state(backend, kernels::RoundState{.epoch = options.epoch});
   const auto losses = kernels::Buffer<float>::filled(backend, shape.nodes);
   // A loss only reads a tensor's values.
-  const DecoderPlan loss(adjacency, options.decoder, {options.seed, round_state.get()},
-                         {shape, const_cast<float*>(in.data()), out.data()}, losses.data());
+  const ReconstructionLoss loss(adjacency, options.decoder, {options.seed, round_state.get()},
+                                {shape, const_cast<float*>(in.data()), out.data()}, losses.data());
   loss.add();
   out.write_back();
   return sum_on_host(backend, losses.data(), losses.size());

@@ -51,8 +51,7 @@ Loss run_pairs(kernels::Backend& backend, const PairLossOptions& options,
   require_range("epsilon", options.epsilon, 0, kMaxEpsilon);
   require_range("lambda", options.lambda, 0, kMaxLambda);
   const std::uint32_t negatives = count_negatives(pairs);
-  require_range("the number of pairs", pairs.rows, 0,
-                PairStepPlan::kMaxStepTerms / (1 + negatives));
+  require_range("the number of pairs", pairs.rows, 0, PairStepper::kMaxStepTerms / (1 + negatives));
   if (pairs.rows == 0) return {};
   const Staged<const NodeId> staged = stage_nodes(backend, "pairs", pairs, step.shape.nodes);
   Staged<const float> scales;
@@ -76,8 +75,8 @@ Loss run_pairs(kernels::Backend& backend, const PairLossOptions& options,
   step.perturbation = {.kind = perturbation_kind(options.adversary),
                        .seed = options.seed,
                        .bases = {target_basis.ref(), context_basis.ref()}};
-  PairStepPlan plan(backend, step.shape,
-                    {static_cast<std::uint32_t>(pairs.rows), negatives, 1, options.one_table});
+  PairStepper plan(backend, step.shape,
+                   {static_cast<std::uint32_t>(pairs.rows), negatives, 1, options.one_table});
   plan.run(staged.data(), scales.data(), step);
   return total_loss(plan.losses());
 }
@@ -104,7 +103,7 @@ std::uint64_t sample_pairs(Context& context, const PairSampleOptions& options,
   kernels::Backend& backend = context.backend_for(KernelFamily::samples);
   ResidentRoundState round_state(backend);
   if (!options.edges) require_valid(options.law);
-  PairSamplePlan sampler(graph.resident(context), options, count_negatives(pairs), round_state);
+  PairSampler sampler(graph.resident(context), options, count_negatives(pairs), round_state);
   const Staged<NodeId> out(backend, pairs, Contents::discard);
   const std::uint64_t epoch_pairs = sampler.blocks() * sampler.block_pairs();
   std::uint64_t done = 0;

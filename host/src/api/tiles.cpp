@@ -25,9 +25,9 @@ Loss run_tiles(kernels::Backend& backend, const TileLossOptions& options,
   const Staged<const NodeId> staged = stage_nodes(backend, "tiles", tiles, step.shape.nodes);
 
   const auto losses = kernels::Buffer<kernels::LossSum>::filled(backend, tiles.rows);
-  TileStepPlan plan(backend, {step.shape, static_cast<std::uint32_t>(tiles.rows), 1},
-                    {static_cast<int>(options.window), static_cast<float>(options.negatives)},
-                    losses);
+  TileStepper plan(backend, {step.shape, static_cast<std::uint32_t>(tiles.rows), 1},
+                   {static_cast<int>(options.window), static_cast<float>(options.negatives)},
+                   losses);
   plan.round_state().set({.radius = options.radius, .lambda = options.lambda});
   plan.sort(staged.data());
   plan.run(step);
@@ -42,8 +42,8 @@ void sample_tiles(Context& context, const WalkOptions& options, const PreparedGr
   kernels::Backend& backend = context.backend_for(KernelFamily::samples);
   const ResidentRoundState round_state(backend, walk_round(options));
   const Staged<NodeId> out(backend, tiles, Contents::discard);
-  TileSamplePlan(graph.resident(context), options.law, kTileWalk, options.seed, round_state.get(),
-                 out.data(), tiles.rows)
+  TileSampler(graph.resident(context), options.law, kTileWalk, options.seed, round_state.get(),
+              out.data(), tiles.rows)
       .run();
   out.write_back();
 }

@@ -44,7 +44,7 @@ class AutoencoderTrainer {
   /// What the last epoch drew, and the paper preset's context table.
   const Tensor& decoded() const { return decoded_; }
   const Tensor& contexts() const { return contexts_; }
-  const DecoderPlan& reconstruction() const { return reconstruction_; }
+  const ReconstructionLoss& reconstruction() const { return reconstruction_; }
   const std::optional<WalkLoss>& walks() const { return walks_; }
 
  private:
@@ -80,7 +80,7 @@ class AutoencoderTrainer {
   std::vector<kernels::Buffer<float>> storage_;
   Tensor decoded_;   // The vectors, or a variational model's sample.
   Tensor contexts_;  // The vectors, or the paper's own table.
-  DecoderPlan reconstruction_;
+  ReconstructionLoss reconstruction_;
   std::optional<WalkLoss> walks_;
   std::optional<Validation> validation_;
   std::vector<kernels::AdamRows> updates_;

@@ -4,7 +4,7 @@
 
 namespace advgpu {
 
-/// Skip-gram over restart walks. Its add() works as DecoderPlan's does.
+/// Skip-gram over restart walks. Its add() works as ReconstructionLoss's does.
 class WalkLoss {
  public:
   /// The options are resolved.

@@ -42,8 +42,8 @@ void DrawnPairs::add(const Tensor& sources, const Tensor& targets, bool sources_
   add_side(targets, sources, draw_.targets, draw_.sources, false);
 }
 
-DecoderPlan::DecoderPlan(const Adjacency& adjacency, Decoder decoder, EpochSeed seed,
-                         const Tensor& vectors, float* losses)
+ReconstructionLoss::ReconstructionLoss(const Adjacency& adjacency, Decoder decoder, EpochSeed seed,
+                                       const Tensor& vectors, float* losses)
     : layers_(adjacency.arena.backend().layers()),
       vectors_(vectors),
       edges_{.shape = vectors.shape,
@@ -72,7 +72,7 @@ DecoderPlan::DecoderPlan(const Adjacency& adjacency, Decoder decoder, EpochSeed 
       adjacency.arena);
 }
 
-void DecoderPlan::add() const {
+void ReconstructionLoss::add() const {
   if (negatives_) {
     layers_.for_each(negatives_->size(), kernels::DrawNodePairs{negatives_->draw()});
     negatives_->add(vectors_, vectors_, true, 0.5F / static_cast<float>(negatives_->size()),

@@ -45,10 +45,10 @@ class DrawnPairs {
   kernels::PairDraw draw_;
 };
 
-class DecoderPlan {
+class ReconstructionLoss {
  public:
-  DecoderPlan(const Adjacency& adjacency, Decoder decoder, EpochSeed seed, const Tensor& vectors,
-              float* losses);
+  ReconstructionLoss(const Adjacency& adjacency, Decoder decoder, EpochSeed seed,
+                     const Tensor& vectors, float* losses);
 
   void add() const;
   /// Empty for the exact decoder.

@@ -2,8 +2,8 @@
 
 namespace advgpu {
 
-PairSamplePlan::PairSamplePlan(ResidentGraph& graph, const PairSampleOptions& options,
-                               std::uint32_t negatives, ResidentRoundState& round_state)
+PairSampler::PairSampler(ResidentGraph& graph, const PairSampleOptions& options,
+                         std::uint32_t negatives, ResidentRoundState& round_state)
     : graph_(graph),
       options_(options),
       round_state_(round_state),
@@ -24,8 +24,8 @@ PairSamplePlan::PairSamplePlan(ResidentGraph& graph, const PairSampleOptions& op
   walks_ = {graph.arena(), std::size_t{block_walks_} * options.length};
 }
 
-void PairSamplePlan::seek(kernels::RoundState round_state, std::uint32_t block,
-                          std::uint64_t first_pair) {
+void PairSampler::seek(kernels::RoundState round_state, std::uint32_t block,
+                       std::uint64_t first_pair) {
   round_state.first_walk = std::uint64_t{block} * block_walks_;
   round_state.first_pair = first_pair;
   round_state.pair_order = {
@@ -39,7 +39,7 @@ void PairSamplePlan::seek(kernels::RoundState round_state, std::uint32_t block,
   epoch_and_block_at_hand_ = {round_state.epoch, block};
 }
 
-void PairSamplePlan::run(NodeId* pairs, std::uint64_t count) const {
+void PairSampler::run(NodeId* pairs, std::uint64_t count) const {
   kernels::PairRows out = rows_;
   out.pairs = pairs;
   graph_.backend().samples().for_each(

@@ -8,15 +8,15 @@ namespace advgpu {
 
 /// Draws an epoch's pairs. Walks are taken a block at a time, and pairs are shuffled within their
 /// block, so memory does not grow with the graph. LINE's pairs are one block.
-class PairSamplePlan {
+class PairSampler {
  public:
   /// Room for 16,384 walks of 40, so that each of the papers' graphs is shuffled whole.
   static constexpr std::uint32_t kBlockVisits = 40 << 14;
   static constexpr std::uint64_t kEdgeDrawsPerNode = 100;
 
   /// Borrows the graph and the round state.
-  PairSamplePlan(ResidentGraph& graph, const PairSampleOptions& options, std::uint32_t negatives,
-                 ResidentRoundState& round_state);
+  PairSampler(ResidentGraph& graph, const PairSampleOptions& options, std::uint32_t negatives,
+              ResidentRoundState& round_state);
 
   std::uint32_t blocks() const { return blocks_; }
   std::uint64_t block_pairs() const { return block_pairs_; }

@@ -9,11 +9,11 @@ int bits_for(std::uint32_t largest) { return static_cast<int>(std::bit_width(lar
 
 }  // namespace
 
-std::uint64_t PairStepPlan::max_steps(std::uint32_t nodes) {
+std::uint64_t PairStepper::max_steps(std::uint32_t nodes) {
   return std::uint64_t{1} << (31 - bits_for(nodes));
 }
 
-PairStepPlan::PairStepPlan(kernels::Arena arena, kernels::TableShape shape, kernels::PairPlan plan)
+PairStepper::PairStepper(kernels::Arena arena, kernels::TableShape shape, kernels::PairPlan plan)
     : backend_(arena.backend()),
       shape_(shape),
       plan_(plan),
@@ -31,8 +31,8 @@ PairStepPlan::PairStepPlan(kernels::Arena arena, kernels::TableShape shape, kern
   plan_.ends = ends_.data();
 }
 
-void PairStepPlan::run(const kernels::Node* pairs, const float* scales,
-                       kernels::PairStep step) const {
+void PairStepper::run(const kernels::Node* pairs, const float* scales,
+                      kernels::PairStep step) const {
   const std::uint32_t ends = plan_.round_ends();
   backend_.pairs().for_each(
       ends / 2, kernels::WriteEndKeys{plan_, pairs, unsorted_keys_.data(), numbers_.data()});

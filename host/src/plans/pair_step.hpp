@@ -7,7 +7,7 @@
 namespace advgpu {
 
 /// Sorts and takes a round of steps over pairs, and owns their workspace.
-class PairStepPlan {
+class PairStepper {
  public:
   static constexpr std::uint64_t kMaxStepTerms = 1 << 26;
 
@@ -15,7 +15,7 @@ class PairStepPlan {
   static std::uint64_t max_steps(std::uint32_t nodes);
 
   /// Takes step_pairs, negatives, steps and one_table from `plan`.
-  PairStepPlan(kernels::Arena arena, kernels::TableShape shape, kernels::PairPlan plan);
+  PairStepper(kernels::Arena arena, kernels::TableShape shape, kernels::PairPlan plan);
 
   /// `scales` may be null. The plan supplies `step`'s shape, plan, workspace and losses. It can
   /// be recorded.

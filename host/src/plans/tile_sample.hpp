@@ -7,7 +7,7 @@
 namespace advgpu {
 
 /// Fills tiles with the walks and negatives of the round that a RoundState describes.
-class TileSamplePlan {
+class TileSampler {
  public:
   /// A long walk is cut into equal pieces, a tile each.
   static std::uint32_t tiles_per_walk(std::uint32_t length) {
@@ -15,8 +15,8 @@ class TileSamplePlan {
   }
 
   /// Borrows `tiles`, which holds `walks` times tiles_per_walk(length) of them.
-  TileSamplePlan(ResidentGraph& graph, const WalkLaw& law, std::uint32_t length, std::uint64_t seed,
-                 const kernels::RoundState* round_state, NodeId* tiles, std::uint64_t walks)
+  TileSampler(ResidentGraph& graph, const WalkLaw& law, std::uint32_t length, std::uint64_t seed,
+              const kernels::RoundState* round_state, NodeId* tiles, std::uint64_t walks)
       : backend_(graph.backend()),
         walks_(graph.epoch_walk_job(law, seed, round_state)),
         negatives_{tiles,

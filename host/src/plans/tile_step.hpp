@@ -8,11 +8,11 @@
 namespace advgpu {
 
 /// Takes a round of steps over tiles. Its calls allocate nothing, and can be recorded.
-class TileStepPlan {
+class TileStepper {
  public:
   /// It borrows `losses`, to which each step's first tiles add theirs.
-  TileStepPlan(kernels::Arena arena, const kernels::TileRound& round, kernels::TileWeights weights,
-               const kernels::Buffer<kernels::LossSum>& losses)
+  TileStepper(kernels::Arena arena, const kernels::TileRound& round, kernels::TileWeights weights,
+              const kernels::Buffer<kernels::LossSum>& losses)
       : shape_(round.shape),
         weights_(weights),
         losses_(losses),

@@ -59,11 +59,10 @@ constexpr std::array kSkipGramTable{
 /// Other options narrow these two ranges.
 void validate_window_and_batch(const SkipGramOptions& options) {
   const std::uint32_t length = options.length.value_or(kernels::kTileWalk);
-  const std::uint32_t pieces =
-      trains_on_tiles(options) ? TileSamplePlan::tiles_per_walk(length) : 1;
+  const std::uint32_t pieces = trains_on_tiles(options) ? TileSampler::tiles_per_walk(length) : 1;
   require_range("window", options.window, 1, kernels::ceil_div(length, pieces) - 1);
   require_range("batch", options.batch, 1,
-                PairStepPlan::kMaxStepTerms / (1 + options.negatives.value_or(1)));
+                PairStepper::kMaxStepTerms / (1 + options.negatives.value_or(1)));
 }
 
 void refuse_if_set(std::initializer_list<std::pair<const char*, bool>> options,

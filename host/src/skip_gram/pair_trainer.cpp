@@ -186,7 +186,7 @@ class PairTrainer final : public Trainer {
     const std::uint64_t wanted =
         kTermsPerRoundWalk * graph_.backend().round_walks() / plan.step_terms();
     plan.steps =
-        round_steps(graph_.arena(), block_steps_, wanted, PairStepPlan::max_steps(graph_.nodes()));
+        round_steps(graph_.arena(), block_steps_, wanted, PairStepper::max_steps(graph_.nodes()));
     return plan;
   }
 
@@ -207,14 +207,14 @@ class PairTrainer final : public Trainer {
   const Settings& settings_;
   SkipGramTables& tables_;
   ResidentRoundState round_state_;
-  PairSamplePlan sampler_;
+  PairSampler sampler_;
   std::uint64_t block_steps_;
   kernels::PairPlan plan_;
   PairTableState target_;
   PairTableState context_;
   kernels::Buffer<NodeId> pairs_;
   kernels::Buffer<float> scales_;
-  PairStepPlan steps_;
+  PairStepper steps_;
   std::optional<BasisSearch> search_;
   std::function<void()> replay_;
 };

@@ -41,8 +41,8 @@ class TileRoundBuffer {
 
  private:
   kernels::Buffer<NodeId> tiles_;
-  TileStepPlan steps_;
-  TileSamplePlan sampler_;
+  TileStepper steps_;
+  TileSampler sampler_;
   std::function<void()> draw_;
   std::function<void()> take_steps_;
   std::optional<std::pair<std::uint32_t, std::uint64_t>> drawn_;
@@ -54,7 +54,7 @@ class TileTrainer final : public Trainer {
       : backend_(graph.backend()),
         settings_(settings),
         tables_(tables),
-        walk_tiles_(TileSamplePlan::tiles_per_walk(settings.length)),
+        walk_tiles_(TileSampler::tiles_per_walk(settings.length)),
         step_walks_(std::min(kernels::ceil_div(settings.batch, walk_tiles_), graph.nodes())),
         epoch_steps_(kernels::ceil_div(graph.nodes(), step_walks_)),
         round_(plan_round(graph)),
