@@ -17,8 +17,6 @@
 namespace advgpu::kernels::cpu {
 namespace {
 
-using TeamJob = std::function<void(TeamMember)>;
-
 /// True on a worker, and on a calling thread while its job runs.
 thread_local bool inside_job = false;
 
@@ -162,7 +160,7 @@ void share_ranges(std::size_t count, std::size_t grain, int threads, const Range
     }
   };
   const std::size_t ranges = (count + grain - 1) / grain;
-  run_team(static_cast<int>(std::min<std::size_t>(threads, ranges)), std::cref(take_ranges));
+  run_team(static_cast<int>(std::min<std::size_t>(threads, ranges)), take_ranges);
   if (fault) std::rethrow_exception(fault);
 }
 

@@ -70,6 +70,8 @@ class CudaBackend final : public Backend {
     runtime::wait(queue_.stream);
   }
 
+  void use_stream(void* stream) override { queue_.stream = {stream}; }
+
   bool is_device_address(const void* address) const override {
     const DeviceScope scope(queue_.device);
     return runtime::is_device_address(address);

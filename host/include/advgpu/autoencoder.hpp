@@ -15,6 +15,7 @@
 #include "advgpu/evaluate.hpp"
 #include "advgpu/export.hpp"
 #include "advgpu/features.hpp"
+#include "advgpu/layers.hpp"
 #include "advgpu/options.hpp"
 #include "advgpu/prepared_graph.hpp"
 #include "advgpu/train.hpp"
@@ -24,10 +25,6 @@ namespace advgpu {
 /// The vgae models have a variational encoder. The rwr models add a skip-gram loss over random
 /// walks with restart.
 enum class Autoencoder { gae, vgae, rwr_gae, rwr_vgae };
-
-/// `exact` scores every pair of nodes, in time N^2 and memory N. `sampled` scores the edges, and
-/// five random partners for each node.
-enum class Decoder { exact, sampled };
 
 // The words for the enumerators, in their order, as JSON, the command and Python spell them.
 inline constexpr std::array<std::string_view, 4> kAutoencoderNames{"gae", "vgae", "rwr-gae",
@@ -161,26 +158,5 @@ ADVGPU_API Matrix<float> embed(Context& context, const Encoder& encoder, const P
 /// Writes a model file. If that fails, any earlier file at `path` stays as it was.
 ADVGPU_API void write_encoder(const std::filesystem::path& path, const Encoder& encoder);
 ADVGPU_API Encoder read_encoder(const std::filesystem::path& path);
-
-// The kernels below are for a training loop of your own. Each takes views of host or device memory,
-// and returns when its result is ready. They use the graph's weights as given.
-
-/// out = D^-1/2 (A + I) D^-1/2 * rows, where A's weights are divided by their mean. The matrix is
-/// symmetric, so the same call serves the backward pass. Both views have a row for each node and
-/// the same width, and they must not overlap.
-ADVGPU_API void propagate(Context& context, const PreparedGraph& graph,
-                          MatrixView<const float> rows, MatrixView<float> out);
-
-struct DecoderOptions {
-  Decoder decoder = Decoder::exact;
-  std::uint64_t seed = 1;  ///< The seed and the epoch choose the sampled decoder's partners.
-  std::uint32_t epoch = 0;
-};
-
-/// Returns the reconstruction loss, and adds its gradient to `gradient`, which has the shape of
-/// `vectors` (a row for each node) and must not overlap it.
-ADVGPU_API double decoder_loss(Context& context, const DecoderOptions& options,
-                               const PreparedGraph& graph, MatrixView<const float> vectors,
-                               MatrixView<float> gradient);
 
 }  // namespace advgpu

@@ -16,6 +16,7 @@ namespace advgpu {
 namespace kernels {
 class Backend;
 }
+class InputFaults;
 
 enum class Device { automatic, cpu, cuda };
 
@@ -79,8 +80,12 @@ class ADVGPU_API Context {
   /// Returns the reason for the latest fallback to the CPU, as ContextOptions::on_fallback receives
   /// it. It is empty if there has been none.
   const std::string& fallback() const;
-  /// Waits for the work on this context's stream.
+  /// Waits for the work on this context's stream. Then it throws InputError if a plan has met a bad
+  /// id or value since the last such report.
   void wait();
+  /// Queues all later work on another cudaStream_t of the same device, such as one that is being
+  /// captured. It neither waits nor orders the two streams. On the CPU it does nothing.
+  void use_stream(void* stream);
 
   /// Runs a family of kernels on a tiny input with rows of about `dim` columns, and compares the
   /// results with one CPU thread's. Returns a description of what is wrong, or an empty string if
@@ -95,6 +100,8 @@ class ADVGPU_API Context {
   kernels::Backend& backend() const;
   /// Returns the back end that the context was opened with, even after a fallback to the CPU.
   kernels::Backend& own_backend() const;
+  /// Returns the place where the plans on backend() report their faults to wait().
+  std::shared_ptr<InputFaults> input_faults();
 
  private:
   class Processors;

@@ -1,9 +1,12 @@
 #pragma once
 
 #include <cstddef>
+#include <new>
 #include <span>
 #include <type_traits>
 #include <vector>
+
+#include "advgpu/export.hpp"
 
 namespace advgpu {
 
@@ -31,7 +34,29 @@ struct MatrixView {
   }
 };
 
-/// A dense row-major matrix that owns its host memory. It starts as zeros.
+namespace detail {
+
+inline constexpr std::align_val_t kMatrixAlignment{64};
+
+ADVGPU_API void* allocate_matrix(std::size_t bytes);
+
+template <typename T>
+struct MatrixAllocator {
+  using value_type = T;  // NOLINT(readability-identifier-naming): the name is the standard's.
+
+  MatrixAllocator() = default;
+  template <typename U>
+  explicit MatrixAllocator(const MatrixAllocator<U>& /*other*/) {}
+
+  T* allocate(std::size_t count) { return static_cast<T*>(allocate_matrix(count * sizeof(T))); }
+  void deallocate(T* values, std::size_t /*count*/) { ::operator delete(values, kMatrixAlignment); }
+  bool operator==(const MatrixAllocator&) const = default;
+};
+
+}  // namespace detail
+
+/// A dense row-major matrix that owns its host memory. It starts as zeros. Its memory is aligned to
+/// a cache line and, if it is large, lies in huge pages, which is where the kernels are fastest.
 template <typename T>
 class Matrix {
  public:
@@ -53,7 +78,7 @@ class Matrix {
  private:
   std::size_t rows_ = 0;
   std::size_t columns_ = 0;
-  std::vector<T> values_;
+  std::vector<T, detail::MatrixAllocator<T>> values_;
 };
 
 }  // namespace advgpu

@@ -11,8 +11,8 @@ namespace advgpu {
 
 class ResidentGraph;
 
-/// A graph made ready for the public kernels: it is in a context's memory, with the tables that
-/// sampling needs. The constructors wait.
+/// A graph made ready for training and the public kernels: it is in a context's memory, with the
+/// tables that sampling needs. The constructors wait.
 ///
 /// It borrows the arrays that are already in the context's memory, so those must outlive it. It
 /// copies the others. Under Device::automatic all the arrays must outlive it, because work that
@@ -29,6 +29,10 @@ class ADVGPU_API PreparedGraph {
   PreparedGraph(PreparedGraph&&) noexcept;
   PreparedGraph& operator=(PreparedGraph&&) noexcept;
   ~PreparedGraph();
+
+  std::size_t node_count() const;
+  /// Returns the Graph's names. A CsrView has none.
+  const Names& names() const;
 
   /// This is for the library's own use. Throws InputError unless `context` is the one that the
   /// graph was prepared with.

@@ -15,6 +15,7 @@
 #include "advgpu/graph.hpp"
 #include "advgpu/matrix.hpp"
 #include "advgpu/options.hpp"
+#include "advgpu/prepared_graph.hpp"
 #include "advgpu/warm_start.hpp"
 
 namespace advgpu {
@@ -122,5 +123,10 @@ ADVGPU_API Model train(Context& context, const Graph& graph, const SkipGramOptio
 /// GPU memory is checked and used there, without a copy to the host unless the CPU takes over.
 ADVGPU_API Model train(Context& context, const CsrView& graph, const SkipGramOptions& options = {},
                        const TrainControl& control = {});
+
+/// Trains on a graph that is in the context's memory already, so that several runs share its copy
+/// and its sampling tables. The result has the same bytes as for the graph itself.
+ADVGPU_API Model train(Context& context, const PreparedGraph& graph,
+                       const SkipGramOptions& options = {}, const TrainControl& control = {});
 
 }  // namespace advgpu

@@ -137,6 +137,8 @@ void Context::wait() {
   if (!processors_->card_is_lost_) own_backend().wait();
 }
 
+void Context::use_stream(void* stream) { own_backend().use_stream(stream); }
+
 std::string Context::check(KernelFamily family, std::size_t dim) try {
   return processors_->run_check(*this, family, dim);
 } catch (const OutOfMemory& error) {

@@ -1,5 +1,5 @@
 // An autoencoder's kernels, for a caller's own loop.
-#include "advgpu/autoencoder.hpp"
+#include "advgpu/layers.hpp"
 #include "host/src/api/distinct_views.hpp"
 #include "host/src/plans/decoder.hpp"
 #include "host/src/plans/round_state.hpp"

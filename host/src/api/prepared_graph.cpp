@@ -11,6 +11,7 @@ struct PreparedGraph::Copies {
   CsrView view;
   ResidentGraph::Trust trust;
   const kernels::Backend* owner;
+  Names names;
   std::list<ResidentGraph> graphs;
 };
 
@@ -21,8 +22,8 @@ PreparedGraph::PreparedGraph(Context& context, const CsrView& graph)
 }
 
 PreparedGraph::PreparedGraph(Context& context, const Graph& graph)
-    : copies_(
-          new Copies{graph.view(), ResidentGraph::Trust::already_checked, &context.own_backend()}) {
+    : copies_(new Copies{graph.view(), ResidentGraph::Trust::already_checked,
+                         &context.own_backend(), graph.names()}) {
   context.backend_for(KernelFamily::samples);
   resident(context);
 }
@@ -30,6 +31,9 @@ PreparedGraph::PreparedGraph(Context& context, const Graph& graph)
 PreparedGraph::PreparedGraph(PreparedGraph&&) noexcept = default;
 PreparedGraph& PreparedGraph::operator=(PreparedGraph&&) noexcept = default;
 PreparedGraph::~PreparedGraph() = default;
+
+std::size_t PreparedGraph::node_count() const { return copies_->view.nodes; }
+const Names& PreparedGraph::names() const { return copies_->names; }
 
 ResidentGraph& PreparedGraph::resident(const Context& context) const {
   if (copies_->owner != &context.own_backend()) {

@@ -13,21 +13,36 @@ kernels::Backend& skip_gram_backend(Context& context, const SkipGramOptions& opt
                              options.dim);
 }
 
+/// A graph without names needs some only where a file or a warm start refers to its nodes.
+Names numbers_as_names(std::size_t nodes, const TrainControl& control) {
+  return Names::numbered(!control.checkpoint.empty() || control.init != nullptr ? nodes : 0);
+}
+
 }  // namespace
 
 Model train(Context& context, const Graph& graph, const SkipGramOptions& options,
             const TrainControl& control) {
-  return train_skip_gram(skip_gram_backend(context, options), graph.view(),
-                         ResidentGraph::Trust::already_checked, graph.names(), options, control);
+  return train_skip_gram(skip_gram_backend(context, options),
+                         {graph.view(), ResidentGraph::Trust::already_checked}, graph.names(),
+                         options, control);
 }
 
 Model train(Context& context, const CsrView& graph, const SkipGramOptions& options,
             const TrainControl& control) {
   require_range("the number of nodes", graph.nodes, 1, kMaxNodes);
-  const bool named = !control.checkpoint.empty() || control.init != nullptr;
-  const Names names = Names::numbered(named ? graph.nodes : 0);
-  return train_skip_gram(skip_gram_backend(context, options), graph, ResidentGraph::Trust::check,
-                         names, options, control);
+  return train_skip_gram(skip_gram_backend(context, options), {graph, ResidentGraph::Trust::check},
+                         numbers_as_names(graph.nodes, control), options, control);
+}
+
+Model train(Context& context, const PreparedGraph& graph, const SkipGramOptions& options,
+            const TrainControl& control) {
+  kernels::Backend& backend = skip_gram_backend(context, options);
+  ResidentGraph& resident = graph.resident(context);
+  const bool named = graph.names().size() != 0;
+  const Names numbers = numbers_as_names(named ? 0 : graph.node_count(), control);
+  return train_skip_gram(backend,
+                         {resident.view(), ResidentGraph::Trust::already_checked, &resident},
+                         named ? graph.names() : numbers, options, control);
 }
 
 AutoencoderModel train_autoencoder(Context& context, const PreparedGraph& graph,

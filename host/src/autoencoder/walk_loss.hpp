@@ -1,5 +1,6 @@
 #pragma once
 
+#include "advgpu/autoencoder.hpp"
 #include "host/src/plans/decoder.hpp"
 
 namespace advgpu {

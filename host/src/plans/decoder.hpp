@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "advgpu/autoencoder.hpp"
+#include "advgpu/layers.hpp"
 #include "host/src/plans/adjacency.hpp"
 
 namespace advgpu {

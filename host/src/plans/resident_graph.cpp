@@ -129,6 +129,15 @@ void ResidentGraph::build_alias(Direction& direction) {
   direction.ref.mean_weights = direction.mean_weights.data();
 }
 
+CsrView ResidentGraph::view() const {
+  return {.nodes = nodes(),
+          .offsets = forward().offsets,
+          .neighbors = forward().neighbors,
+          .weights = forward().weights,
+          .directed = forward().directed,
+          .memory = backend().is_device() ? Memory::device : Memory::host};
+}
+
 const kernels::GraphRef& ResidentGraph::reverse() {
   if (!forward().directed) return forward();
   if (reverse_) return reverse_->ref;
@@ -297,14 +306,8 @@ ResidentGraph& ResidentGraph::with_weights(Weights weights) {
   if (!balanced_) {
     std::unique_ptr<ResidentGraph> balanced;
     if (const Buffer<float> factors = balancing_factors(*this); factors.size() != 0) {
-      const CsrView borrowed{.nodes = nodes(),
-                             .offsets = forward().offsets,
-                             .neighbors = forward().neighbors,
-                             .weights = forward().weights,
-                             .directed = forward().directed,
-                             .memory = backend().is_device() ? Memory::device : Memory::host};
       balanced = std::make_unique<ResidentGraph>(
-          ResidentGraph(arena_, borrowed, Trust::already_checked, arcs_));
+          ResidentGraph(arena_, view(), Trust::already_checked, arcs_));
       balanced->scale_weights(factors);
     }
     balanced_ = std::move(balanced);

@@ -46,6 +46,8 @@ class ResidentGraph {
   /// The number of CSR entries, in which an undirected edge counts twice.
   std::uint64_t arcs() const { return arcs_; }
   const kernels::GraphRef& forward() const { return forward_.ref; }
+  /// The same arrays, as a caller would give them.
+  CsrView view() const;
   /// The graph itself if it is undirected.
   const kernels::GraphRef& reverse();
   const Degrees& degrees();

@@ -7,24 +7,31 @@
 namespace advgpu {
 namespace {
 
-/// Decides the defaults, and leaves the graph as training needs it.
-Settings prepare_training(ResidentGraph& graph, SkipGramOptions options,
-                          const WarmRows& warm_rows) {
+/// The graph as training needs it, and the options with their defaults decided.
+struct PreparedTraining {
+  ResidentGraph& graph;
+  Settings settings;
+};
+
+/// A graph that others share stays as it is. Any other is changed in place, which saves memory.
+PreparedTraining prepare_training(ResidentGraph& given, bool shared, SkipGramOptions options,
+                                  const WarmRows& warm_rows) {
   if (warm_rows.known() != 0) {
     if (options.start == Start::spectral)
       throw OptionError(fmt::format("{} has no effect with {}", mention("start", "Start::spectral"),
                                     mention("init")));
     options.start = Start::random;
   }
-  if (weights_of(options) == Weights::balanced) graph.balance_weights();
+  if (!shared && weights_of(options) == Weights::balanced) given.balance_weights();
+  ResidentGraph& graph = shared ? given.with_weights(weights_of(options)) : given;
   Settings settings =
       resolve(options, graph, 1 - static_cast<double>(warm_rows.known()) / graph.nodes());
   // Smoothing would take the result out of the space of vectors that were never smoothed.
   if (warm_rows.starts_from_raw_vectors() && !settings.resolved.raw) {
     settings.resolved.smoothing = options.smoothing.value_or(0);
   }
-  if (!settings.reads_weights()) graph.drop_weights();
-  return settings;
+  if (!shared && !settings.reads_weights()) graph.drop_weights();
+  return {graph, settings};
 }
 
 /// `results` is the number of tables that come back in host memory of their own.
@@ -34,7 +41,7 @@ MemoryNeed count_training(kernels::Backend& backend, const GraphSize& size, Memo
     const TrainControl control;
     const WarmRows cold(backend, control, {}, options.dim);
     ResidentGraph graph(arena, size, memory);
-    const Settings settings = prepare_training(graph, options, cold);
+    const Settings settings = prepare_training(graph, false, options, cold).settings;
     const SkipGramModel model(graph, settings, control, cold);
   });
   need.host += results * size.nodes * options.dim * sizeof(float);
@@ -48,9 +55,9 @@ MemoryNeed skip_gram_memory(kernels::Backend& backend, const GraphSize& graph,
   return count_training(backend, graph, Memory::host, options, 1);
 }
 
-Model train_skip_gram(kernels::Backend& backend, const CsrView& view, ResidentGraph::Trust trust,
-                      const Names& names, const SkipGramOptions& asked,
-                      const TrainControl& control) {
+Model train_skip_gram(kernels::Backend& backend, const TrainingGraph& input, const Names& names,
+                      const SkipGramOptions& asked, const TrainControl& control) {
+  const CsrView& view = input.view;
   for (const MatrixView<float>& output : {control.vectors, control.context_vectors}) {
     if (output.data == nullptr) continue;
     require_shape("the output", output, view.nodes, asked.dim);
@@ -66,14 +73,18 @@ Model train_skip_gram(kernels::Backend& backend, const CsrView& view, ResidentGr
                           count_training(backend, size_of(backend, view), view.memory, options,
                                          int{needs_room} + int{control.return_contexts}));
 
-  ResidentGraph graph(backend, view, trust);
+  std::optional<ResidentGraph> own;
+  ResidentGraph& given =
+      input.prepared != nullptr ? *input.prepared : own.emplace(backend, view, input.trust);
   if (run.is_saved()) {
-    run.add_input("graph", graph.fingerprint(), "graph");
+    run.add_input("graph", given.fingerprint(), "graph");
     run.add_names(names, "graph");
     run.add_input("init", warm_rows.fingerprint(),
                   fmt::format("choice of {} and {}", mention("init"), mention("freeze")));
   }
-  const Settings settings = prepare_training(graph, options, warm_rows);
+  const PreparedTraining prepared = prepare_training(given, !own, options, warm_rows);
+  ResidentGraph& graph = prepared.graph;
+  const Settings& settings = prepared.settings;
   run.set_options(values_of(settings.resolved));
   SkipGramModel training(graph, settings, control, warm_rows);
   run.train(training);

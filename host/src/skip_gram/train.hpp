@@ -11,10 +11,15 @@ inline constexpr std::string_view kSkipGramKind = "skip-gram";
 inline constexpr std::array<std::string_view, 4> kSkipGramMetrics{"loss", "adversarial_loss",
                                                                   "mean_norm", "radius"};
 
+struct TrainingGraph {
+  CsrView view;
+  ResidentGraph::Trust trust;
+  ResidentGraph* prepared = nullptr;  ///< If it is set, `view` shows its arrays.
+};
+
 /// For both calls, the options have passed validate().
-Model train_skip_gram(kernels::Backend& backend, const CsrView& view, ResidentGraph::Trust trust,
-                      const Names& names, const SkipGramOptions& asked,
-                      const TrainControl& control);
+Model train_skip_gram(kernels::Backend& backend, const TrainingGraph& input, const Names& names,
+                      const SkipGramOptions& asked, const TrainControl& control);
 MemoryNeed skip_gram_memory(kernels::Backend& backend, const GraphSize& graph,
                             const SkipGramOptions& options);
 
