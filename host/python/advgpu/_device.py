@@ -21,16 +21,16 @@ def on_gpu(value: Any) -> bool:
     return hasattr(value, "__dlpack_device__") and value.__dlpack_device__()[0] == _DLPACK_CUDA
 
 
-def export(array: Any) -> object:
-    """A DLPack capsule, whose data is ready for the default stream, on which the binding reads it.
+def export(array: Any, stream: int = _LEGACY_DEFAULT_STREAM) -> object:
+    """A DLPack capsule, whose data is ready for the stream on which the binding reads it.
 
     The stream has to be named: without it, PyTorch does not order its own work before ours.
     """
     torch = sys.modules.get("torch")
     if torch is None or not isinstance(array, torch.Tensor):
-        return array.__dlpack__(stream=_LEGACY_DEFAULT_STREAM)
+        return array.__dlpack__(stream=stream)
     with torch.cuda.device_of(array):  # It exports only from its current device.
-        return array.__dlpack__(stream=_LEGACY_DEFAULT_STREAM)
+        return array.__dlpack__(stream=stream)
 
 
 def packed(array: Any, *, floats: bool = False) -> Any:
