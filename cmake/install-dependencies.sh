@@ -11,6 +11,7 @@ for group in "$@"; do
     test)
       packages+=(libbenchmark-dev libboost-context-dev libgmock-dev libgtest-dev liblinear-dev
         librapidcheck-dev python3)
+      command -v nvcc >/dev/null || packages+=(libthrust-dev) # The CUDA Toolkit has its own.
       # Ubuntu's chromium is a snap. Without one, the report's browser test is skipped.
       if grep -qsx ID=debian /etc/os-release; then packages+=(chromium); fi
       ;;

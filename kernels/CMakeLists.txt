@@ -49,14 +49,17 @@ set_source_files_properties(cuda/walks.cu PROPERTIES COMPILE_OPTIONS --fmad=fals
 if(ADVGPU_HAS_CUDA)
   file(GLOB cuda_kernels cuda/*.cu)
   list(REMOVE_ITEM cuda_sources ${cuda_kernels})
-  list(FILTER cuda_kernels EXCLUDE REGEX "/(sort|walks)\\.cu$") # These have flags of their own.
+  list(FILTER cuda_kernels EXCLUDE REGEX "/(algorithms|sort|walks)\\.cu$") # These have flags of their own.
+  # Thrust is built on CUB, so one unit reads their headers once.
+  set(cuda_libraries ${CMAKE_CURRENT_SOURCE_DIR}/cuda/algorithms.cu ${CMAKE_CURRENT_SOURCE_DIR}/cuda/sort.cu)
+  advgpu_unite(cuda_libraries cuda_libraries.cu)
   advgpu_unite(cuda_kernels cuda_kernels.cu)
   advgpu_unite(cuda_sources cuda_host.cpp)
-  # A spill or any other use of local memory fails the build under ADVGPU_WERROR. The kernels of
-  # sort.cu are CUB's, which are not ours to mend, and some versions do spill.
+  # A spill or any other use of local memory fails the build under ADVGPU_WERROR. Thrust's and
+  # CUB's kernels are not ours to mend, and some versions do spill.
   set_property(SOURCE ${cuda_kernels} cuda/walks.cu APPEND PROPERTY COMPILE_OPTIONS
                -Xptxas=-warn-spills,-warn-lmem-usage)
-  add_library(advgpu_cuda OBJECT ${cuda_kernels} cuda/sort.cu cuda/walks.cu ${cuda_sources})
+  add_library(advgpu_cuda OBJECT ${cuda_kernels} ${cuda_libraries} cuda/walks.cu ${cuda_sources})
   target_link_libraries(advgpu_cuda PUBLIC CUDA::cudart_static ${CMAKE_DL_LIBS})
   if(ADVGPU_TESTS)
     add_library(advgpu_walks_ptx OBJECT cuda/walks.cu)

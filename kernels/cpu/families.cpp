@@ -1,5 +1,6 @@
 // Joins each family's interface to the CPU's operations.
 #include <algorithm>
+#include <numeric>
 
 #include "kernels/cpu/operations.hpp"
 #include "kernels/cpu/team.hpp"
@@ -36,6 +37,17 @@ class Elements : public Interface {
   }
 
   int threads_;
+};
+
+struct CpuGraphs final : Elements<GraphKernels> {
+  using Elements::Elements;
+  void running_sums(Arena /*arena*/, std::uint64_t* values, std::uint64_t count) override {
+    std::inclusive_scan(values, values + count, values);
+  }
+  double largest(Arena /*arena*/, const double* values, std::uint64_t count) override {
+    return std::accumulate(values, values + count, 0.0,
+                           [](double a, double b) { return greater(a, b); });
+  }
 };
 
 struct CpuSamples final : Elements<SampleKernels> {
@@ -76,12 +88,9 @@ struct CpuNeighbors final : Elements<NeighborKernels> {
 }  // namespace
 
 Families make_families(int threads) {
-  return {std::make_shared<Elements<GraphKernels>>(threads),
-          std::make_shared<CpuSamples>(threads),
-          std::make_shared<CpuTables>(threads),
-          std::make_shared<CpuTiles>(threads),
-          std::make_shared<CpuPairs>(threads),
-          std::make_shared<CpuNeighbors>(threads),
+  return {std::make_shared<CpuGraphs>(threads), std::make_shared<CpuSamples>(threads),
+          std::make_shared<CpuTables>(threads), std::make_shared<CpuTiles>(threads),
+          std::make_shared<CpuPairs>(threads),  std::make_shared<CpuNeighbors>(threads),
           make_layer_kernels(threads)};
 }
 

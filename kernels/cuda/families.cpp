@@ -27,6 +27,18 @@ class Launches : public Interface {
   const Queue& queue_;
 };
 
+struct CudaGraphs final : Launches<GraphKernels> {
+  using Launches::Launches;
+  void running_sums(Arena arena, std::uint64_t* values, std::uint64_t count) override {
+    const LaunchScope scope(queue(), "scan");
+    launch_running_sums(arena, values, count, queue().stream);
+  }
+  double largest(Arena arena, const double* values, std::uint64_t count) override {
+    const LaunchScope scope(queue(), "reduce");
+    return find_largest(arena, values, count, queue().stream);
+  }
+};
+
 struct CudaSamples final : Launches<SampleKernels> {
   using Launches::Launches;
   void walk(const WalkJob& job) override {
@@ -81,7 +93,7 @@ struct CudaNeighbors final : Launches<NeighborKernels> {
 }  // namespace
 
 Families make_families(const Queue& queue) {
-  return {std::make_shared<Launches<GraphKernels>>(queue),
+  return {std::make_shared<CudaGraphs>(queue),
           std::make_shared<CudaSamples>(queue),
           std::make_shared<CudaTables>(queue),
           std::make_shared<CudaTiles>(queue),

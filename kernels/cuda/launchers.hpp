@@ -55,6 +55,8 @@ std::function<void(const NeighborJob&)> prepare_search(Arena arena, const Queue&
 /// `Op` is a family's list of operations.
 template <typename Op>
 void launch_for_each(std::uint64_t count, const Op& op, Stream stream);
+void launch_running_sums(Arena arena, std::uint64_t* values, std::uint64_t count, Stream stream);
+double find_largest(Arena arena, const double* values, std::uint64_t count, Stream stream);
 void launch_pair_steps(PairStep step, Stream stream);
 void launch_walks(const WalkJob& job, const Queue& queue);
 void launch_blend(const BlendJob& job, Stream stream);

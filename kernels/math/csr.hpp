@@ -19,6 +19,11 @@ ADVGPU_INLINE std::uint64_t lower_bound(const T* sorted, std::uint64_t begin, st
   return begin + (sorted[begin] < value ? 1 : 0);
 }
 
+/// The sum of the values before `index`, from their running sums.
+ADVGPU_INLINE std::uint64_t sum_before(const std::uint64_t* sums, std::uint64_t index) {
+  return index > 0 ? sums[index - 1] : 0;
+}
+
 /// Where the run of equal keys that has `place` ends. Most runs are short, so it gallops.
 ADVGPU_INLINE std::uint32_t run_end(const std::uint32_t* sorted, std::uint32_t place,
                                     std::uint32_t size) {

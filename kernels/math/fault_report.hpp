@@ -23,8 +23,13 @@ struct FaultReport {
   std::uint64_t* code;
 
   ADVGPU_INLINE void operator()(GraphFault fault, std::uint64_t node) const {
-    const std::uint64_t found = static_cast<std::uint64_t>(fault) << 32 | node;
+    keep_lowest(static_cast<std::uint64_t>(fault) << 32 | node);
+  }
+
+  ADVGPU_INLINE void keep_lowest(std::uint64_t found) const {
 #ifdef __CUDA_ARCH__
+    // If most elements report, this look keeps them from queueing at one address.
+    if (found >= *static_cast<volatile std::uint64_t*>(code)) return;
     atomicMin(reinterpret_cast<unsigned long long*>(code), found);
 #else
     std::uint64_t seen = __atomic_load_n(code, __ATOMIC_RELAXED);

@@ -1,12 +1,27 @@
 # The whole CUDA back end as host C++, over the executor and stand-ins for NVIDIA's calls. It is
 # never shipped.
 find_package(Boost REQUIRED CONFIG COMPONENTS context)
+# Thrust's host system needs only its headers. The toolkit's come first, since a card runs those.
+find_program(ADVGPU_NVCC NAMES ${CMAKE_CUDA_COMPILER} nvcc)
+cmake_path(GET ADVGPU_NVCC PARENT_PATH nvcc_folder)
+find_path(ADVGPU_THRUST thrust/scan.h HINTS ${CUDAToolkit_INCLUDE_DIRS} ${nvcc_folder}/../include
+          PATHS /usr/local/cuda/include PATH_SUFFIXES cccl REQUIRED)
 
 set_source_files_properties(${ADVGPU_CUDA_SOURCES} ${test_kernels} PROPERTIES LANGUAGE CXX)
+
+# Thrust would take the stand-ins for CUDA's headers for the real ones, so its users are built apart.
+set(on_thrust ${PROJECT_SOURCE_DIR}/kernels/cuda/algorithms.cu)
+list(REMOVE_ITEM ADVGPU_CUDA_SOURCES ${on_thrust})
+add_library(advgpu_simt_thrust OBJECT ${on_thrust})
+target_include_directories(advgpu_simt_thrust BEFORE PRIVATE host_thrust)
+target_include_directories(advgpu_simt_thrust SYSTEM PRIVATE ${ADVGPU_THRUST} ${ADVGPU_THRUST}/..)
+target_link_libraries(advgpu_simt_thrust PRIVATE advgpu_kernel_options)
+
 file(GLOB stand_ins CONFIGURE_DEPENDS api/*.cpp)
 add_library(advgpu_simt OBJECT ${ADVGPU_CUDA_SOURCES} ${test_kernels} ${stand_ins} device_memory.cpp
             executor.cpp machine.cpp traffic.cpp)
 target_include_directories(advgpu_simt BEFORE PUBLIC shadow)
+target_sources(advgpu_simt INTERFACE $<TARGET_OBJECTS:advgpu_simt_thrust>)
 target_compile_options(advgpu_simt PRIVATE -O2)
 set_target_properties(advgpu_simt PROPERTIES UNITY_BUILD ${ADVGPU_UNITY} UNITY_BUILD_BATCH_SIZE 32)
 target_link_libraries(advgpu_simt PUBLIC advgpu_kernel_options Boost::context)

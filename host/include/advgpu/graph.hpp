@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "advgpu/csr_view.hpp"
@@ -74,6 +75,10 @@ class ADVGPU_API Graph {
   }
 
  private:
+  friend class DeviceGraph;
+
+  Graph(Names names, bool directed) : names_(std::move(names)), directed_(directed) {}
+
   Names names_;
   std::vector<std::uint64_t> offsets_;
   std::vector<NodeId> neighbors_;

@@ -4,10 +4,12 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <vector>
 
 #include "advgpu/autoencoder.hpp"
+#include "advgpu/device_graph.hpp"
 #include "advgpu/errors.hpp"
 #include "advgpu/generate.hpp"
 #include "advgpu/neighbors.hpp"
@@ -56,8 +58,28 @@ Matrix<float> checked_rows(std::size_t rows, std::size_t columns) {
   return matrix;
 }
 
+/// The list has repeats in both directions, self-loops and weights of zero.
+CheckResult built_graph(Context& context) {
+  constexpr std::size_t kNodes = 7;
+  constexpr std::size_t kEdges = 60;
+  std::vector<std::uint64_t> ids(2 * kEdges);
+  std::vector<float> weights(kEdges);
+  for (std::size_t i = 0; i < ids.size(); ++i) ids[i] = i * i / 3 % 31 % kNodes;
+  for (std::size_t i = 0; i < kEdges; ++i) weights[i] = static_cast<float>(i % 9) / 10;
+  const EdgeListView list{kEdges, {ids.data()}, {ids.data() + kEdges}, {weights.data()}};
+  const Graph graph = DeviceGraph(context, count_nodes(context, list), list).to_host();
+  Matrix<double> arrays(3, 2 * kEdges);
+  const auto keep = [&](std::size_t row, auto values) {
+    std::copy_n(values.begin(), std::min(values.size(), arrays.columns()), arrays.row(row).begin());
+  };
+  keep(0, graph.offsets());
+  keep(1, graph.neighbors());
+  keep(2, graph.weights());
+  return {arrays, kExact};
+}
+
 CheckResults draw_samples(Context& context, std::uint32_t /*dim*/) {
-  CheckResults results;
+  CheckResults results{built_graph(context)};
   for (const bool plain : {true, false}) {
     const Graph graph =
         checked_graph({.nodes = kCheckedNodes, .weighted = !plain, .directed = !plain});

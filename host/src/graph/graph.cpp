@@ -10,13 +10,13 @@
 #include <bit>
 #include <cmath>
 #include <functional>
-#include <limits>
 #include <memory>
 #include <numeric>
 #include <type_traits>
 #include <utility>
 
 #include "advgpu/errors.hpp"
+#include "host/src/graph/edge_faults.hpp"
 #include "host/src/graph/footprint.hpp"
 #include "host/src/graph/huge_pages.hpp"
 #include "host/src/graph/parallel_tasks.hpp"
@@ -79,11 +79,9 @@ class CsrBuilder {
 
   [[noreturn]] void reject(std::size_t index, Edge edge, float weight) const {
     if (std::max(edge.source, edge.target) >= names_.size()) {
-      throw InputError(fmt::format("edge {} joins nodes {} and {}, but there are {} nodes", index,
-                                   edge.source, edge.target, names_.size()));
+      reject_ends(index, edge.source, edge.target, names_.size());
     }
-    throw InputError(fmt::format("edge {} has the weight {}; weights are finite and not negative",
-                                 index, weight));
+    reject_weight(index, weight);
   }
 
   void scatter(std::span<const Edge> edges, std::span<const float> record_weights) {
@@ -212,11 +210,7 @@ class CsrBuilder {
         ++bucket.self_loops;
         continue;
       }
-      if (std::isinf(weight)) {
-        throw InputError(fmt::format("the weights between '{}' and '{}' add up to more than {}",
-                                     names_[node], names_[neighbor],
-                                     std::numeric_limits<float>::max()));
-      }
+      if (std::isinf(weight)) reject_sum(names_[node], names_[neighbor]);
       weights[place] = weight;
       neighbors[place++] = neighbor;
     }
@@ -247,16 +241,12 @@ class CsrBuilder {
 
 Graph::Graph(Names names, std::span<const Edge> edges, std::span<const float> weights,
              const GraphOptions& options)
-    : names_(std::move(names)), directed_(options.directed) {
-  if (names_.size() > kMaxNodes) {
-    throw InputError(
-        fmt::format("{} nodes are more than the limit of {}", names_.size(), kMaxNodes));
-  }
+    : Graph(std::move(names), options.directed) {
+  require_buildable(names_.size(), options);
   if (!weights.empty() && weights.size() != edges.size()) {
     throw InputError(
         fmt::format("there are {} weights for {} edges", weights.size(), edges.size()));
   }
-  if (!(options.min_weight >= 0)) throw OptionError("the minimum weight must be 0 or more");
   require_host_memory(
       graph_building_bytes(names_.size(), edges.size(), !weights.empty(), options.directed),
       fmt::format("a graph of {} edges", edges.size()));

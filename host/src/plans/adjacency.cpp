@@ -1,18 +1,6 @@
 #include "host/src/plans/adjacency.hpp"
-#include "kernels/tables.hpp"
-
-#include <algorithm>
-#include <numeric>
 
 namespace advgpu {
-
-double sum_on_host(kernels::Backend& backend, const float* values, std::uint64_t count) {
-  const kernels::Buffer<double> sums(backend, std::min<std::uint64_t>(count, 4096));
-  backend.tables().for_each(sums.size(),
-                            kernels::PartialSums{values, count, sums.data(), sums.size()});
-  const std::vector<double> parts = sums.to_host();
-  return std::accumulate(parts.begin(), parts.end(), 0.0);
-}
 
 Adjacency::Adjacency(const ResidentGraph& graph) : arena(graph.arena()) {
   const kernels::GraphRef& edges = graph.forward();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "host/src/plans/reductions.hpp"
 #include "host/src/plans/resident_graph.hpp"
 #include "kernels/layers.hpp"
 
@@ -52,8 +53,5 @@ struct Adjacency {
   /// Each entry's weight over the edges' mean. It is empty if the graph has no weights.
   kernels::Buffer<float> weights;
 };
-
-/// Waits.
-double sum_on_host(kernels::Backend& backend, const float* values, std::uint64_t count);
 
 }  // namespace advgpu

@@ -1,12 +1,12 @@
 #include "host/src/plans/resident_graph.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
-#include <numeric>
 
 #include "advgpu/memory.hpp"
 #include "host/src/plans/adjacency.hpp"
+#include "host/src/plans/arcs.hpp"
+#include "host/src/plans/reductions.hpp"
 #include "host/src/plans/validate.hpp"
 #include "host/src/plans/weight_balance.hpp"
 #include "kernels/graphs.hpp"
@@ -16,7 +16,7 @@ namespace {
 
 using kernels::Buffer;
 
-/// A reduction has this many threads, which fill a GPU. The host combines their results.
+/// A reduction has this many threads, which fill a GPU. Their results are then combined.
 constexpr std::uint64_t kPartialResults = 1 << 18;
 
 /// The proximity keeps the entries among this many nodes of at least this degree.
@@ -59,11 +59,7 @@ CsrView placeholder_view(const GraphSize& size, Memory memory) {
 GraphSize size_of(kernels::Backend& backend, const CsrView& view) {
   require_offsets(backend, view);
   const std::uint64_t arcs = std::visit(
-      [&]<typename Offset>(const Offset* offsets) {
-        Offset last = 0;
-        backend.copy({&last, offsets + view.nodes, sizeof(last)});
-        return std::uint64_t{last};
-      },
+      [&](auto* offsets) -> std::uint64_t { return read_value(backend, offsets + view.nodes); },
       view.offsets);
   return {view.nodes, view.directed ? arcs : arcs / 2, view.directed, view.weights != nullptr};
 }
@@ -90,7 +86,7 @@ ResidentGraph::ResidentGraph(kernels::Arena arena, const CsrView& view, Trust tr
   ref.directed = view.directed;
   take_offsets(view);
   if (trust == Trust::check) validate_offsets(backend(), ref);
-  if (arena.allocates()) backend().copy({&arcs_, ref.offsets + ref.nodes, sizeof(arcs_)});
+  if (arena.allocates()) arcs_ = read_value(backend(), ref.offsets + ref.nodes);
   if (arcs_ == 0) throw InputError("the graph has no edges");
   if (view.neighbors == nullptr) throw InputError("the CSR graph has no neighbors array");
 
@@ -142,29 +138,15 @@ const kernels::GraphRef& ResidentGraph::reverse() {
   if (!forward().directed) return forward();
   if (reverse_) return reverse_->ref;
 
-  Direction reverse{.offsets = {arena_, nodes() + std::size_t{1}}, .neighbors = {arena_, arcs_}};
+  Direction reverse;
   {
-    // A stable sort by target leaves each reversed row ascending.
-    const int key_bits = static_cast<int>(std::bit_width(nodes()));
-    const Buffer<NodeId> targets(arena_, arcs_);
-    const Buffer<std::byte> scratch(arena_, backend().sort_scratch_bytes(arcs_, key_bits));
-    const auto sort_by_target = [&](const void* values, void* sorted) {
-      if (!arena_.allocates()) return;
-      backend().sort({forward().neighbors, static_cast<const std::uint32_t*>(values),
-                      targets.data(), static_cast<std::uint32_t*>(sorted), arcs_, key_bits,
-                      scratch.data()});
-    };
-    {
-      const Buffer<NodeId> sources(arena_, arcs_);
-      for_each(arcs_, kernels::ListSources{forward(), sources.data()});
-      sort_by_target(sources.data(), reverse.neighbors.data());
-    }
-    if (forward().weights != nullptr) {
-      reverse.weights = {arena_, arcs_};
-      sort_by_target(forward().weights, reverse.weights.data());
-    }
-    for_each(reverse.offsets.size(),
-             kernels::FindOffsets{targets.data(), arcs_, reverse.offsets.data()});
+    const Buffer<NodeId> sources(arena_, arcs_);
+    for_each(arcs_, kernels::ListSources{forward(), sources.data()});
+    Arcs arcs = reversed_arcs(arena_, nodes(), arcs_, sources.data(), forward().neighbors,
+                              forward().weights);
+    reverse.offsets = row_offsets(arena_, nodes(), arcs);
+    reverse.neighbors = std::move(arcs.targets);
+    reverse.weights = std::move(arcs.weights);
   }
   reverse.ref = {.nodes = nodes(),
                  .offsets = reverse.offsets.data(),
@@ -175,45 +157,39 @@ const kernels::GraphRef& ResidentGraph::reverse() {
   return reverse_.emplace(std::move(reverse)).ref;
 }
 
-// The host builds the alias table, since it is one sequential sweep and both back ends must agree.
-std::vector<float> ResidentGraph::weigh_nodes(const kernels::GraphRef& incoming, bool flattened,
-                                              NodeSampler& sampler) const {
-  sampler = {arena_, nodes()};
-  const Buffer<double> sums(arena_, nodes());
-  arena_.declare_host(nodes() * (sizeof(double) + sizeof(float) + sizeof(kernels::AliasEntry)));
-  if (!arena_.allocates()) return {};
-
-  for_each(nodes(), kernels::SumDegrees{forward(), incoming, sums.data()});
-  const std::vector<double> degrees = sums.to_host();
-  const double largest = *std::ranges::max_element(degrees);
-  std::vector<float> relative(nodes());
-  for (NodeId node = 0; node < nodes(); ++node) {
-    if (degrees[node] == 0) continue;
-    const double share = degrees[node] / largest;
-    const double value = flattened ? std::sqrt(share * std::sqrt(share)) : share;
-    relative[node] = std::max(static_cast<float>(value), 1e-30F);
+Degrees ResidentGraph::weigh_nodes(const kernels::GraphRef& incoming, bool flattened) const {
+  // A graph that is only counted stands for one in which every node has an edge.
+  Degrees made{{arena_, nodes()}, {arena_, nodes()}, nodes()};
+  const Buffer<std::uint64_t> deficits(arena_, nodes());
+  {
+    const Buffer<double> sums(arena_, nodes());
+    if (!arena_.allocates()) return made;
+    for_each(nodes(), kernels::SumDegrees{forward(), incoming, sums.data()});
+    for_each(nodes(), kernels::RelateDegrees{sums.data(), largest_of(backend(), sums), flattened,
+                                             made.relative.data()});
+    made.connected = static_cast<std::uint32_t>(count_positive(backend(), sums, deficits));
   }
-  std::vector<kernels::AliasEntry> table(nodes());
-  kernels::build_alias(relative.data(), nodes(), table.data());
-  sampler.assign(table);
-  return relative;
+  const Buffer<std::uint64_t> surpluses(arena_, nodes());
+  const double mean = sum_on_host(backend(), made.relative.data(), nodes()) / nodes();
+  for_each(nodes(),
+           kernels::CompareWithMean{made.relative.data(), mean, deficits.data(), surpluses.data()});
+  for (std::uint64_t* values : {deficits.data(), surpluses.data()}) {
+    backend().graphs().running_sums(arena_, values, nodes());
+  }
+  for_each(nodes(),
+           kernels::FindAlias{deficits.data(), surpluses.data(), nodes(), made.negatives.data()});
+  backend().wait();
+  return made;
 }
 
 const Degrees& ResidentGraph::degrees() {
-  if (degrees_) return *degrees_;
-  const kernels::GraphRef& incoming = reverse();
-  Degrees made{.relative = {arena_, nodes()}};
-  const std::vector<float> relative = weigh_nodes(incoming, true, made.negatives);
-  made.relative.assign(relative);
-  made.connected = nodes() - static_cast<std::uint32_t>(std::ranges::count(relative, 0.0F));
-  return degrees_.emplace(std::move(made));
+  if (!degrees_) degrees_ = weigh_nodes(reverse(), true);
+  return *degrees_;
 }
 
 const NodeSampler& ResidentGraph::edge_sources() {
-  if (edge_sources_) return *edge_sources_;
-  NodeSampler made;
-  weigh_nodes({}, false, made);
-  return edge_sources_.emplace(std::move(made));
+  if (!edge_sources_) edge_sources_ = weigh_nodes({}, false).negatives;
+  return *edge_sources_;
 }
 
 const Adjacency& ResidentGraph::adjacency() {
@@ -222,23 +198,23 @@ const Adjacency& ResidentGraph::adjacency() {
 }
 
 void ResidentGraph::rank_hubs(Proximity& proximity) const {
-  kernels::SumDegrees count{proximity.ref.graph, proximity.ref.reverse,
-                            proximity.column_sums.data()};
-  count.graph.mean_weights = count.reverse.mean_weights = nullptr;
-  for_each(nodes(), count);
-  const std::vector<double> degrees = proximity.column_sums.to_host();
-  std::vector<NodeId> hubs;
-  for (NodeId node = 0; node < nodes(); ++node) {
-    if (degrees[node] >= kLeastHubDegree) hubs.push_back(node);
+  const Buffer<std::uint32_t> keys(arena_, nodes());
+  const Buffer<std::uint32_t> sorted_keys(arena_, nodes());
+  const Buffer<NodeId> order(arena_, nodes());
+  const Buffer<std::byte> scratch(arena_, backend().sort_scratch_bytes(nodes(), 32));
+  const std::uint64_t ends = arcs_ * (forward().directed ? 2 : 1);
+  std::uint64_t kept = std::min({kMostHubs, std::uint64_t{nodes()}, ends / kLeastHubDegree});
+  if (arena_.allocates()) {
+    std::uint32_t* const ranks = proximity.hub_ranks.data();  // It first holds the nodes to sort.
+    for_each(nodes(), kernels::KeyByDegree{forward(), proximity.ref.reverse, keys.data(), ranks});
+    backend().sort(
+        {keys.data(), ranks, sorted_keys.data(), order.data(), nodes(), 32, scratch.data()});
+    for_each(nodes(), kernels::RankNodes{order.data(), ranks});
+    std::vector<std::uint32_t> first_keys(std::max<std::uint64_t>(kept, 1));
+    backend().copy({first_keys.data(), sorted_keys.data(), std::span(first_keys).size_bytes()});
+    kept = std::ranges::count_if(first_keys, [](auto key) { return ~key >= kLeastHubDegree; });
   }
-  const std::size_t kept = std::min<std::size_t>(hubs.size(), kMostHubs);
   proximity.hub_entries = Buffer<float>::filled(arena_, kept * kept, 0xFF);
-  std::ranges::partial_sort(hubs, hubs.begin() + static_cast<std::ptrdiff_t>(kept), std::greater(),
-                            [&](NodeId node) { return degrees[node]; });
-  std::vector<std::uint32_t> ranks(nodes(), kNoNode);
-  for (std::uint32_t rank = 0; rank < kept; ++rank) ranks[hubs[rank]] = rank;
-
-  proximity.hub_ranks.assign(ranks);
   proximity.ref.hub_ranks = proximity.hub_ranks.data();
   proximity.ref.hubs = static_cast<std::uint32_t>(kept);
   proximity.ref.hub_entries = proximity.hub_entries.data();
@@ -248,16 +224,10 @@ const kernels::ProximityRef& ResidentGraph::proximity() {
   if (proximity_) return proximity_->ref;
   const kernels::NamedPhase phase(backend(), "find the adaptive scale");
   Proximity made{{forward(), reverse()}, {arena_, nodes()}, {arena_, nodes()}, {arena_, nodes()}};
+  rank_hubs(made);
   const Buffer<double> one_step(arena_, nodes());
   const Buffer<double> maxima(arena_, std::min<std::uint64_t>(arcs_, kPartialResults));
-  if (!arena_.allocates()) {
-    const std::uint64_t ends = arcs_ * (forward().directed ? 2 : 1);
-    const std::uint64_t hubs =
-        std::min({kMostHubs, std::uint64_t{nodes()}, ends / kLeastHubDegree});
-    made.hub_entries = {arena_, hubs * hubs};
-    return proximity_.emplace(std::move(made)).ref;
-  }
-  rank_hubs(made);
+  if (!arena_.allocates()) return proximity_.emplace(std::move(made)).ref;
   kernels::ProximityRef& ref = made.ref;
   for_each(nodes(), kernels::InvertStrengths{forward(), made.inverse_strengths.data()});
   ref.inverse_strengths = made.inverse_strengths.data();
@@ -267,10 +237,10 @@ const kernels::ProximityRef& ResidentGraph::proximity() {
 
   const Buffer<double>& bounds = one_step;  // Its first use is over.
   for_each(nodes(), kernels::BoundShares{ref, bounds.data()});
-  const double least = 0.499 * std::ranges::max(bounds.to_host());
+  const double least = 0.499 * largest_of(backend(), bounds);
   for_each(maxima.size(),
            kernels::LargestShares{ref, bounds.data(), least, arcs_, maxima.data(), maxima.size()});
-  ref.largest_log = std::log(std::ranges::max(maxima.to_host()) * nodes());
+  ref.largest_log = std::log(largest_of(backend(), maxima) * nodes());
   // Where no pair is closer than chance, as in a star, only rounding keeps that from 0.
   if (ref.largest_log < 1e-5) ref.largest_log = 0;
   return proximity_.emplace(std::move(made)).ref;
@@ -279,8 +249,7 @@ const kernels::ProximityRef& ResidentGraph::proximity() {
 std::uint64_t ResidentGraph::fingerprint() const {
   const Buffer<std::uint64_t> sums(arena_, std::min<std::uint64_t>(nodes(), kPartialResults));
   for_each(sums.size(), kernels::HashEdges{forward(), sums.data(), sums.size()});
-  const std::vector<std::uint64_t> parts = sums.to_host();
-  return std::accumulate(parts.begin(), parts.end(), std::uint64_t{forward().directed ? 1U : 0U});
+  return accumulate_in_place(backend(), sums) + (forward().directed ? 1 : 0);
 }
 
 void ResidentGraph::scale_weights(const Buffer<float>& factors) {

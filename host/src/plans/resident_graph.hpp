@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
-#include <vector>
 
 #include "advgpu/csr_view.hpp"
 #include "advgpu/options.hpp"
@@ -101,10 +100,8 @@ class ResidentGraph {
   /// Runs a kernel, unless the graph is only counted.
   template <typename Op>
   void for_each(std::uint64_t count, const Op& op) const;
-  /// Fills `sampler` by each node's degree over the largest, to the power 0.75 if flattened, and
-  /// returns those figures. It returns none if the graph is only counted.
-  std::vector<float> weigh_nodes(const kernels::GraphRef& incoming, bool flattened,
-                                 NodeSampler& sampler) const;
+  /// Weighs each node by its degree over the largest, to the power 0.75 if flattened.
+  Degrees weigh_nodes(const kernels::GraphRef& incoming, bool flattened) const;
   void rank_hubs(Proximity& proximity) const;
   void take_offsets(const CsrView& view);
   void build_alias(Direction& direction);

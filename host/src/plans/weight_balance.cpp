@@ -1,10 +1,12 @@
 // The rule for balanced weights. docs/methods.md states it for users.
 #include "host/src/plans/weight_balance.hpp"
-#include "kernels/graphs.hpp"
 
 #include <algorithm>
-#include <cmath>
-#include <functional>
+#include <utility>
+
+#include "host/src/plans/reductions.hpp"
+#include "kernels/graphs.hpp"
+#include "kernels/tables.hpp"
 
 namespace advgpu {
 namespace {
@@ -19,9 +21,13 @@ struct BalanceTolerance {
   double settled_change = 1.1;
 };
 
+/// The quantiles of the nodes' mean weights come from a sample of at most this many.
+constexpr std::uint64_t kMostSampledMeans = 1 << 16;
+
 struct NodeScratch {
-  kernels::Buffer<double> sums;
-  kernels::Buffer<double> inverse_degrees;
+  kernels::Buffer<double> means;
+  kernels::Buffer<std::uint64_t> ranks;
+  kernels::Buffer<double> sample;
 };
 
 /// It covers the nodes that have an edge.
@@ -31,17 +37,14 @@ struct MeanWeightSpread {
   double upper_decile = 0;
 };
 
-MeanWeightSpread spread_of(const std::vector<double>& means) {
-  constexpr std::size_t kMostSampled = 1 << 16;
-  const std::size_t nodes = means.size() - std::ranges::count(means, 0.0);
-  const std::size_t spacing = kernels::ceil_div(nodes, kMostSampled);
-  std::vector<double> sample;
-  std::size_t skipped = 0;
-  for (const double mean : means) {
-    if (mean == 0 || ++skipped < spacing) continue;
-    sample.push_back(mean);
-    skipped = 0;
-  }
+MeanWeightSpread spread_of(kernels::Backend& backend, const NodeScratch& scratch) {
+  const std::uint64_t nodes = count_positive(backend, scratch.means, scratch.ranks);
+  const std::uint64_t spacing = kernels::ceil_div(nodes, kMostSampledMeans);
+  std::vector<double> sample(nodes / spacing);
+  backend.graphs().for_each(
+      sample.size(), kernels::SampleMarked{scratch.means.data(), scratch.ranks.data(),
+                                           scratch.means.size(), spacing, scratch.sample.data()});
+  backend.copy({sample.data(), scratch.sample.data(), sample.size() * sizeof(double)});
   const auto quantile = [&](std::ptrdiff_t tenths) {
     const auto place = sample.begin() + (std::ssize(sample) - 1) * tenths / 10;
     std::ranges::nth_element(sample, place);
@@ -50,44 +53,10 @@ MeanWeightSpread spread_of(const std::vector<double>& means) {
   return {nodes, quantile(5), quantile(9)};
 }
 
-/// For each node: its mean weight if each edge counts for 1 over its other end's degree, so that
-/// edges to hubs hardly count.
-std::vector<double> means_without_hubs(ResidentGraph& graph, NodeScratch& scratch) {
-  kernels::Backend& backend = graph.backend();
-  const kernels::Buffer<double>& sums = scratch.sums;
-  const auto unweighted = [](kernels::GraphRef edges) {
-    edges.weights = edges.mean_weights = nullptr;
-    return edges;
-  };
-  backend.graphs().for_each(
-      graph.nodes(),
-      kernels::SumDegrees{unweighted(graph.forward()), unweighted(graph.reverse()), sums.data()});
-  std::vector<double> means = sums.to_host();
-  // As floats, their products with the weights are exact on every back end.
-  for (double& degree : means) degree = kernels::inverse_or_zero(static_cast<float>(degree));
-  scratch.inverse_degrees.assign(means);
-  const auto sum_over = [&](const kernels::GraphRef& edges) {
-    const kernels::ProximityRef rows{.reverse = edges,
-                                     .inverse_strengths = scratch.inverse_degrees.data()};
-    backend.graphs().for_each(graph.nodes(), kernels::SumColumns{rows, nullptr, sums.data()});
-    return sums.to_host();
-  };
-  const auto sum_both_ways = [&](const kernels::GraphRef& out, const kernels::GraphRef& in) {
-    std::vector<double> total = sum_over(out);
-    if (out.directed) std::ranges::transform(total, sum_over(in), total.begin(), std::plus());
-    return total;
-  };
-  means = sum_both_ways(graph.forward(), graph.reverse());
-  std::ranges::transform(
-      means, sum_both_ways(unweighted(graph.forward()), unweighted(graph.reverse())), means.begin(),
-      [](double sum, double count) { return count > 0 ? sum / count : 0; });
-  return means;
-}
-
 BalanceTolerance tolerance_for(ResidentGraph& graph, const MeanWeightSpread& spread,
-                               NodeScratch& scratch) {
+                               double median_without_hubs) {
   // Several heavy hubs raise every node's mean, and then hardly stand out from the median.
-  if (spread.median > 1.5 * spread_of(means_without_hubs(graph, scratch)).median) {
+  if (spread.median > 1.5 * median_without_hubs) {
     return {.ratio = 1, .settled_change = 1.005};
   }
   const double neighbors = static_cast<double>(graph.arcs()) * (graph.forward().directed ? 2 : 1) /
@@ -107,38 +76,35 @@ kernels::Buffer<float> balancing_factors(ResidentGraph& graph) {
   const kernels::NamedPhase phase(backend, "balance the weights");
   const kernels::GraphRef& reverse = graph.reverse();
   const kernels::Arena arena = graph.arena();
-  kernels::Buffer<float> resident(arena, graph.nodes());
-  NodeScratch scratch{{arena, graph.nodes()}, {arena, graph.nodes()}};
-  arena.declare_host(graph.nodes() * (sizeof(float) + 5 * sizeof(double)));
-  if (!arena.allocates()) return resident;
+  const std::uint32_t nodes = graph.nodes();
+  kernels::Buffer<float> factors(arena, nodes);
+  kernels::Buffer<float> adjusted(arena, nodes);
+  const NodeScratch scratch{
+      {arena, nodes}, {arena, nodes}, {arena, std::min<std::uint64_t>(nodes, kMostSampledMeans)}};
+  arena.declare_host(scratch.sample.size() * sizeof(double));
+  if (!arena.allocates()) return factors;
 
-  std::vector<float> factors(graph.nodes(), 1);
-  resident.assign(factors);
+  kernels::GraphKernels& graphs = backend.graphs();
+  double* const means = scratch.means.data();
+  graphs.for_each(nodes, kernels::MeansWithoutHubs{graph.forward(), reverse, means});
+  const double median_without_hubs = spread_of(backend, scratch).median;
+  backend.tables().for_each(nodes, kernels::FillValues{factors.data(), 1});
   BalanceTolerance tolerance;
   // Lightening a hub lowers its neighbours' means, and with them the median, so this takes rounds.
   for (int round = 0; round < kMostBalancingRounds; ++round) {
-    backend.graphs().for_each(
-        graph.nodes(),
-        kernels::MeanScaledWeights{graph.forward(), reverse, resident.data(), scratch.sums.data()});
-    const std::vector<double> means = scratch.sums.to_host();
-    const MeanWeightSpread spread = spread_of(means);
-    if (round == 0) tolerance = tolerance_for(graph, spread, scratch);
-    const double lightest = spread.median / tolerance.ratio;
-    const double heaviest = spread.median * tolerance.ratio;
-    bool settled = true;
-    for (NodeId node = 0; node < graph.nodes(); ++node) {
-      const double tolerated = std::clamp(means[node], lightest, heaviest);
-      if (means[node] == 0 || means[node] == tolerated) continue;
-      // Each end of an edge takes the root, so that an edge between two heavy nodes is cut once.
-      const double change = std::sqrt(tolerated / means[node]);
-      settled = settled && std::max(change, 1 / change) < tolerance.settled_change;
-      factors[node] = static_cast<float>(std::clamp(factors[node] * change, 1e-37, 1e37));
-    }
+    graphs.for_each(nodes,
+                    kernels::MeanScaledWeights{graph.forward(), reverse, factors.data(), means});
+    const MeanWeightSpread spread = spread_of(backend, scratch);
+    if (round == 0) tolerance = tolerance_for(graph, spread, median_without_hubs);
+    graphs.for_each(nodes, kernels::AdjustFactors{means, spread.median / tolerance.ratio,
+                                                  spread.median * tolerance.ratio, factors.data(),
+                                                  adjusted.data(), means});
+    const bool settled = largest_of(backend, scratch.means) < tolerance.settled_change;
     if (settled && round == 0) return {};
     if (settled) break;
-    resident.assign(factors);
+    std::swap(factors, adjusted);
   }
-  return resident;
+  return factors;
 }
 
 }  // namespace advgpu

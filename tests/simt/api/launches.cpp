@@ -1,4 +1,4 @@
-// Launches of the library's kernels, and of CUB's sort.
+// Launches of the library's kernels, of Thrust's algorithms, and of CUB's sort.
 #include <algorithm>
 #include <cstring>
 #include <cub/device/device_radix_sort.cuh>
@@ -7,6 +7,8 @@
 #include <numeric>
 #include <vector>
 
+#include "kernels/cuda/check.cuh"
+#include "tests/simt/api/algorithms.hpp"
 #include "tests/simt/api/calls.hpp"
 #include "tests/simt/executor.hpp"
 #include "tests/simt/machine.hpp"
@@ -43,6 +45,15 @@ void advgpu::simulated::register_kernel(const void* kernel, BindArgument bind,
     known_kernels()[kernel].bind = bind;
     known_kernels()[kernel].site = site;
   });
+}
+
+void advgpu::simulated::launch_algorithm(kernels::cuda::Stream stream, const char* doing,
+                                         std::function<void()> algorithm) {
+  const cudaError_t status = answer([&] {
+    require_compiled();
+    enqueue_unrecorded(native(stream), std::move(algorithm));
+  });
+  kernels::cuda::check(status, doing);
 }
 
 cudaError_t cudaFuncSetAttribute(const void* kernel, cudaFuncAttribute /*name*/, int value) {
