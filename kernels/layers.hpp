@@ -17,6 +17,9 @@ namespace advgpu::kernels {
 /// A prepared operation. Calls may be recorded; preparing may not.
 using Work = std::function<void()>;
 
+/// The same, for any job of the shape that it was prepared for.
+using AllPairsWork = std::function<void(const AllPairsJob&)>;
+
 /// The scratch memory of products that run in turn. Prepare all of them before any one runs, since
 /// growing moves it.
 class ProductWorkspace {
@@ -92,7 +95,11 @@ class LayerKernels : public Family<LayerOp> {
   /// A product borrows its workspace. Preparing it may overwrite the output.
   virtual Work prepare(const SparseProduct& job, ProductWorkspace& workspace) = 0;
   virtual Work prepare(const DenseProduct& job, ProductWorkspace& workspace) = 0;
-  virtual Work prepare(const AllPairsJob& job, Arena arena) = 0;
+  virtual AllPairsWork prepare_all_pairs(TableShape shape, Arena arena) = 0;
+  /// Runs a product whose addresses were not known when one like it was prepared on `workspace`.
+  virtual void multiply(const SparseProduct& job, ProductWorkspace& workspace) {
+    prepare(job, workspace)();
+  }
 
   virtual void pair_lists(const PairListsJob& job) = 0;
 };

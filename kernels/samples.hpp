@@ -1,4 +1,4 @@
-// The kernels that draw walks and pairs.
+// The kernels that draw walks and pairs, and that move a run on to its next round.
 #pragma once
 
 #include <variant>
@@ -9,7 +9,8 @@
 
 namespace advgpu::kernels {
 
-using SampleOp = std::variant<DrawEdgePairs, DrawWalkPairs, SetRoundState>;
+using SampleOp = std::variant<CountSteps, DrawEdgePairs, DrawWalkPairs, PassPairs, PassWalks,
+                              SeekPairs, SetAdversary, SetRoundState>;
 
 class SampleKernels : public Family<SampleOp> {
  public:

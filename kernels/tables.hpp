@@ -45,8 +45,9 @@ struct AddGramParts {
   }
 };
 
-using TableOp = std::variant<AddGramParts, CheckMagnitudes, DampHubs, DampSparseNodes, DivideRows,
-                             FillValues, InitRows, PartialSums>;
+using TableOp =
+    std::variant<AddGramParts, CheckMagnitudes, CopyRows, DampHubs, DampSparseNodes, DivideRows,
+                 DrainRows<double>, DrainRows<float>, FillValues, InitRows, PartialSums>;
 
 /// No job's output may overlap its input.
 class TableKernels : public Family<TableOp> {

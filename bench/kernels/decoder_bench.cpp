@@ -38,10 +38,10 @@ Cost all_pairs_cost(kernels::TableShape shape) {
 
 void all_pairs(Run& run, kernels::TableShape shape) {
   const DecoderInputs in(run, shape);
-  const kernels::Work add = run.backend().layers().prepare(
-      kernels::AllPairsJob{in.rows.view.data, shape, 0.5F, in.gradient.view.data,
-                           in.losses.view.data},
-      run.backend());
+  const kernels::AllPairsWork work = run.backend().layers().prepare_all_pairs(shape, run.backend());
+  const auto add = [&] {
+    work({in.rows.view.data, shape, 0.5F, in.gradient.view.data, in.losses.view.data});
+  };
   add();
   ExpectedRow expected;
   const NodeId last = shape.nodes - 1;

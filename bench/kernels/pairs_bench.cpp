@@ -56,7 +56,8 @@ void pair_steps(Run& run) {
   PairStepper engine(backend, in.shape, {kPaperBatch, 1, kTimedSteps});
   const auto steps = backend.record([&] {
     engine.run(in.pairs.view.data, nullptr,
-               {.tables = {in.targets.view.data, in.contexts.view.data},
+               {.shape = in.shape,
+                .tables = {in.targets.view.data, in.contexts.view.data},
                 .round_state = round_state.get(),
                 .unmeasured = kTimedSteps - 1,
                 .outputs = {in.targets.view.data, in.contexts.view.data},

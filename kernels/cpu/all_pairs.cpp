@@ -94,12 +94,16 @@ namespace advgpu::kernels::cpu {
 
 HWY_EXPORT(all_pairs_member);
 
-Work prepare_all_pairs(Arena arena, const AllPairsJob& job, int threads) {
-  const std::size_t own_floats = kPairBlock * (kPairBlock + job.shape.stride());
+AllPairsWork prepare_all_pairs(Arena arena, TableShape shape, int threads) {
+  const std::size_t own_floats = kPairBlock * (kPairBlock + shape.stride());
   const auto scratch =
       std::make_shared<Buffer<float>>(Buffer<float>::filled(arena, own_floats * threads));
-  return [=] {
-    std::vector<Phase> rounds(ceil_div<std::size_t>(job.shape.nodes, kPairBlock));
+  const auto phases = std::make_shared<Buffer<std::byte>>(
+      arena, ceil_div<std::size_t>(shape.nodes, kPairBlock) * sizeof(Phase));
+  return [=](const AllPairsJob& job) {
+    const std::span rounds(reinterpret_cast<Phase*>(phases->data()),
+                           phases->size() / sizeof(Phase));
+    std::ranges::uninitialized_default_construct(rounds);
     run_team(threads, [&](TeamMember member) {
       float* const own = scratch->data() + own_floats * member.index;
       HWY_DYNAMIC_DISPATCH(all_pairs_member)(job, rounds, own, member);

@@ -29,6 +29,6 @@ struct SimdLanes {
   static bool leads() { return true; }
 };
 
-Work prepare_all_pairs(Arena arena, const AllPairsJob& job, int threads);
+AllPairsWork prepare_all_pairs(Arena arena, TableShape shape, int threads);
 
 }  // namespace advgpu::kernels::cpu

@@ -125,8 +125,8 @@ class CpuLayers final : public LayerKernels {
  public:
   explicit CpuLayers(int threads) : threads_(threads) {}
 
-  Work prepare(const SparseProduct& job, ProductWorkspace& /*workspace*/) override {
-    return [this, job] { share(job, job.matrix.rows, 32, HWY_DYNAMIC_DISPATCH(sparse_rows)); };
+  Work prepare(const SparseProduct& job, ProductWorkspace& workspace) override {
+    return [this, job, &workspace] { multiply(job, workspace); };
   }
 
   Work prepare(const DenseProduct& job, ProductWorkspace& workspace) override {
@@ -138,8 +138,12 @@ class CpuLayers final : public LayerKernels {
     };
   }
 
-  Work prepare(const AllPairsJob& job, Arena arena) override {
-    return prepare_all_pairs(arena, job, threads_);
+  AllPairsWork prepare_all_pairs(TableShape shape, Arena arena) override {
+    return cpu::prepare_all_pairs(arena, shape, threads_);
+  }
+
+  void multiply(const SparseProduct& job, ProductWorkspace& /*workspace*/) override {
+    share(job, job.matrix.rows, 32, HWY_DYNAMIC_DISPATCH(sparse_rows));
   }
 
   void pair_lists(const PairListsJob& job) override {
@@ -167,13 +171,13 @@ class CpuLayers final : public LayerKernels {
     DenseProduct plain = job;
     plain.right = copy->data();
     plain.transposed = Transposed::neither;
-    return [job, stride, copy, multiply = prepare(plain, workspace)] {
+    return [job, stride, copy, product = prepare(plain, workspace)] {
       for (std::size_t column = 0; column < job.shape.dim; ++column) {
         for (std::size_t k = 0; k < job.depth; ++k) {
           copy->data()[k * stride + column] = job.right[column * job.right_pitch() + k];
         }
       }
-      multiply();
+      product();
     };
   }
 

@@ -29,7 +29,7 @@ void radix_sort(const SortJob& job);
 
 std::function<void(const NeighborJob&)> prepare_search(Arena arena, const NeighborJob& largest,
                                                        int threads);
-void pair_steps(const PairStep& step, int threads);
+void pair_steps(PairStep step, int threads);
 void walk(const WalkJob& job, int threads);
 void row_norms(const float* rows, TableShape shape, float* norms, int threads);
 void blend(const BlendJob& job, int threads);

@@ -1,8 +1,8 @@
 // A round of steps over pairs on the CPU: the threads share out each pass's rows.
 #include "kernels/math/pair_step.hpp"
 
-#include <cstring>
-#include <vector>
+#include <array>
+#include <span>
 
 #include "kernels/cpu/operations.hpp"
 #include "kernels/cpu/phases.hpp"
@@ -18,22 +18,34 @@ namespace advgpu::kernels::cpu::HWY_NAMESPACE {
 namespace {
 
 /// Whole-row arithmetic for kernels/math. A stride known when compiling unrolls the loops.
-template <class D, std::size_t kStride>
+/// `kShort` is for tables whose rows end before the stride does.
+template <class D, std::size_t kStride, bool kShort = false>
 struct SimdRows {
-  using View = const float*;
+  struct View {
+    const float* values;
+    std::size_t width;  ///< Only `kShort` reads it.
+  };
   struct Sum {
     alignas(64) float values[kStride != 0 ? kStride : kMaxDim];
-    operator View() const { return values; }
+    operator View() const { return {values, kMaxDim}; }
   };
 
   std::size_t any_stride;
+  std::size_t short_width;
 
   std::size_t stride() const { return kStride != 0 ? kStride : any_stride; }
+  std::size_t width() const { return kShort ? short_width : stride(); }
   bool is_leader() const { return true; }
-  View load(const float* row) const { return row; }
+  View load(const float* row) const { return {row, stride()}; }
+  View load_table(const float* row) const { return {row, width()}; }
 
   void store(float* row, View view) const {
     assign(row, [&](std::size_t i) HWY_ATTR { return at(view, i); });
+  }
+
+  void store_table(float* row, const Sum& sum) const {
+    if constexpr (!kShort) return store(row, sum);
+    std::copy_n(sum.values, width(), row);
   }
 
   void clear(Sum& sum) const {
@@ -45,7 +57,8 @@ struct SimdRows {
   }
 
   void add(Sum& sum, float factor, View a) const {
-    add_scaled(D(), sum.values, factor, a, stride());
+    assign(sum.values,
+           [&](std::size_t i) HWY_ATTR { return hn::MulAdd(all(factor), at(a, i), at(sum, i)); });
   }
 
   void add(Sum& sum, float on_a, View a, float on_b, View b) const {
@@ -60,7 +73,11 @@ struct SimdRows {
     });
   }
 
-  float dot(View a, View b) const { return HWY_NAMESPACE::dot(D(), a, b, stride()); }
+  float dot(View a, View b) const {
+    return sum_of_products(
+        D(), stride(), [&](std::size_t i) HWY_ATTR { return at(a, i); },
+        [&](std::size_t i) HWY_ATTR { return at(b, i); });
+  }
 
   float dot_with_difference(View x, View a, View b) const {
     return sum_of_products(
@@ -94,7 +111,7 @@ struct SimdRows {
 
   void update(Adam adam, const Sum& gradient, float* row, float* first_moments,
               float* second_moments) const {
-    const std::size_t count = stride();
+    const std::size_t count = width();
 #pragma omp simd
     for (std::size_t i = 0; i < count; ++i) {
       // The three arrays are aligned alike, so a load after a store would wait on a false match.
@@ -109,7 +126,9 @@ struct SimdRows {
   }
 
  private:
-  static hn::Vec<D> at(View row, std::size_t i) { return hn::LoadU(D(), row + i); }
+  static hn::Vec<D> at(View row, std::size_t i) {
+    return kShort ? load_within(D(), row.values, i, row.width) : hn::LoadU(D(), row.values + i);
+  }
   static hn::Vec<D> all(float value) { return hn::Set(D(), value); }
 
   template <typename Value>
@@ -123,7 +142,10 @@ template <class Rows, Pass kPass>
 class GroupedPass {
  public:
   explicit GroupedPass(const PairStep& step)
-      : rows_{step.shape.stride()}, pass_(step, rows_), adam_(step.adam()), ends_(pass_.ends()) {}
+      : rows_{step.shape.stride(), step.layout.width(step.shape)},
+        pass_(step, rows_),
+        adam_(step.adam()),
+        ends_(pass_.ends()) {}
 
   /// For the rows that begin in [begin, end).
   void run(std::uint32_t begin, std::uint32_t end) {
@@ -150,8 +172,8 @@ class GroupedPass {
   void fetch(const float* row) const { prefetch_row(row, rows_.stride()); }
 
   void fetch(const Operand& operand) const {
-    fetch(operand.row);
-    if (pass_.kShifted) fetch(operand.shift);
+    fetch(operand.row.values);
+    if (pass_.kShifted) fetch(operand.shift.values);
   }
 
   void fetch_finishing_rows(std::uint32_t row) const {
@@ -223,7 +245,7 @@ HWY_FLATTEN void run_pass(const PairStep& step, std::size_t begin, std::size_t e
 }
 
 template <class Rows>
-void share_passes(PairStep step, Phase* phases, TeamMember member) {
+void share_passes(PairStep step, std::span<Phase> phases, TeamMember member) {
   constexpr std::size_t kGrain = 64;
   const bool clean = step.round_state->lambda == 0;
   const auto first =
@@ -231,9 +253,9 @@ void share_passes(PairStep step, Phase* phases, TeamMember member) {
   const auto second =
       clean ? run_pass<Rows, Pass::clean_update> : run_pass<Rows, Pass::adversarial_update>;
   const std::size_t ends = step.plan.step_ends();
-  for (step.index = 0; step.index < step.plan.steps; ++step.index) {
+  for (auto phase = phases.begin(); phase != phases.end(); ++step.index) {
     for (const auto pass : {first, second}) {
-      (phases++)->share(ends, kGrain, member, [&](std::size_t begin, std::size_t end) {
+      (phase++)->share(ends, kGrain, member, [&](std::size_t begin, std::size_t end) {
         // Each thread takes the same part of both tables, so half of what it reads is its own.
         pass(step, begin / 2, end / 2);
         pass(step, ends / 2 + begin / 2, ends / 2 + end / 2);
@@ -242,12 +264,16 @@ void share_passes(PairStep step, Phase* phases, TeamMember member) {
   }
 }
 
-void pair_steps_member(const PairStep& step, Phase* phases, TeamMember member) {
+void pair_steps_member(const PairStep& step, std::span<Phase> phases, TeamMember member) {
   constexpr std::size_t kUsualStride = 128;
-  if (step.shape.stride() == kUsualStride) {
-    return share_passes<SimdRows<Wide, kUsualStride>>(step, phases, member);
-  }
-  share_passes<SimdRows<Narrow, 0>>(step, phases, member);
+  // The vectors' width fixes the order of the sums, so the layout must not choose it.
+  const bool usual = step.shape.stride() == kUsualStride;
+  const auto share =
+      step.layout.shortfall == 0
+          ? (usual ? share_passes<SimdRows<Wide, kUsualStride>> : share_passes<SimdRows<Narrow, 0>>)
+          : (usual ? share_passes<SimdRows<Wide, kUsualStride, true>>
+                   : share_passes<SimdRows<Narrow, 0, true>>);
+  share(step, phases, member);
 }
 
 }  // namespace
@@ -259,11 +285,16 @@ namespace advgpu::kernels::cpu {
 
 HWY_EXPORT(pair_steps_member);
 
-void pair_steps(const PairStep& step, int threads) {
-  std::vector<Phase> phases(std::size_t{2} * step.plan.steps);
-  run_team(threads, [&](TeamMember member) {
-    HWY_DYNAMIC_DISPATCH(pair_steps_member)(step, phases.data(), member);
-  });
+void pair_steps(PairStep step, int threads) {
+  // The team takes this many steps at a time, so that their phases fit on the stack.
+  constexpr std::uint32_t kTeamSteps = 16;
+  for (step.index = 0; step.index < step.plan.steps; step.index += kTeamSteps) {
+    std::array<Phase, std::size_t{2} * kTeamSteps> phases;
+    const std::size_t steps = std::min(kTeamSteps, step.plan.steps - step.index);
+    run_team(threads, [&](TeamMember member) {
+      HWY_DYNAMIC_DISPATCH(pair_steps_member)(step, {phases.data(), 2 * steps}, member);
+    });
+  }
 }
 
 }  // namespace advgpu::kernels::cpu

@@ -8,6 +8,7 @@
 
 #include <hwy/highway.h>
 
+#include <algorithm>
 #include <cstddef>
 
 #include "kernels/math/tables.hpp"
@@ -23,6 +24,30 @@ using Narrow = hn::CappedTag<float, kRowAlignment>;
 using Wide = hn::CappedTag<float, std::size_t{2} * kRowAlignment>;
 
 HWY_INLINE bool fits_wide(std::size_t stride) { return stride % hn::Lanes(Wide()) == 0; }
+
+/// Loads the vector at `column` of a row that may end sooner. The rest of it is zeros.
+template <class D>
+HWY_INLINE hn::Vec<D> load_within(D d, const float* row, std::size_t column, std::size_t width) {
+  if (column + hn::Lanes(d) <= width) return hn::LoadU(d, row + column);
+  if (column >= width) return hn::Zero(d);
+#if HWY_MEM_OPS_MIGHT_FAULT
+  float values[hn::MaxLanes(D())] = {};
+  std::copy(row + column, row + width, values);
+  return hn::LoadU(d, values);
+#else
+  return hn::MaskedLoad(hn::FirstN(d, width - column), d, row + column);
+#endif
+}
+
+template <class D>
+HWY_INLINE void store_within(D d, hn::Vec<D> vector, float* row, std::size_t column,
+                             std::size_t width) {
+  if (column + hn::Lanes(d) <= width) return hn::StoreU(vector, d, row + column);
+  if (column >= width) return;
+  float values[hn::MaxLanes(D())];
+  hn::StoreU(vector, d, values);
+  hn::SafeCopyN(width - column, d, values, row + column);
+}
 
 /// The sum of a(i) * b(i) over a row's vectors.
 template <class D, typename A, typename B>
@@ -46,13 +71,17 @@ HWY_INLINE float dot(D d, const float* a, const float* b, std::size_t stride) {
       [&](std::size_t i) HWY_ATTR { return hn::LoadU(d, b + i); });
 }
 
-/// to += factor * from
+/// to += factor * from. Only `from` is padded past `width`.
 template <class D>
-HWY_INLINE void add_scaled(D d, float* to, float factor, const float* from, std::size_t stride) {
+HWY_INLINE void add_scaled(D d, float* to, float factor, const float* from, std::size_t width) {
   const auto scale = hn::Set(d, factor);
-  for (std::size_t i = 0; i < stride; i += hn::Lanes(d)) {
+  std::size_t i = 0;
+  for (; i + hn::Lanes(d) <= width; i += hn::Lanes(d)) {
     hn::StoreU(hn::MulAdd(scale, hn::LoadU(d, from + i), hn::LoadU(d, to + i)), d, to + i);
   }
+  if (i == width) return;
+  store_within(d, hn::MulAdd(scale, hn::LoadU(d, from + i), load_within(d, to, i, width)), to, i,
+               width);
 }
 
 #if HWY_TARGET != HWY_SCALAR

@@ -73,7 +73,8 @@ class CpuTileEngine final : public TileEngine {
         runs_(arena, round.steps * most_step_runs()),
         run_counts_(arena, round.steps),
         gradients_(arena, round.shape.offset(round.step_tiles * kTileRows)),
-        scratch_(arena, round.shape.offset(threads * (kTileRows + 1))) {
+        scratch_(arena, round.shape.offset(threads * kScratchRows)),
+        plans_(arena.allocates() ? round.steps : 0) {
     if (!arena.allocates()) return;
     std::iota(slot_numbers_.data(), slot_numbers_.data() + slot_numbers_.size(), 0);
   }
@@ -99,14 +100,12 @@ class CpuTileEngine final : public TileEngine {
 
   // A step is too short to wake the team for, so one job takes them all.
   void run(TileStep step) override {
-    std::vector<StepPlan> plans(round_.steps);
     for (std::uint32_t index = 0; index < round_.steps; ++index) {
-      plans[index].tiles = tiles_of(index);
-      plans[index].slots = slots_of(index);
-      plans[index].runs = runs_of(index);
+      // A phase serves only once, so each is made anew.
+      new (&plans_[index]) StepPlan{tiles_of(index), slots_of(index), runs_of(index)};
     }
     step.index = 0;
-    run_tile_steps(step, plans, gradients_.data(), scratch_.data(), threads_);
+    run_tile_steps(step, plans_, gradients_.data(), scratch_.data(), threads_);
   }
 
   std::uint32_t steps() const override { return round_.steps; }
@@ -165,6 +164,7 @@ class CpuTileEngine final : public TileEngine {
   Buffer<std::uint32_t> run_counts_;
   Buffer<float> gradients_;
   Buffer<float> scratch_;
+  std::vector<StepPlan> plans_;
 };
 
 }  // namespace

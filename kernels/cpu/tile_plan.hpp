@@ -34,8 +34,11 @@ struct StepPlan {
   Phase run_phase;
 };
 
+/// A thread has a row for each gradient of a tile, a spare one, and a copy of each of its rows.
+inline constexpr std::uint32_t kScratchRows = 2 * kTileRows + 1;
+
 /// Takes a step for each plan, from number `step.index` on. `gradients` has kTileRows rows for each
-/// tile, and `scratch` as many and one more for each thread.
+/// tile, and `scratch` has kScratchRows for each thread.
 void run_tile_steps(const TileStep& step, std::span<StepPlan> plans, float* gradients,
                     float* scratch, int threads);
 

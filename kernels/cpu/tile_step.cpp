@@ -21,7 +21,7 @@ HWY_INLINE void apply_gradient(D d, const TileStep& step, Side side, Node node,
                                const float* gradient) {
   const std::size_t stride = step.shape.stride();
   const float size = step.take_step_size(side, node, dot(d, gradient, gradient, stride));
-  add_scaled(d, step.outputs[side] + step.shape.offset(node), size, gradient, stride);
+  add_scaled(d, step.outputs[side] + step.row_offset(node), size, gradient, step.row_width());
 }
 
 /// One thread's state for the tiles of a round.
@@ -31,6 +31,7 @@ class TileWorker {
   TileWorker(const TileStep& step, float* gradients, float* scratch)
       : step_(step),
         stride_(step.shape.stride()),
+        width_(step.row_width()),
         gradients_(gradients),
         scratch_(scratch),
         places_(spare_row()),
@@ -72,6 +73,18 @@ class TileWorker {
 
   float* spare_row() const { return scratch_ + kTileRows * stride_; }
 
+  /// The products take whole vectors, so they read a row that is not padded from a padded copy.
+  const float* read_row(Side side, int number, Node node) const {
+    const float* const row = step_.tables[side] + node * width_;
+    if (width_ == stride_) return row;
+    float* const copy =
+        spare_row() + (1 + (side == Side::target ? 0 : kTileWalk) + number) * stride_;
+    for (std::size_t i = 0; i < stride_; i += hn::Lanes(D())) {
+      hn::StoreU(load_within(D(), row, i, width_), D(), copy + i);
+    }
+    return copy;
+  }
+
   void find_rows(Side side, int count, Rows& rows) {
     static constexpr float kZeros[kMaxDim] = {};
     float* const own_gradients = scratch_ + (side == Side::target ? 0 : kTileWalk) * stride_;
@@ -88,7 +101,7 @@ class TileWorker {
       // An index, since a branch here would often be mispredicted.
       float* const bases[] = {gradients_, own_gradients};
       const std::size_t numbers[] = {place, static_cast<std::size_t>(in_place_count)};
-      rows.values[i] = step_.tables[side] + tile_[slot] * stride_;
+      rows.values[i] = read_row(side, i, tile_[slot]);
       rows.gradients[i] = bases[in_place] + numbers[in_place] * stride_;
       places_.push_if(!in_place, rows.gradients[i]);
       rows.in_place[in_place_count] = i;
@@ -109,7 +122,7 @@ class TileWorker {
         const Node node = tile_[kTileSlots + slot];
         if (node == kMasked) continue;
         next_rows_.push_if(slots_[kTileSlots + slot].first_visit == slot,
-                           step_.tables[side] + node * stride_);
+                           step_.tables[side] + node * width_);
       }
     }
   }
@@ -290,6 +303,7 @@ class TileWorker {
 
   const TileStep& step_;
   std::size_t stride_;
+  std::size_t width_;
   float* gradients_;
   float* scratch_;
   const Node* tile_ = nullptr;
@@ -316,7 +330,7 @@ void apply_runs(D d, const TileStep& step, std::span<const RowRun> runs, const f
   std::size_t fetched = runs.front().begin + kRowsAhead;
   for (std::size_t index = 0; index < runs.size(); ++index) {
     const RowRun& ahead = runs[std::min(index + kRunsAhead, runs.size() - 1)];
-    claim_row(step.outputs[ahead.side] + step.shape.offset(ahead.node), stride);
+    claim_row(step.outputs[ahead.side] + step.row_offset(ahead.node), stride);
     const RowRun& run = runs[index];
     const auto place = [&](std::size_t k) HWY_ATTR {
       if (fetched <= std::min(run.begin + k + kRowsAhead, last)) {
@@ -336,7 +350,7 @@ template <class D>
 void run_team_member(TileStep step, std::span<StepPlan> plans, float* gradients, float* scratch,
                      TeamMember member) {
   const std::size_t stride = step.shape.stride();
-  float* const own_scratch = scratch + stride * (kTileRows + 1) * member.index;
+  float* const own_scratch = scratch + stride * kScratchRows * member.index;
   TileWorker<D> worker(step, gradients, own_scratch);
   for (StepPlan& plan : plans) {
     const std::size_t tiles = plan.tiles.size() / kTileSlots;

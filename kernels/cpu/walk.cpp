@@ -191,6 +191,7 @@ class BiasedWalks {
 }  // namespace
 
 void walk(const WalkJob& job, int threads) {
+  if (job.round_state->walks_at_hand) return;
   if (!job.node2vec.is_uniform()) {
     return share_ranges(job.count, 4 * BiasedWalks::kLanes, threads,
                         [&](std::size_t begin, std::size_t end, std::size_t /*member*/) {

@@ -230,11 +230,11 @@ struct PairWorkspace {
 
 }  // namespace
 
-Work prepare_all_pairs(Arena arena, const Queue& queue, const AllPairsJob& job) {
-  PairTiling tiling{.job = job, .width = 16};
-  while (tiling.width < lesser<std::uint32_t>(job.shape.dim, kWidestSlice)) tiling.width *= 2;
-  tiling.slices = ceil_div(job.shape.dim, tiling.width);
-  tiling.tiles = ceil_div(job.shape.nodes, kPairRows);
+AllPairsWork prepare_all_pairs(Arena arena, const Queue& queue, TableShape shape) {
+  PairTiling tiling{.job = {.shape = shape}, .width = 16};
+  while (tiling.width < lesser<std::uint32_t>(shape.dim, kWidestSlice)) tiling.width *= 2;
+  tiling.slices = ceil_div(shape.dim, tiling.width);
+  tiling.tiles = ceil_div(shape.nodes, kPairRows);
   tiling.part_tiles =
       greater(2U, ceil_div(tiling.tiles, ceil_div(kWantedBlocks, tiling.tiles * tiling.slices)));
   tiling.parts = ceil_div(tiling.tiles, tiling.part_tiles);
@@ -250,12 +250,13 @@ Work prepare_all_pairs(Arena arena, const Queue& queue, const AllPairsJob& job) 
                              : tiling.width == 64 ? launch_pair_blocks<64>
                              : tiling.slices == 1 ? launch_pair_blocks<kWidestSlice>
                                                   : launch_pair_blocks<kWidestSlice, true>;
-  return [&queue, tiling, elements, workspace, launch_blocks] {
+  return [&queue, tiling, elements, workspace, launch_blocks](const AllPairsJob& job) mutable {
+    tiling.job = job;
     const runtime::DeviceScope scope(queue.device);
     simt::launch(narrow_rows_kernel, {elements / 4 / kTeamThreads, kTeamThreads}, queue.stream,
                  tiling);
     launch_blocks(tiling, queue.stream);
-    launch_elements(tiling.job.shape.elements(), AddPairParts{tiling}, queue.stream);
+    launch_elements(job.shape.elements(), AddPairParts{tiling}, queue.stream);
   };
 }
 

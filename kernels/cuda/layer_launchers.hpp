@@ -7,7 +7,7 @@
 namespace advgpu::kernels::cuda {
 
 /// Borrows `queue`.
-Work prepare_all_pairs(Arena arena, const Queue& queue, const AllPairsJob& job);
+AllPairsWork prepare_all_pairs(Arena arena, const Queue& queue, TableShape shape);
 void launch_pair_lists(const PairListsJob& job, Stream stream);
 void launch_layer_op(std::uint64_t count, const LayerOp& op, Stream stream);
 

@@ -58,8 +58,8 @@ class CudaLayers final : public LayerKernels {
     };
   }
 
-  Work prepare(const AllPairsJob& job, Arena arena) override {
-    return prepare_all_pairs(arena, queue_, job);
+  AllPairsWork prepare_all_pairs(TableShape shape, Arena arena) override {
+    return cuda::prepare_all_pairs(arena, queue_, shape);
   }
 
   void pair_lists(const PairListsJob& job) override {

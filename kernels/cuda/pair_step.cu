@@ -60,7 +60,7 @@ ADVGPU_DEVICE void add_shares(WarpRows<kSlices> rows, typename WarpRows<kSlices>
 
 template <int kSlices, Pass kPass>
 ADVGPU_DEVICE void run_places(const PairStep& step) {
-  const WarpRows<kSlices> rows{step.shape.stride()};
+  const WarpRows<kSlices> rows{step.shape.stride(), {step.shape, step.layout}};
   const PairPass<WarpRows<kSlices>, kPass> pass(step, rows);
   const std::uint32_t first = simt::block_index() * kPairWarps;
   const bool has_place = lane_index() < kPairWarps && first + lane_index() < step.plan.step_ends();
@@ -97,7 +97,7 @@ void pair_pass_kernel(ADVGPU_ARGUMENT PairStep step) {
 void launch_pair_steps(PairStep step, Stream stream) {
   const LaunchShape shape{ceil_div(step.plan.step_ends(), kPairWarps), kPairThreads,
                           kPairWarps * step.shape.stride() * std::uint32_t{sizeof(float)}};
-  with_slices(step.shape.stride(), [&]<int kSlices>() {
+  with_slices(kernel_stride(step.shape, step.layout), [&]<int kSlices>() {
     for (std::uint32_t i = 0; i < step.plan.steps; ++i) {
       step.index = i;
       simt::launch(pair_pass_kernel<kSlices, Pass::clean_gradient, Pass::perturbation>, shape,

@@ -70,7 +70,7 @@ class CudaTileEngine final : public TileEngine {
             gradients_.data(),
             chunk_sums_.data(),
             queue_.policy.tile_prefetch != 0,
-            queue_.policy.update_in_l2 != 0};
+            queue_.policy.update_in_l2 != 0 && step.layout.aligned};
   }
 
   Backend& backend_;

@@ -4,8 +4,8 @@
 // the four warps takes 16 contexts against all 40 targets, and turns its sums into slopes in
 // registers. For the gradients, each warp takes its own columns of all rows and overwrites them.
 // A row that is alone in its step is then updated in place; the others go to the gradient buffer.
+#include "kernels/cuda/table_access.cuh"
 #include "kernels/cuda/tile_jobs.hpp"
-#include "kernels/cuda/warp.cuh"
 
 namespace advgpu::kernels::cuda {
 namespace {
@@ -47,7 +47,7 @@ struct TileShared {
 
 ADVGPU_DEVICE Side side_of(int row) { return row < kTileWalk ? Side::target : Side::context; }
 
-/// kSliced is for rows wider than a slice.
+/// kSliced is for rows wider than a slice, and for unaligned ones.
 template <bool kSliced>
 class TileBlock {
  public:
@@ -55,7 +55,8 @@ class TileBlock {
       : job_(job),
         step_(job.step),
         shared_(simt::shared<TileShared>()),
-        stride_(static_cast<int>(job.step.shape.stride())) {}
+        stride_(static_cast<int>(job.step.shape.stride())),
+        table_(job.step.shape, job.step.layout) {}
 
   ADVGPU_DEVICE void run() {
     if (!read_nodes()) return;
@@ -146,10 +147,10 @@ class TileBlock {
 
   /// The registers hold under half of the rows at once.
   ADVGPU_DEVICE void prefetch_row(Side side, Node node) const {
-    const float* row = step_.tables[side] + step_.shape.offset(node);
+    const float* row = step_.tables[side] + step_.row_offset(node);
     ADVGPU_UNROLL
     for (int column = 0; column < kSlice; column += 4 * kRowLanes) {
-      if (column < stride_) simt::prefetch(row + column);
+      if (column < static_cast<int>(table_.width)) simt::prefetch(row + column);
     }
   }
 
@@ -159,9 +160,8 @@ class TileBlock {
     ADVGPU_UNROLL
     for (int part = 0; part < kLaneParts; ++part) {
       const int column = slice + column_of_part(part);
-      parts[part] = node != kMasked && column < stride_
-                        ? simt::load<Float4>(table + step_.shape.offset(node) + column)
-                        : Float4{};
+      parts[part] =
+          node != kMasked ? table_.load(table + step_.row_offset(node), column) : Float4{};
     }
   }
 
@@ -422,11 +422,11 @@ class TileBlock {
 
   ADVGPU_DEVICE void update_row(int row, Node node, int slice, Float4 (&parts)[kLaneParts]) const {
     const Bf16* gradient = kSliced ? buffered_row(row) + slice : shared_.rows[row];
-    float* const out = step_.outputs[side_of(row)] + step_.shape.offset(node) + slice;
+    float* const out = step_.outputs[side_of(row)] + step_.row_offset(node);
     ADVGPU_UNROLL
     for (int part = 0; part < kLaneParts; ++part) {
       const int column = column_of_part(part);
-      if (column >= width(slice)) break;
+      if (slice + column >= static_cast<int>(table_.width)) break;
       const auto four = simt::load<Bf16x4>(gradient + column);
       // Both policies round alike. For the L2 the parts are zeros, so these are the changes alone.
       const Float4 slopes = widen(four[0], four[1]);
@@ -434,8 +434,8 @@ class TileBlock {
       for (int i = 0; i < 4; ++i) {
         parts[part][i] = simt::flushed_sum(parts[part][i], shared_.step_sizes[row] * slopes[i]);
       }
-      job_.update_in_l2 ? simt::add_in_l2(out + column, parts[part])
-                        : simt::store(out + column, parts[part]);
+      job_.update_in_l2 ? simt::add_in_l2(out + slice + column, parts[part])
+                        : table_.store(out, slice + column, parts[part]);
     }
   }
 
@@ -443,6 +443,7 @@ class TileBlock {
   const TileStep& step_;
   TileShared& shared_;
   int stride_;
+  TableAccess<kSliced> table_;
 };
 
 template <bool kSliced>
@@ -456,7 +457,7 @@ void tile_gradients_kernel(ADVGPU_ARGUMENT TileJob job) {
 void launch_tile_gradients(const TileJob& job, const Queue& queue) {
   const auto shared_bytes =
       greater<std::uint32_t>(sizeof(TileShared), queue.policy.tile_shared_kib << 10);
-  const bool sliced = job.step.shape.stride() > kSlice;
+  const bool sliced = kernel_stride(job.step.shape, job.step.layout) > kSlice;
   simt::launch(sliced ? tile_gradients_kernel<true> : tile_gradients_kernel<false>,
                {job.plan.step_tiles, kTileThreads, shared_bytes}, queue.stream, job);
 }

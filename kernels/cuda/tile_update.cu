@@ -2,8 +2,8 @@
 //
 // A warp takes a node: one half its target row and the other its context row.
 // A first kernel sums the whole chunks inside long runs, so that a hub is shared among many warps.
+#include "kernels/cuda/table_access.cuh"
 #include "kernels/cuda/tile_jobs.hpp"
-#include "kernels/cuda/warp.cuh"
 
 namespace advgpu::kernels::cuda {
 namespace {
@@ -21,10 +21,10 @@ class RowSum {
 
   /// Asks for what apply() needs, so that it arrives while the gradients do.
   ADVGPU_DEVICE void read_row(Node node) {
-    const float* row = job_.step.outputs[side_] + job_.step.shape.offset(node);
+    const float* row = job_.step.outputs[side_] + job_.step.row_offset(node);
     ADVGPU_UNROLL
     for (int part = 0; part < kParts; ++part) {
-      row_[part] = has(part) ? simt::load<Float4>(row + column(part)) : Float4{};
+      row_[part] = table().load(row, column(part));
     }
     earlier_squares_ = job_.step.squares_of(side_, node);
   }
@@ -86,11 +86,11 @@ class RowSum {
       size = job_.step.take_step_size(side_, node, squares, earlier_squares_, rate);
     size = simt::shuffle(size, lane_index() & kHalfWarp);
     if (!moves) return;
-    float* const row = job_.step.outputs[side_] + job_.step.shape.offset(node);
+    float* const row = job_.step.outputs[side_] + job_.step.row_offset(node);
     ADVGPU_UNROLL
     for (int part = 0; part < kParts; ++part) {
       add_scaled(row_[part], size, sums_[part]);
-      if (has(part)) simt::store(row + column(part), row_[part]);
+      table().store(row, column(part), row_[part]);
     }
   }
 
@@ -100,6 +100,10 @@ class RowSum {
 
   ADVGPU_DEVICE static std::uint32_t column(int part) {
     return 4 * (part * kHalfWarp + lane_index() % kHalfWarp);
+  }
+
+  ADVGPU_DEVICE TableAccess<(kSlices > 1)> table() const {
+    return {job_.step.shape, job_.step.layout};
   }
 
   ADVGPU_DEVICE bool has(int part) const { return column(part) < job_.step.shape.stride(); }
@@ -184,7 +188,7 @@ void launch_for_width(const TileJob& job, const Queue& queue) {
 }  // namespace
 
 void launch_tile_update(const TileJob& job, const Queue& queue) {
-  with_slices(job.step.shape.stride(),
+  with_slices(kernel_stride(job.step.shape, job.step.layout),
               [&]<int kSlices>() { launch_for_width<kSlices>(job, queue); });
 }
 

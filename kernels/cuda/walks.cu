@@ -15,6 +15,7 @@ using StagedSteps = Node[kStagedSteps + 1];  // A thread's. The odd pitch spread
 template <bool kSecondOrder>
 ADVGPU_KERNEL(kMostWalkThreads, kSecondOrder ? 2 : 4)
 void walk_kernel(ADVGPU_ARGUMENT WalkJob job) {
+  if (job.round_state->walks_at_hand) return;
   StagedSteps* const steps = &simt::shared<StagedSteps>();
   const int thread = simt::thread_index();
   const std::uint64_t block_first = std::uint64_t{simt::block_index()} * simt::block_threads();

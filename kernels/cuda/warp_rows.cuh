@@ -2,7 +2,7 @@
 // lane in each slice of 128.
 #pragma once
 
-#include "kernels/cuda/warp.cuh"
+#include "kernels/cuda/table_access.cuh"
 #include "kernels/math/pair_step.hpp"
 
 namespace advgpu::kernels::cuda {
@@ -17,6 +17,7 @@ struct WarpRows {
   using Sum = View;
 
   std::uint32_t stride;
+  TableAccess<(kSlices > 1)> table;
 
   ADVGPU_DEVICE bool is_leader() const { return lane_index() == 0; }
 
@@ -34,6 +35,18 @@ struct WarpRows {
     for (int s = 0; s < kSlices; ++s) {
       if (column(s) < stride) simt::store(row + column(s), view.slices[s]);
     }
+  }
+
+  ADVGPU_DEVICE View load_table(const float* row) const {
+    View view;
+    ADVGPU_UNROLL
+    for (int s = 0; s < kSlices; ++s) view.slices[s] = table.load(row, column(s));
+    return view;
+  }
+
+  ADVGPU_DEVICE void store_table(float* row, const View& view) const {
+    ADVGPU_UNROLL
+    for (int s = 0; s < kSlices; ++s) table.store(row, column(s), view.slices[s]);
   }
 
   ADVGPU_DEVICE void clear(Sum& sum) const { sum = {}; }
@@ -81,16 +94,16 @@ struct WarpRows {
 
   ADVGPU_DEVICE void update(const Adam& adam, const Sum& gradient, float* row, float* first_moments,
                             float* second_moments) const {
-    View value = load(row);
-    View mean = load(first_moments);
-    View square = load(second_moments);
+    View value = load_table(row);
+    View mean = load_table(first_moments);
+    View square = load_table(second_moments);
     each([&](int s, int i) {
       adam.update(gradient.slices[s][i], value.slices[s][i], mean.slices[s][i],
                   square.slices[s][i]);
     });
-    store(row, value);
-    store(first_moments, mean);
-    store(second_moments, square);
+    store_table(row, value);
+    store_table(first_moments, mean);
+    store_table(second_moments, square);
   }
 
  private:

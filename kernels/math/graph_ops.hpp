@@ -55,12 +55,17 @@ struct CheckEdges {
 /// For each of `count` ids. The report's node is the id's row.
 struct CheckNodes {
   const Node* ids;
+  std::uint64_t count;
   std::uint64_t columns;
   std::uint32_t nodes;
-  FaultReport report;
+  FaultReport report;  ///< Its code may be null, for no report.
+  /// If set, it gets the ids, with kMasked for each bad one and at each index from `count` on.
+  Node* copy = nullptr;
 
   ADVGPU_INLINE void operator()(std::uint64_t index) const {
-    if (ids[index] >= nodes && ids[index] != kMasked) {
+    const Node id = index < count ? ids[index] : kMasked;
+    if (copy != nullptr) copy[index] = id < nodes ? id : kMasked;
+    if (id >= nodes && id != kMasked && report.code != nullptr) {
       report(GraphFault::neighbor_range, index / columns);
     }
   }

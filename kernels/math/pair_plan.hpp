@@ -106,12 +106,12 @@ struct GatherEnds {
     const std::uint32_t pair = step * plan.step_pairs + term / (1 + plan.negatives);
 
     const std::uint32_t key = plan.keys[place];
-    const bool begins = rows[step_first + end] == place - step_first &&
-                        (key & plan.node_mask()) != plan.node_mask();
+    const bool present = (key & plan.node_mask()) != plan.node_mask();
+    const bool begins = present && rows[step_first + end] == place - step_first;
     plan.ends[place] = {
         unsorted_keys[other] & plan.node_mask(),
         rows[other] | (positive ? TermEnd::kPositive : 0) | (at_target ? TermEnd::kAtTarget : 0),
-        positive && scales != nullptr ? scales[pair] : 1,
+        present && positive && scales != nullptr ? scales[pair] : 1,
         begins ? run_end(plan.keys, place, plan.round_ends()) - place : 0};
   }
 };

@@ -75,4 +75,48 @@ struct DrawEdgePairs {
   }
 };
 
+/// An epoch's pairs come from its blocks of walks in turn. LINE's are one block with no walks.
+struct PairBlocks {
+  std::uint64_t seed = 0;
+  std::uint32_t count = 1;
+  std::uint32_t walks = 0;  ///< The number in each block.
+  std::uint64_t pairs = 0;  ///< The number in each block.
+
+  ADVGPU_INLINE void enter(RoundState& round_state, std::uint32_t block) const {
+    round_state.first_walk = std::uint64_t{block} * walks;
+    round_state.pair_order = {{seed, Purpose::pair_order, round_state.epoch}, block, pairs};
+  }
+};
+
+/// Sets the round state, and keeps the walks if they are of the same block.
+struct SeekPairs {
+  RoundState* round_state;
+  RoundState value;
+
+  ADVGPU_INLINE void operator()(std::uint64_t /*only*/) const {
+    const bool at_hand = round_state->walks_at_hand && round_state->epoch == value.epoch &&
+                         round_state->first_walk == value.first_walk;
+    *round_state = value;
+    round_state->walks_at_hand = at_hand;
+  }
+};
+
+/// Moves past the pairs that were just drawn, and from a block's end to the next one's start.
+struct PassPairs {
+  RoundState* round_state;
+  PairBlocks blocks;
+  std::uint64_t count;
+
+  ADVGPU_INLINE void operator()(std::uint64_t /*only*/) const {
+    RoundState& state = *round_state;
+    state.first_pair += count;
+    state.walks_at_hand = state.first_pair < blocks.pairs;
+    if (state.walks_at_hand) return;
+    const auto next = static_cast<std::uint32_t>(state.first_walk / greater(blocks.walks, 1U)) + 1;
+    state.first_pair = 0;
+    state.epoch += next / blocks.count;
+    blocks.enter(state, next % blocks.count);
+  }
+};
+
 }  // namespace advgpu::kernels

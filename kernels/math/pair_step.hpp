@@ -3,7 +3,8 @@
 // end of a term computes the score for itself, which saves two more barriers.
 //
 // `Ops` supplies whole-row arithmetic: a warp's registers on the GPU, and SIMD loops on the CPU.
-// Ops::View is a row that is read, and Ops::Sum one that is built.
+// Ops::View is a row that is read, and Ops::Sum one that is built. Its load() and store() are for
+// the workspace, and load_table() and store_table() for rows that lie as the RowLayout says.
 #pragma once
 
 #include <cstdint>
@@ -35,6 +36,7 @@ struct PairStep {
   float rate = 0;
 
   std::uint32_t index = 0;  ///< This step's number within its round.
+  RowLayout layout;         ///< The layout of the tables, the outputs and the moments.
 
   ADVGPU_INLINE Adam adam() const { return {rate, round_state->first_step + index + 1}; }
 };
@@ -96,13 +98,13 @@ class PairPass {
   /// `row` is a row's first place.
   ADVGPU_ROW_INLINE Operand read_own(std::uint32_t row) const {
     return kShifted ? read_work(row)
-                    : Operand{ops_.load(step_.tables[side(row)] + offset(row)), {}};
+                    : Operand{ops_.load_table(step_.tables[side(row)] + offset(row)), {}};
   }
 
   ADVGPU_ROW_INLINE Operand read_other(const TermEnd& end) const {
     if (kShifted) return read_work(end.other_row());
     const float* table = step_.tables[end.at_target() ? Side::context : Side::target];
-    return {ops_.load(table + step_.shape.offset(end.other)), {}};
+    return {ops_.load_table(table + step_.layout.offset(step_.shape, end.other)), {}};
   }
 
   ADVGPU_ROW_INLINE TermScores score(const Operand& own, const Operand& other,
@@ -147,8 +149,8 @@ class PairPass {
                   step_.second_moments[side(row)] + offset(row));
     } else {
       const bool adds = step_.output == PairOutput::add_gradients;
-      ops_.add(gradient, 1, ops_.load(adds ? out : work(row) + step_.shape.stride()));
-      ops_.store(out, gradient);
+      ops_.add(gradient, 1, adds ? ops_.load_table(out) : read_work(row).shift);
+      ops_.store_table(out, gradient);
     }
   }
 
@@ -175,7 +177,7 @@ class PairPass {
     return step_.plan.one_table || row < step_.plan.step_terms() ? Side::target : Side::context;
   }
   ADVGPU_ROW_INLINE std::uint64_t offset(std::uint32_t row) const {
-    return step_.shape.offset(node(row));
+    return step_.layout.offset(step_.shape, node(row));
   }
   ADVGPU_ROW_INLINE float* work(std::uint32_t row) const {
     return step_.workspace + step_.shape.offset(2 * row);

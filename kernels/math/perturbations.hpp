@@ -6,6 +6,7 @@
 
 #include "kernels/math/normal.hpp"
 #include "kernels/math/random.hpp"
+#include "kernels/math/row_layout.hpp"
 #include "kernels/math/tables.hpp"
 
 namespace advgpu::kernels {
@@ -16,7 +17,8 @@ inline constexpr int kBasisSize = 5;
 /// frozen copy of the table, which takes a fifth of the memory that storing them would.
 struct BasisRef {
   const float* rows = nullptr;
-  const Node* neighbors = nullptr;  ///< kBasisSize for each row; kMasked where there are fewer.
+  const Node* neighbors =
+      nullptr;  ///< kBasisSize for each row; any id past the last row means none.
   const float* distances = nullptr;
   float* pulls = nullptr;  ///< If set, it sums the gradient along each direction.
 };
@@ -49,23 +51,30 @@ struct NoiseRow {
   }
 };
 
-enum class PerturbationKind { gradient, directions, noise };
+enum class PerturbationKind { gradient, directions, noise, given };
 
 struct PerturbationRule {
   PerturbationKind kind = PerturbationKind::gradient;
   TableShape shape;
   std::uint64_t seed = 0;
   Sides<BasisRef> bases;
+  Sides<const float*> given;
+  RowLayout layout;
 
-  ADVGPU_INLINE bool needs_gradient() const { return kind != PerturbationKind::noise; }
+  ADVGPU_INLINE bool needs_gradient() const {
+    return kind == PerturbationKind::gradient || kind == PerturbationKind::directions;
+  }
   /// Eq. 16 differentiates the loss with its adaptive scales, and Eq. 11 the clean one.
   ADVGPU_INLINE bool follows_scaled_loss() const { return kind == PerturbationKind::directions; }
 
-  /// Replaces the gradient by the perturbation.
+  /// Replaces the gradient by the perturbation. A rule that needs no gradient is given zeros.
   template <typename Ops>
   ADVGPU_ROW_INLINE void apply(const Ops& ops, RowAtStep row, float epsilon,
                                typename Ops::Sum& sum) const {
     if (kind == PerturbationKind::directions) return along_directions(ops, row, epsilon, sum);
+    if (kind == PerturbationKind::given) {
+      return ops.add(sum, 1, ops.load_table(given[row.side] + layout.offset(shape, row.node)));
+    }
     if (kind == PerturbationKind::noise) ops.draw(sum, NoiseRow{seed, row, shape.dim});
     ops.scale(sum, epsilon * inverse_or_zero(sqrtf(ops.dot(sum, sum))));
   }
@@ -76,10 +85,11 @@ struct PerturbationRule {
                                           typename Ops::Sum& sum) const {
     const BasisRef basis = bases[row.side];
     const std::uint64_t first = std::uint64_t{row.node} * kBasisSize;
-    const auto own = ops.load(basis.rows + shape.offset(row.node));
+    const auto own = ops.load_table(basis.rows + layout.offset(shape, row.node));
     const auto neighbor = [&](int k) {
       const Node node = basis.neighbors[first + k];
-      return ops.load(basis.rows + shape.offset(node != kMasked ? node : row.node));
+      return ops.load_table(basis.rows +
+                            layout.offset(shape, node < shape.nodes ? node : row.node));
     };
     float factors[kBasisSize];
     float squares = 0;

@@ -163,7 +163,8 @@ struct ScalePairs {
 
   ADVGPU_INLINE void operator()(std::uint64_t index) const {
     const Node* pair = pairs + index * columns;
-    const bool needed = round_state->lambda != 0 && pair[0] != kMasked && pair[1] != kMasked;
+    const bool needed =
+        round_state->lambda != 0 && greater(pair[0], pair[1]) < proximity.graph.nodes;
     scales[index] = needed ? proximity.scale(pair[0], pair[1]) : 1;
   }
 };

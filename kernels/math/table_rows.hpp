@@ -75,6 +75,44 @@ struct PartialSums {
   }
 };
 
+/// For each column of each group of kGroup rows: writes the group's sum, and leaves zeros in it.
+template <typename T>
+struct DrainRows {
+  static constexpr std::uint64_t kGroup = 64;
+
+  T* values;
+  std::uint64_t rows;
+  std::uint32_t columns;
+  double* sums;
+
+  ADVGPU_INLINE void operator()(std::uint64_t index) const {
+    const std::uint64_t first = index / columns * kGroup;
+    T* const column = values + first * columns + index % columns;
+    const std::uint64_t count = lesser(rows - first, std::uint64_t{kGroup});
+    double sum = 0;
+    for (std::uint64_t i = 0; i < count; ++i) sum += column[i * columns];
+    for (std::uint64_t i = 0; i < count; ++i) column[i * columns] = 0;
+    sums[index] = sum;
+  }
+};
+
+/// For each kRowAlignment columns of each row: copies them between rows of different widths.
+struct CopyRows {
+  const float* from;
+  std::uint32_t from_width;
+  float* to;
+  std::uint32_t to_width;
+
+  ADVGPU_INLINE std::uint32_t row_parts() const { return ceil_div(to_width, kRowAlignment); }
+
+  ADVGPU_INLINE void operator()(std::uint64_t index) const {
+    const std::uint64_t row = index / row_parts();
+    const auto first = static_cast<std::uint32_t>(index % row_parts()) * kRowAlignment;
+    const std::uint32_t end = lesser(first + kRowAlignment, lesser(from_width, to_width));
+    for (std::uint32_t i = first; i < end; ++i) to[row * to_width + i] = from[row * from_width + i];
+  }
+};
+
 /// Reports the rows with a value that is not finite, or whose squares could overflow.
 struct CheckMagnitudes {
   static constexpr float kLimit = 1e15F;

@@ -8,6 +8,7 @@
 #include "kernels/math/alias.hpp"
 #include "kernels/math/logistic.hpp"
 #include "kernels/math/round_state.hpp"
+#include "kernels/math/row_layout.hpp"
 #include "kernels/math/tables.hpp"
 
 namespace advgpu::kernels {
@@ -96,10 +97,15 @@ struct TileStep {
   std::uint32_t measured_tiles = 0;
 
   std::uint32_t index = 0;  ///< This step's number within its round.
+  RowLayout layout;         ///< The layout of `tables` and `outputs`.
+
+  ADVGPU_INLINE std::uint32_t row_width() const { return layout.width(shape); }
+  ADVGPU_INLINE std::uint64_t row_offset(Node node) const { return layout.offset(shape, node); }
 
   // A GPU reads these two early, so that a row's update does not wait for memory.
   ADVGPU_INLINE float decayed_rate() const {
-    return rate * (1 - static_cast<float>(round_state->first_step + index) * decay_per_step);
+    const auto number = static_cast<float>(round_state->first_step + index);
+    return rate * greater(1 - number * decay_per_step, 0.0F);
   }
   ADVGPU_INLINE float squares_of(Side side, Node node) const {
     return squares.target != nullptr ? squares[side][node] : 0;

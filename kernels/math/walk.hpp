@@ -55,6 +55,7 @@ class Walker {
     }
     start_ =
         job.starts != nullptr ? job.starts[index] : static_cast<Node>(number % job.graph.nodes);
+    if (start_ >= job.graph.nodes) start_ = kMasked;
     reversed_ = job.reverse.nodes != 0 && (start_ + epoch) % 2 == 1;
     node_ = start_;
   }

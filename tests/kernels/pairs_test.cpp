@@ -83,6 +83,7 @@ class PairBatch {
     reference::Vector scales;
     const auto clean =
         reference::pair_terms(pairs.view(), pair_scales_, tables.target.columns(), scales);
+    if (own) return reference::perturbed(clean, scales, own->model());
     return reference::perturbed(clean, scales,
                                 options.adversary == Adversary::random
                                     ? found_perturbations(context).model()
@@ -94,6 +95,7 @@ class PairBatch {
   Matrix<NodeId> pairs;
   TablePair tables;
   PairLossOptions options;
+  std::optional<TablePair> own;  ///< The caller's own perturbations.
 
  private:
   std::vector<float> pair_scales_;
@@ -110,7 +112,10 @@ class Pairs : public BackendTest {
   void expect_gradients_match(const PairCase& shape) {
     SCOPED_TRACE(::testing::Message()
                  << "adversary " << static_cast<int>(shape.adversary) << ", dim " << shape.dim);
-    const PairBatch batch(context(), shape);
+    expect_gradients_match(PairBatch(context(), shape));
+  }
+
+  void expect_gradients_match(const PairBatch& batch) {
     TablePair found = batch.zeros();
     const Loss loss = pair_gradients(context(), batch.options, batch.pairs.view(),
                                      batch.tables.const_views(), found.views());
@@ -122,9 +127,9 @@ class Pairs : public BackendTest {
     EXPECT_EQ(loss.pairs, losses.pairs);
     const reference::Gradients parts =
         reference::gradients(batch.tables.model(), terms, batch.lambda());
-    const reference::Model expected = reference::merged(parts.sums, shape.one_table);
+    const reference::Model expected = reference::merged(parts.sums, batch.options.one_table);
     EXPECT_TRUE(rows_match(found.target, expected.target, kFloatTolerance, parts.target_scale));
-    if (shape.one_table) return;
+    if (batch.options.one_table) return;
     EXPECT_TRUE(rows_match(found.context, expected.context, kFloatTolerance, parts.context_scale));
   }
 };
@@ -192,6 +197,23 @@ TEST_P(Pairs, GradientsMatchForOddBatches) {
     expect_gradients_match({.adversary = adversary, .nodes = 64, .pairs = 1, .negatives = 0});
     expect_gradients_match({.adversary = adversary, .masked = 1});
     expect_gradients_match({.adversary = adversary, .pairs = 0});
+  }
+}
+
+TEST_P(Pairs, TheCallersOwnPerturbationsAreUsedAsTheyAre) {
+  for (const std::size_t dim : {10, 128}) {
+    PairBatch batch(context(), {.dim = dim, .negatives = 2, .masked = 0.1, .lambda = 0.5F});
+    batch.own = {random_table(40, dim, 20, 0.3), random_table(40, dim, 21, 0.6)};
+    batch.options.perturbations = batch.own->const_views();
+    expect_gradients_match(batch);
+    TablePair out = batch.zeros();
+    batch.options.adversary = Adversary::none;
+    EXPECT_THAT(
+        [&] {
+          pair_gradients(context(), batch.options, batch.pairs.view(), batch.tables.const_views(),
+                         out.views());
+        },
+        throws<OptionError>("no effect"));
   }
 }
 

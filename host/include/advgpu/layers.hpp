@@ -11,6 +11,7 @@
 
 #include "advgpu/context.hpp"
 #include "advgpu/export.hpp"
+#include "advgpu/plan.hpp"
 #include "advgpu/prepared_graph.hpp"
 
 namespace advgpu {
@@ -44,5 +45,31 @@ struct DecoderOptions {
 ADVGPU_API double decoder_loss(Context& context, const DecoderOptions& options,
                                const PreparedGraph& graph, MatrixView<const float> vectors,
                                MatrixView<float> gradient);
+
+/// The plan of propagate(), for rows of `dim` columns.
+class ADVGPU_API PropagatePlan : public Plan {
+ public:
+  PropagatePlan(Context& context, const PreparedGraph& graph, std::size_t dim);
+
+  void run(MatrixView<const float> rows, MatrixView<float> out);
+};
+
+/// The plan of decoder_loss(). Each run raises the epoch by one, and so draws new partners.
+///
+///     advgpu::DecoderLossPlan decoder(context, {}, prepared, d);
+///     decoder.run(vectors.view(), gradient.view());
+class ADVGPU_API DecoderLossPlan : public Plan {
+ public:
+  DecoderLossPlan(Context& context, const DecoderOptions& options, const PreparedGraph& graph,
+                  std::size_t dim);
+
+  void seek(std::uint32_t epoch);
+  void run(MatrixView<const float> vectors, MatrixView<float> gradient);
+
+  /// Returns the latest run's loss. Waits.
+  double loss() const;
+  /// Returns the place in memory() where each run leaves its loss: 1 × 1.
+  MatrixView<const double> loss_view() const;
+};
 
 }  // namespace advgpu

@@ -86,6 +86,10 @@ struct PairLossOptions {
   std::uint64_t seed = 1;  ///< Only Adversary::random uses the seed.
   /// The number of steps taken so far, which Adam and Adversary::random depend on.
   std::uint64_t step = 0;
+  /// Optional inputs of N × d each: perturbations of your own, which take the place of the
+  /// adversary's. They are used as they are, whatever `epsilon` is. With Adversary::none, or in
+  /// pair_perturbations(), they are an OptionError.
+  Tables<const float> perturbations;
 };
 
 /// Computes the adversary's perturbation of each row that the pairs touch. Waits.
@@ -127,5 +131,80 @@ ADVGPU_API Loss pair_gradients(Context& context, const PairLossOptions& options,
 ADVGPU_API Loss pair_step(Context& context, const PairLossOptions& options, float rate,
                           MatrixView<const NodeId> pairs, Tables<float> tables,
                           Tables<float> first_moments, Tables<float> second_moments);
+
+/// The plan of sample_pairs(). Each run goes on with the pair after its last.
+///
+/// The pairs of a large graph come from several blocks of walks. As in training, a run stays within
+/// one: its rows past the block's end are all kNoNode, and the next run begins the next block.
+///
+///     advgpu::SamplePairsPlan sampler(context, {}, prepared);
+///     for (std::uint64_t i = 0; i < sampler.epoch_runs(pairs.rows()); ++i)
+///     sampler.run(pairs.view());
+class ADVGPU_API SamplePairsPlan : public Plan {
+ public:
+  SamplePairsPlan(Context& context, const PairSampleOptions& options, const PreparedGraph& graph);
+
+  /// Returns how many runs of this many rows make an epoch.
+  std::uint64_t epoch_runs(std::size_t rows) const;
+  void seek(std::uint32_t epoch, std::uint64_t first_pair = 0);
+  void run(MatrixView<NodeId> pairs);
+};
+
+/// The plan of adaptive_scales().
+class ADVGPU_API AdaptiveScalesPlan : public Plan {
+ public:
+  AdaptiveScalesPlan(Context& context, const PreparedGraph& graph);
+
+  void run(MatrixView<const NodeId> pairs, MatrixView<float> scales);
+};
+
+/// The plan of find_direction_basis(), for a table of exactly this size. A value that is not finite
+/// is reported as a bad node id is.
+class ADVGPU_API DirectionBasisPlan : public Plan {
+ public:
+  DirectionBasisPlan(Context& context, std::size_t nodes, std::size_t dim);
+
+  void run(const DirectionBasis& basis);
+};
+
+/// The views of PairLossOptions. The plans below take them with each run, and throw OptionError if
+/// their options have any. A basis's neighbour that is not a node counts as none.
+struct PairInputs {
+  MatrixView<const float> scales;
+  DirectionBasis target_basis;
+  DirectionBasis context_basis;
+  Tables<const float> perturbations;
+};
+
+/// The plan of pair_perturbations(). It takes one batch in a run, and its loss is zero. Unless you
+/// call seek(), Adversary::random draws for each run what the same run of a PairStepPlan draws.
+class ADVGPU_API PairPerturbationsPlan : public SkipGramPlan {
+ public:
+  PairPerturbationsPlan(Context& context, const PairLossOptions& options, const BatchSize& size);
+
+  void run(MatrixView<const NodeId> pairs, Tables<const float> tables, Tables<float> perturbations,
+           const PairInputs& inputs = {});
+};
+
+/// The plan of pair_gradients().
+///
+///     advgpu::PairGradientsPlan plan(context, {}, {.nodes = N, .dim = d, .batch = pairs.rows()});
+///     plan.run(pairs.view(), tables, gradients, {.perturbations = own_perturbations});
+class ADVGPU_API PairGradientsPlan : public SkipGramPlan {
+ public:
+  PairGradientsPlan(Context& context, const PairLossOptions& options, const BatchSize& size);
+
+  void run(MatrixView<const NodeId> pairs, Tables<const float> tables, Tables<float> gradients,
+           const PairInputs& inputs = {});
+};
+
+/// The plan of pair_step(). It counts Adam's steps itself, from `options.step` on.
+class ADVGPU_API PairStepPlan : public SkipGramPlan {
+ public:
+  PairStepPlan(Context& context, const PairLossOptions& options, float rate, const BatchSize& size);
+
+  void run(MatrixView<const NodeId> pairs, Tables<float> tables, Tables<float> first_moments,
+           Tables<float> second_moments, const PairInputs& inputs = {});
+};
 
 }  // namespace advgpu

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 
 #include "advgpu/matrix.hpp"
 
@@ -20,14 +21,20 @@ enum class Adversary {
 /// The two tables of a skip-gram model, or arrays that go with them, such as their gradients. Each
 /// has a row for each node: one for the node as a target, and one for it as a context.
 ///
-/// A kernel uses a table in place if it is in the context's memory, has no gaps between its rows,
-/// is aligned to 32 bytes, and has a multiple of 8 columns. Otherwise the kernel works on a padded
-/// copy, and copies any result back. Tables that a kernel writes must not overlap each other, and
-/// it throws InputError if they do.
+/// A kernel uses a table of any width in place if it is in the context's memory and has no gaps
+/// between its rows. Otherwise a function works on a copy, and copies any result back, and a plan
+/// refuses the table. Tables that a kernel writes must not overlap each other, and it throws
+/// InputError if they do.
 template <typename T>
 struct Tables {
   MatrixView<T> target;
   MatrixView<T> context;
+
+  operator Tables<const T>() const
+    requires(!std::is_const_v<T>)
+  {
+    return {target, context};
+  }
 };
 
 /// The losses of a batch, summed over its pairs. Divide them by `pairs` for a mean.

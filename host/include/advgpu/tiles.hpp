@@ -71,4 +71,45 @@ ADVGPU_API Loss tile_step(Context& context, const TileLossOptions& options, floa
                           MatrixView<const NodeId> tiles, Tables<float> tables,
                           Tables<float> squares);
 
+/// The plan of sample_tiles(). Each run goes on with the tile after its last, or with the next
+/// epoch if it reached the end of one.
+///
+///     advgpu::SampleTilesPlan sampler(context, {}, prepared);
+///     sampler.run(tiles.view());
+class ADVGPU_API SampleTilesPlan : public Plan {
+ public:
+  SampleTilesPlan(Context& context, const WalkOptions& options, const PreparedGraph& graph);
+
+  void seek(std::uint32_t epoch, std::uint64_t first_walk = 0);
+  void run(MatrixView<NodeId> tiles);
+};
+
+/// The plan of tile_gradients().
+class ADVGPU_API TileGradientsPlan : public SkipGramPlan {
+ public:
+  TileGradientsPlan(Context& context, const TileLossOptions& options, const BatchSize& size);
+
+  void run(MatrixView<const NodeId> tiles, Tables<const float> tables, Tables<float> gradients);
+};
+
+/// Adagrad's rate.
+struct RateSchedule {
+  float rate = 0.1F;
+  /// If this is set, the rate falls in a straight line, and is zero from this step on.
+  std::uint64_t steps = 0;
+};
+
+/// The plan of tile_step().
+///
+///     advgpu::TileStepPlan plan(context, {}, {.rate = 0.1F}, {.nodes = N, .dim = d, .batch =
+///     128}); plan.run(tiles.view(), {targets.view(), contexts.view()},
+///              {target_squares.view(), context_squares.view()});
+class ADVGPU_API TileStepPlan : public SkipGramPlan {
+ public:
+  TileStepPlan(Context& context, const TileLossOptions& options, const RateSchedule& schedule,
+               const BatchSize& size);
+
+  void run(MatrixView<const NodeId> tiles, Tables<float> tables, Tables<float> squares);
+};
+
 }  // namespace advgpu

@@ -5,6 +5,7 @@
 #include "advgpu/context.hpp"
 #include "advgpu/export.hpp"
 #include "advgpu/matrix.hpp"
+#include "advgpu/plan.hpp"
 #include "advgpu/prepared_graph.hpp"
 
 namespace advgpu {
@@ -44,5 +45,17 @@ struct WalkOptions {
 ADVGPU_API void random_walks(Context& context, const WalkOptions& options,
                              const PreparedGraph& graph, MatrixView<NodeId> walks,
                              MatrixView<const NodeId> starts = {});
+
+/// The plan of random_walks(). Each run goes on with the walk after its last.
+///
+///     advgpu::RandomWalksPlan plan(context, {}, prepared);
+///     plan.run(walks.view());
+class ADVGPU_API RandomWalksPlan : public Plan {
+ public:
+  RandomWalksPlan(Context& context, const WalkOptions& options, const PreparedGraph& graph);
+
+  void seek(std::uint32_t epoch, std::uint64_t first_walk = 0);
+  void run(MatrixView<NodeId> walks, MatrixView<const NodeId> starts = {});
+};
 
 }  // namespace advgpu

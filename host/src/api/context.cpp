@@ -10,6 +10,7 @@
 #include "advgpu/device_memory.hpp"
 #include "advgpu/errors.hpp"
 #include "advgpu/tables.hpp"
+#include "host/src/api/input_faults.hpp"
 #include "host/src/api/self_check.hpp"
 #include "host/src/system/threads.hpp"
 #include "kernels/device.hpp"
@@ -113,6 +114,8 @@ class Context::Processors {
   std::unique_ptr<kernels::Backend> own_;
   std::unique_ptr<kernels::Backend> stand_in_;
   kernels::Backend* current_ = nullptr;
+  std::shared_ptr<InputFaults> own_faults_;  ///< Both are made when a plan first needs them.
+  std::shared_ptr<InputFaults> stand_in_faults_;
   std::map<std::pair<KernelFamily, std::uint32_t>, bool> verdicts_;
   bool checking_ = false;
   bool card_is_lost_ = false;  ///< A kernel's crash ends the process's use of the card.
@@ -134,7 +137,16 @@ kernels::Backend& Context::backend() const { return *processors_->current_; }
 kernels::Backend& Context::own_backend() const { return *processors_->own_; }
 
 void Context::wait() {
-  if (!processors_->card_is_lost_) own_backend().wait();
+  const Processors& all = *processors_;
+  if (!all.card_is_lost_) all.own_faults_ ? all.own_faults_->raise() : own_backend().wait();
+  if (all.stand_in_faults_) all.stand_in_faults_->raise();
+}
+
+std::shared_ptr<InputFaults> Context::input_faults() {
+  auto& faults =
+      &backend() == &own_backend() ? processors_->own_faults_ : processors_->stand_in_faults_;
+  if (!faults) faults = std::make_shared<InputFaults>(backend());
+  return faults;
 }
 
 void Context::use_stream(void* stream) { own_backend().use_stream(stream); }

@@ -2,10 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <array>
 #include <cstdint>
-#include <string>
+#include <span>
+#include <string_view>
 #include <type_traits>
-#include <vector>
 
 #include "advgpu/errors.hpp"
 #include "advgpu/tables.hpp"
@@ -17,32 +18,34 @@ namespace advgpu {
 class DistinctViews {
  public:
   template <typename T>
-  DistinctViews& add(std::string name, MatrixView<T> view) {
-    const Rows added{std::move(name),
+  DistinctViews& add(std::string_view name, MatrixView<T> view, std::string_view member = "") {
+    const Rows added{name,
+                     member,
                      reinterpret_cast<std::uintptr_t>(view.data),
                      view.rows,
                      view.columns * sizeof(T),
                      view.stride * sizeof(T),
                      !std::is_const_v<T>};
     if (added.count * added.bytes == 0) return *this;
-    for (const Rows& earlier : views_) {
+    for (const Rows& earlier : std::span(views_).first(count_)) {
       if (!(added.written || earlier.written) || !earlier.overlaps(added)) continue;
-      throw InputError(
-          fmt::format("{} and {} overlap; each needs memory of its own", earlier.name, added.name));
+      throw InputError(fmt::format("{}{} and {}{} overlap; each needs memory of its own",
+                                   earlier.name, earlier.member, name, member));
     }
-    views_.push_back(added);
+    views_.at(count_++) = added;
     return *this;
   }
 
   template <typename T>
-  DistinctViews& add(const std::string& name, Tables<T> tables, bool one_table = false) {
-    add(name + ".target", tables.target);
-    return one_table ? *this : add(name + ".context", tables.context);
+  DistinctViews& add(std::string_view name, Tables<T> tables, bool one_table = false) {
+    add(name, tables.target, ".target");
+    return one_table ? *this : add(name, tables.context, ".context");
   }
 
  private:
   struct Rows {
-    std::string name;
+    std::string_view name;
+    std::string_view member;
     std::uintptr_t first;
     std::size_t count;
     std::size_t bytes;
@@ -67,7 +70,8 @@ class DistinctViews {
     }
   };
 
-  std::vector<Rows> views_;
+  std::array<Rows, 6> views_{};  ///< A plan's run must not allocate.
+  std::size_t count_ = 0;
 };
 
 }  // namespace advgpu

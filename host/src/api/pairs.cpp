@@ -1,186 +1,304 @@
+// The public kernels of the loss over pairs.
 #include "advgpu/pairs.hpp"
 
 #include <algorithm>
 
-#include "advgpu/neighbors.hpp"
 #include "host/src/api/distinct_views.hpp"
-#include "host/src/api/walk_round.hpp"
-#include "host/src/plans/losses.hpp"
-#include "host/src/plans/pair_sample.hpp"
+#include "host/src/api/plan_state.hpp"
 #include "host/src/plans/pair_step.hpp"
+#include "host/src/plans/round_state.hpp"
 #include "host/src/plans/validate.hpp"
-#include "kernels/graphs.hpp"
 
 namespace advgpu {
 namespace {
 
+using kernels::PairOutput;
+
 static_assert(kBasisSize == kernels::kBasisSize);
 
-template <typename T>
-std::uint32_t count_negatives(MatrixView<T> pairs) {
-  require_range("the columns of pairs", pairs.columns, 2, 2 + kMaxNegatives);
-  require_shape("pairs", pairs, pairs.rows, pairs.columns);
-  return static_cast<std::uint32_t>(pairs.columns - 2);
+bool is_given(Tables<const float> tables) {
+  return tables.target.data != nullptr || tables.context.data != nullptr;
 }
 
-void require_basis(const DirectionBasis& basis, kernels::TableShape shape) {
-  require_shape("the basis's rows", basis.rows, shape.nodes, shape.dim);
-  require_shape("the basis's neighbors", basis.neighbors, shape.nodes, kBasisSize);
-  require_shape("the basis's distances", basis.distances, shape.nodes, kBasisSize);
-}
+class PairLossState final : public SkipGramState {
+ public:
+  PairLossState(Context& context, const PairLossOptions& options, PairOutput output, float rate,
+                const BatchSize& size)
+      : SkipGramState(context, InputFaults::pairs, checked(options, output, size),
+                      2 + size.negatives),
+        options_(options),
+        output_(output),
+        rate_(rate),
+        round_state_(backend(), {.first_step = options.step}),
+        stepper_(
+            backend(), most(),
+            {static_cast<std::uint32_t>(size.batch), static_cast<std::uint32_t>(size.negatives),
+             static_cast<std::uint32_t>(size.steps), options.one_table}),
+        loss_(total_of(backend(), stepper_.losses().data(),
+                       size.measure_loss && !only_perturbs() ? stepper_.losses().size() : 0)) {
+    require_range("rate", rate, 0, kMaxRate);
+    set_adversary(options.epsilon, options.lambda);
+  }
 
-struct StagedBasis {
-  Staged<const float> rows;
-  Staged<const NodeId> neighbors;
-  Staged<const float> distances;
+  void set_adversary(float epsilon, float lambda) override {
+    require_range("epsilon", epsilon, 0, kMaxEpsilon);
+    require_range("lambda", lambda, 0, kMaxLambda);
+    // The kernels skip the adversary if its weight is zero.
+    const float weight = only_perturbs() ? 1 : options_.adversary == Adversary::none ? 0 : lambda;
+    backend().samples().for_each(1, kernels::SetAdversary{round_state(), epsilon, weight});
+  }
 
-  kernels::BasisRef ref() const { return {rows.data(), neighbors.data(), distances.data()}; }
+  kernels::RoundState* round_state() override { return round_state_.get(); }
+  const LossTotal& loss() const override { return loss_; }
+
+  void write(MatrixView<const NodeId> pairs, Tables<const float> tables, Tables<float> outputs,
+             const PairInputs& inputs) {
+    const std::string_view name = only_perturbs() ? "perturbations" : "gradients";
+    TablesInPlace rows(*this, most(), tables.target, options_.one_table);
+    const kernels::PairStep step{.tables = rows.take("tables", tables),
+                                 .outputs = rows.take(name, outputs)};
+    DistinctViews().add(name, outputs, options_.one_table);
+    run(pairs, rows, step, inputs);
+  }
+
+  void take_steps(MatrixView<const NodeId> pairs, Tables<float> tables, Tables<float> first_moments,
+                  Tables<float> second_moments, const PairInputs& inputs) {
+    TablesInPlace rows(*this, most(), tables.target, options_.one_table);
+    const kernels::Sides<float*> updated = rows.take("tables", tables);
+    const kernels::PairStep step{.tables = {updated.target, updated.context},
+                                 .outputs = updated,
+                                 .first_moments = rows.take("first_moments", first_moments),
+                                 .second_moments = rows.take("second_moments", second_moments),
+                                 .rate = rate_};
+    DistinctViews()
+        .add("tables", tables, options_.one_table)
+        .add("first_moments", first_moments, options_.one_table)
+        .add("second_moments", second_moments, options_.one_table);
+    run(pairs, rows, step, inputs);
+  }
+
+ private:
+  static const BatchSize& checked(const PairLossOptions& options, PairOutput output,
+                                  const BatchSize& size) {
+    if (options.scales.data != nullptr || options.target_basis.rows.data != nullptr ||
+        options.context_basis.rows.data != nullptr || is_given(options.perturbations)) {
+      throw OptionError("a plan takes its scales, bases and perturbations with each run");
+    }
+    const bool only_perturbs = output == PairOutput::write_perturbations;
+    if (only_perturbs && options.adversary == Adversary::none) {
+      throw OptionError("a perturbation needs an adversary");
+    }
+    require_range("negatives", size.negatives, 0, kMaxNegatives);
+    require_valid(size, PairStepper::kMaxStepTerms / (1 + size.negatives));
+    require_range(
+        "steps", size.steps, 1,
+        only_perturbs ? 1 : PairStepper::max_steps(static_cast<std::uint32_t>(size.nodes)));
+    return size;
+  }
+
+  bool only_perturbs() const { return output_ == PairOutput::write_perturbations; }
+
+  kernels::BasisRef take_basis(std::string_view name, const DirectionBasis& basis,
+                               TablesInPlace& rows) const {
+    const std::size_t nodes = rows.shape().nodes;
+    return {rows.take(name, basis.rows, ".rows"),
+            in_place(name, basis.neighbors, nodes, kBasisSize, ".neighbors"),
+            in_place(name, basis.distances, nodes, kBasisSize, ".distances")};
+  }
+
+  kernels::PerturbationRule take_rule(const PairInputs& inputs, TablesInPlace& rows) const {
+    if (is_given(inputs.perturbations)) {
+      if (only_perturbs() || options_.adversary == Adversary::none) {
+        throw OptionError("perturbations of your own have no effect without an adversarial loss");
+      }
+      return {.kind = kernels::PerturbationKind::given,
+              .given = rows.take("perturbations", inputs.perturbations)};
+    }
+    kernels::PerturbationRule rule{.kind = perturbation_kind(options_.adversary),
+                                   .seed = options_.seed};
+    if (options_.adversary != Adversary::iadvt) return rule;
+    rule.bases.target = take_basis("target_basis", inputs.target_basis, rows);
+    if (!options_.one_table) {
+      rule.bases.context = take_basis("context_basis", inputs.context_basis, rows);
+    }
+    return rule;
+  }
+
+  void run(MatrixView<const NodeId> pairs, TablesInPlace& rows, kernels::PairStep step,
+           const PairInputs& inputs) {
+    const float* const scales =
+        inputs.scales.data != nullptr ? in_place("scales", inputs.scales, pairs.rows, 1) : nullptr;
+    step.perturbation = take_rule(inputs, rows);
+    step.shape = rows.shape();
+    step.layout = rows.layout();
+    step.round_state = round_state();
+    step.unmeasured = size().measure_loss ? 0 : ~std::uint64_t{0};
+    step.output = output_;
+    stepper_.run(take_batch(pairs, step.shape.nodes), scales, step);
+    finish_run(pairs.rows);
+  }
+
+  PairLossOptions options_;
+  PairOutput output_;
+  float rate_;
+  ResidentRoundState round_state_;
+  PairStepper stepper_;
+  LossTotal loss_;
 };
 
-StagedBasis stage_basis(kernels::Backend& backend, const DirectionBasis& basis,
-                        kernels::TableShape shape) {
-  require_basis(basis, shape);
-  return {stage_table(backend, basis.rows),
-          stage_nodes(backend, "the basis's neighbors", basis.neighbors, shape.nodes),
-          {backend, basis.distances}};
-}
-
-/// `step` has its shape, tables and outputs.
-Loss run_pairs(kernels::Backend& backend, const PairLossOptions& options,
-               MatrixView<const NodeId> pairs, kernels::PairStep step) {
-  require_range("epsilon", options.epsilon, 0, kMaxEpsilon);
-  require_range("lambda", options.lambda, 0, kMaxLambda);
-  const std::uint32_t negatives = count_negatives(pairs);
-  require_range("the number of pairs", pairs.rows, 0, PairStepper::kMaxStepTerms / (1 + negatives));
-  if (pairs.rows == 0) return {};
-  const Staged<const NodeId> staged = stage_nodes(backend, "pairs", pairs, step.shape.nodes);
-  Staged<const float> scales;
-  if (options.scales.data != nullptr) {
-    require_shape("scales", options.scales, pairs.rows, 1);
-    scales = {backend, options.scales};
-  }
-  StagedBasis target_basis;
-  StagedBasis context_basis;
-  if (options.adversary == Adversary::iadvt) {
-    target_basis = stage_basis(backend, options.target_basis, step.shape);
-    if (!options.one_table) context_basis = stage_basis(backend, options.context_basis, step.shape);
+class StagedBasis {
+ public:
+  StagedBasis() = default;
+  StagedBasis(kernels::Backend& backend, const DirectionBasis& basis, kernels::TableShape shape) {
+    require_shape("the basis's rows", basis.rows, shape.nodes, shape.dim);
+    require_shape("the basis's neighbors", basis.neighbors, shape.nodes, kBasisSize);
+    require_shape("the basis's distances", basis.distances, shape.nodes, kBasisSize);
+    rows_ = {backend, basis.rows};
+    neighbors_ = {backend, basis.neighbors};
+    distances_ = {backend, basis.distances};
+    validate_nodes(backend, "the basis's neighbors", neighbors_.data(), shape.nodes, kBasisSize,
+                   shape.nodes);
   }
 
-  const float lambda = step.output == kernels::PairOutput::write_perturbations ? 1 : options.lambda;
-  const ResidentRoundState round_state(
-      backend, kernels::RoundState{.first_step = options.step,
-                                   .radius = options.epsilon,
-                                   .lambda = options.adversary == Adversary::none ? 0 : lambda});
-  step.round_state = round_state.get();
-  step.perturbation = {.kind = perturbation_kind(options.adversary),
-                       .seed = options.seed,
-                       .bases = {target_basis.ref(), context_basis.ref()}};
-  PairStepper plan(backend, step.shape,
-                   {static_cast<std::uint32_t>(pairs.rows), negatives, 1, options.one_table});
-  plan.run(staged.data(), scales.data(), step);
-  return total_loss(plan.losses());
-}
+  DirectionBasis views() const { return {rows_.view(), neighbors_.view(), distances_.view()}; }
 
+ private:
+  Staged<const float> rows_;
+  Staged<NodeId> neighbors_;
+  Staged<float> distances_;
+};
+
+/// What a blocking call's plan needs beside the tables. The ids are checked before anything
+/// changes.
+class PairCall {
+ public:
+  PairCall(Context& context, const PairLossOptions& given, MatrixView<const NodeId> pairs,
+           MatrixView<const float> table)
+      : shape(table_shape("tables", table)),
+        backend(context.backend_for(KernelFamily::pairs, shape.dim)),
+        options{.adversary = given.adversary,
+                .epsilon = given.epsilon,
+                .lambda = given.lambda,
+                .one_table = given.one_table,
+                .seed = given.seed,
+                .step = given.step},
+        size{.nodes = shape.nodes,
+             .dim = shape.dim,
+             .batch = std::max<std::size_t>(pairs.rows, 1),
+             .negatives = count_negatives(pairs),
+             .check_nodes = false} {
+    require_range("the number of pairs", pairs.rows, 0,
+                  PairStepper::kMaxStepTerms / (1 + size.negatives));
+    pairs_ = stage_nodes(backend, "pairs", pairs, shape.nodes);
+    if (given.scales.data != nullptr) {
+      require_shape("scales", given.scales, pairs.rows, 1);
+      scales_ = {backend, given.scales};
+    }
+    if (is_given(given.perturbations)) {
+      perturbations_ = stage("perturbations", given.perturbations);
+    } else if (given.adversary == Adversary::iadvt) {
+      target_basis_ = {backend, given.target_basis, shape};
+      if (!given.one_table) context_basis_ = {backend, given.context_basis, shape};
+    }
+  }
+
+  template <typename T>
+  StagedTables<T> stage(std::string_view name, Tables<T> tables) const {
+    return {backend, name, tables, shape, options.one_table};
+  }
+
+  MatrixView<const NodeId> pairs() const { return pairs_.view(); }
+  PairInputs inputs() const {
+    return {scales_.view(), target_basis_.views(), context_basis_.views(), perturbations_.views()};
+  }
+
+  kernels::TableShape shape;
+  kernels::Backend& backend;
+  PairLossOptions options;
+  BatchSize size;
+
+ private:
+  Staged<const NodeId> pairs_;
+  Staged<const float> scales_;
+  StagedBasis target_basis_;
+  StagedBasis context_basis_;
+  StagedTables<const float> perturbations_;
+};
+
+template <typename WritingPlan>
 Loss write_for_pairs(Context& context, const PairLossOptions& options,
                      MatrixView<const NodeId> pairs, Tables<const float> tables,
-                     kernels::PairOutput output, Tables<float> outputs) {
-  const kernels::TableShape shape = table_shape("tables", tables.target);
-  kernels::Backend& backend = context.backend_for(KernelFamily::pairs, shape.dim);
-  const StagedTables in(backend, "tables", tables, shape, options.one_table);
-  const StagedTables out(backend, "the output", outputs, shape, options.one_table);
+                     Tables<float> outputs) {
+  const PairCall call(context, options, pairs, tables.target);
+  WritingPlan plan(context, call.options, call.size);
+  const auto in = call.stage("tables", tables);
+  const auto out = call.stage("the output", outputs);
   DistinctViews().add("the output", outputs, options.one_table);
-  const Loss loss =
-      run_pairs(backend, options, pairs,
-                {.shape = shape, .tables = in.sides(), .output = output, .outputs = out.sides()});
+  plan.run(call.pairs(), in.views(), out.views(), call.inputs());
   out.write_back();
-  return loss;
+  return plan.loss();
 }
 
 }  // namespace
 
-std::uint64_t sample_pairs(Context& context, const PairSampleOptions& options,
-                           const PreparedGraph& graph, MatrixView<NodeId> pairs) {
-  kernels::Backend& backend = context.backend_for(KernelFamily::samples);
-  ResidentRoundState round_state(backend);
-  if (!options.edges) require_valid(options.law);
-  PairSampler sampler(graph.resident(context), options, count_negatives(pairs), round_state);
-  const Staged<NodeId> out(backend, pairs, Contents::discard);
-  const std::uint64_t epoch_pairs = sampler.blocks() * sampler.block_pairs();
-  std::uint64_t done = 0;
-  while (done < pairs.rows && options.first_pair < epoch_pairs - done) {
-    const std::uint64_t number = options.first_pair + done;
-    const std::uint64_t in_block = number % sampler.block_pairs();
-    const std::uint64_t count = std::min(pairs.rows - done, sampler.block_pairs() - in_block);
-    sampler.seek({.epoch = options.epoch},
-                 static_cast<std::uint32_t>(number / sampler.block_pairs()), in_block);
-    sampler.run(out.data() + done * pairs.columns, count);
-    done += count;
-  }
-  if (done < pairs.rows) {
-    backend.fill(out.data() + done * pairs.columns, 0xFF,
-                 (pairs.rows - done) * pairs.columns * sizeof(NodeId));
-  }
-  out.write_back();
-  return epoch_pairs;
+PairPerturbationsPlan::PairPerturbationsPlan(Context& context, const PairLossOptions& options,
+                                             const BatchSize& size)
+    : SkipGramPlan(make_state<PairLossState>(context, options, PairOutput::write_perturbations,
+                                             0.0F, size)) {}
+
+void PairPerturbationsPlan::run(MatrixView<const NodeId> pairs, Tables<const float> tables,
+                                Tables<float> perturbations, const PairInputs& inputs) {
+  state<PairLossState>().write(pairs, tables, perturbations, inputs);
 }
 
-void adaptive_scales(Context& context, const PreparedGraph& graph, MatrixView<const NodeId> pairs,
-                     MatrixView<float> scales) {
-  kernels::Backend& backend = context.backend_for(KernelFamily::pairs);
-  ResidentGraph& resident = graph.resident(context);
-  const std::uint32_t columns = 2 + count_negatives(pairs);
-  require_shape("scales", scales, pairs.rows, 1);
-  const Staged<const NodeId> in = stage_nodes(backend, "pairs", pairs, resident.nodes());
-  const Staged<float> out(backend, scales, Contents::discard);
-  const ResidentRoundState round_state(backend, kernels::RoundState{.lambda = 1});
-  backend.graphs().for_each(
-      pairs.rows,
-      kernels::ScalePairs{resident.proximity(), in.data(), columns, round_state.get(), out.data()});
-  out.write_back();
+PairGradientsPlan::PairGradientsPlan(Context& context, const PairLossOptions& options,
+                                     const BatchSize& size)
+    : SkipGramPlan(
+          make_state<PairLossState>(context, options, PairOutput::add_gradients, 0.0F, size)) {}
+
+void PairGradientsPlan::run(MatrixView<const NodeId> pairs, Tables<const float> tables,
+                            Tables<float> gradients, const PairInputs& inputs) {
+  state<PairLossState>().write(pairs, tables, gradients, inputs);
 }
 
-void find_direction_basis(Context& context, const DirectionBasis& basis) {
-  require_basis(basis, table_shape("the basis's rows", basis.rows));
-  find_neighbors(context, {basis.rows, Metric::l2}, basis.neighbors, basis.distances);
+PairStepPlan::PairStepPlan(Context& context, const PairLossOptions& options, float rate,
+                           const BatchSize& size)
+    : SkipGramPlan(make_state<PairLossState>(context, options, PairOutput::adam_step, rate, size)) {
+}
+
+void PairStepPlan::run(MatrixView<const NodeId> pairs, Tables<float> tables,
+                       Tables<float> first_moments, Tables<float> second_moments,
+                       const PairInputs& inputs) {
+  state<PairLossState>().take_steps(pairs, tables, first_moments, second_moments, inputs);
 }
 
 void pair_perturbations(Context& context, const PairLossOptions& options,
                         MatrixView<const NodeId> pairs, Tables<const float> tables,
                         Tables<float> perturbations) {
-  if (options.adversary == Adversary::none) throw OptionError("a perturbation needs an adversary");
-  write_for_pairs(context, options, pairs, tables, kernels::PairOutput::write_perturbations,
-                  perturbations);
+  write_for_pairs<PairPerturbationsPlan>(context, options, pairs, tables, perturbations);
 }
 
 Loss pair_gradients(Context& context, const PairLossOptions& options,
                     MatrixView<const NodeId> pairs, Tables<const float> tables,
                     Tables<float> gradients) {
-  return write_for_pairs(context, options, pairs, tables, kernels::PairOutput::add_gradients,
-                         gradients);
+  return write_for_pairs<PairGradientsPlan>(context, options, pairs, tables, gradients);
 }
 
 Loss pair_step(Context& context, const PairLossOptions& options, float rate,
                MatrixView<const NodeId> pairs, Tables<float> tables, Tables<float> first_moments,
                Tables<float> second_moments) {
-  require_range("rate", rate, 0, kMaxRate);
-  const kernels::TableShape shape = table_shape("tables", tables.target);
-  kernels::Backend& backend = context.backend_for(KernelFamily::pairs, shape.dim);
-  const StagedTables rows(backend, "tables", tables, shape, options.one_table);
-  const StagedTables first(backend, "first_moments", first_moments, shape, options.one_table);
-  const StagedTables second(backend, "second_moments", second_moments, shape, options.one_table);
+  const PairCall call(context, options, pairs, tables.target);
+  PairStepPlan plan(context, call.options, rate, call.size);
+  const auto rows = call.stage("tables", tables);
+  const auto first = call.stage("first_moments", first_moments);
+  const auto second = call.stage("second_moments", second_moments);
   DistinctViews()
       .add("tables", tables, options.one_table)
       .add("first_moments", first_moments, options.one_table)
       .add("second_moments", second_moments, options.one_table);
-  const Loss loss = run_pairs(backend, options, pairs,
-                              {.shape = shape,
-                               .tables = rows.const_sides(),
-                               .outputs = rows.sides(),
-                               .first_moments = first.sides(),
-                               .second_moments = second.sides(),
-                               .rate = rate});
+  plan.run(call.pairs(), rows.views(), first.views(), second.views(), call.inputs());
   for (const auto* staged : {&rows, &first, &second}) staged->write_back();
-  return loss;
+  return plan.loss();
 }
 
 }  // namespace advgpu

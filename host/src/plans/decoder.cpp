@@ -47,12 +47,9 @@ ReconstructionLoss::ReconstructionLoss(const Adjacency& adjacency, Decoder decod
     : layers_(adjacency.arena.backend().layers()),
       vectors_(vectors),
       edges_{.shape = vectors.shape,
-             .own = vectors.values,
-             .others = vectors.values,
              .offsets = adjacency.normalized.offsets.data(),
              .partners = adjacency.normalized.indices.data(),
              .weights = adjacency.weights.data(),
-             .gradient = vectors.gradient,
              .losses = losses} {
   // An edge's one place in a list stands for both of its directions, so its weights are doubled.
   const auto entries = static_cast<double>(adjacency.normalized.indices.size());
@@ -65,22 +62,23 @@ ReconstructionLoss::ReconstructionLoss(const Adjacency& adjacency, Decoder decod
   // Every pair repels, and the edges then take their repulsion back.
   const double nodes = adjacency.nodes();
   const double arcs = entries - nodes;
-  const auto repel = static_cast<float>(1 / (2 * (nodes * nodes - arcs)));
-  edges_.positive = {.attract = static_cast<float>(1 / arcs), .repel = -2 * repel};
-  all_pairs_ = layers_.prepare(
-      kernels::AllPairsJob{vectors.values, vectors.shape, repel, vectors.gradient, losses},
-      adjacency.arena);
+  repulsion_ = static_cast<float>(1 / (2 * (nodes * nodes - arcs)));
+  edges_.positive = {.attract = static_cast<float>(1 / arcs), .repel = -2 * repulsion_};
+  all_pairs_ = layers_.prepare_all_pairs(vectors.shape, adjacency.arena);
 }
 
-void ReconstructionLoss::add() const {
+void ReconstructionLoss::add(const Tensor& vectors) const {
   if (negatives_) {
     layers_.for_each(negatives_->size(), kernels::DrawNodePairs{negatives_->draw()});
-    negatives_->add(vectors_, vectors_, true, 0.5F / static_cast<float>(negatives_->size()),
+    negatives_->add(vectors, vectors, true, 0.5F / static_cast<float>(negatives_->size()),
                     edges_.losses);
   } else {
-    all_pairs_();
+    all_pairs_({vectors.values, vectors.shape, repulsion_, vectors.gradient, edges_.losses});
   }
-  layers_.pair_lists(edges_);
+  kernels::PairListsJob edges = edges_;
+  edges.own = edges.others = vectors.values;
+  edges.gradient = vectors.gradient;
+  layers_.pair_lists(edges);
 }
 
 }  // namespace advgpu

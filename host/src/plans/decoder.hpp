@@ -50,7 +50,9 @@ class ReconstructionLoss {
   ReconstructionLoss(const Adjacency& adjacency, Decoder decoder, EpochSeed seed,
                      const Tensor& vectors, float* losses);
 
-  void add() const;
+  void add() const { add(vectors_); }
+  /// Does the same for another tensor of the same shape.
+  void add(const Tensor& vectors) const;
   /// Empty for the exact decoder.
   const std::optional<DrawnPairs>& negatives() const { return negatives_; }
 
@@ -58,7 +60,8 @@ class ReconstructionLoss {
   kernels::LayerKernels& layers_;
   Tensor vectors_;
   kernels::PairListsJob edges_;
-  kernels::Work all_pairs_;
+  float repulsion_ = 0;
+  kernels::AllPairsWork all_pairs_;
   std::optional<DrawnPairs> negatives_;
 };
 

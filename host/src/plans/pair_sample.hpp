@@ -2,7 +2,7 @@
 
 #include "advgpu/pairs.hpp"
 #include "host/src/plans/resident_graph.hpp"
-#include "host/src/plans/round_state.hpp"
+#include "kernels/samples.hpp"
 
 namespace advgpu {
 
@@ -15,29 +15,27 @@ class PairSampler {
   static constexpr std::uint64_t kEdgeDrawsPerNode = 100;
 
   /// Borrows the graph and the round state.
-  PairSampler(ResidentGraph& graph, const PairSampleOptions& options, std::uint32_t negatives,
-              ResidentRoundState& round_state);
+  PairSampler(ResidentGraph& graph, const PairSampleOptions& options,
+              kernels::RoundState* round_state);
 
-  std::uint32_t blocks() const { return blocks_; }
-  std::uint64_t block_pairs() const { return block_pairs_; }
+  std::uint32_t blocks() const { return blocks_.count; }
+  std::uint64_t block_pairs() const { return blocks_.pairs; }
 
-  /// Sets the round state, moved to a pair of a block. It takes that block's walks if they are not
-  /// at hand.
-  void seek(kernels::RoundState round_state, std::uint32_t block, std::uint64_t first_pair);
-  /// Draws pairs from there on. It can be recorded.
-  void run(NodeId* pairs, std::uint64_t count) const;
+  /// Sets the round state, moved to a pair of a block.
+  void seek(kernels::RoundState round_state, std::uint32_t block, std::uint64_t first_pair) const;
+  /// Draws pairs from there on, and moves past them. It first takes the block's walks, if they are
+  /// not at hand. It can be recorded.
+  void run(NodeId* pairs, std::uint64_t count, std::uint32_t negatives) const;
 
  private:
   ResidentGraph& graph_;
-  PairSampleOptions options_;
-  ResidentRoundState& round_state_;
+  kernels::RoundState* round_state_;
+  std::uint32_t window_;
   kernels::PairRows rows_;
-  const kernels::AliasEntry* edge_sources_ = nullptr;
-  std::uint32_t blocks_ = 1;
-  std::uint32_t block_walks_ = 0;
-  std::uint64_t block_pairs_ = 0;
+  kernels::PairBlocks blocks_;
+  const kernels::AliasEntry* edge_sources_ = nullptr;  ///< It is set only for LINE's pairs.
   kernels::Buffer<NodeId> walks_;
-  std::optional<std::pair<std::uint32_t, std::uint32_t>> epoch_and_block_at_hand_;
+  kernels::WalkJob walk_job_;
 };
 
 }  // namespace advgpu

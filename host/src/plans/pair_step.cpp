@@ -15,7 +15,6 @@ std::uint64_t PairStepper::max_steps(std::uint32_t nodes) {
 
 PairStepper::PairStepper(kernels::Arena arena, kernels::TableShape shape, kernels::PairPlan plan)
     : backend_(arena.backend()),
-      shape_(shape),
       plan_(plan),
       key_bits_(bits_for(shape.nodes) + bits_for(plan.round_ends() / plan.segment() - 1)),
       unsorted_keys_(arena, plan.round_ends()),
@@ -43,7 +42,8 @@ void PairStepper::run(const kernels::Node* pairs, const float* scales,
   backend_.pairs().for_each(
       ends, kernels::GatherEnds{plan_, unsorted_keys_.data(), order_.data(), rows, scales});
 
-  step.shape = step.perturbation.shape = shape_;
+  step.perturbation.shape = step.shape;
+  step.perturbation.layout = step.layout;
   step.plan = plan_;
   step.workspace = workspace_.data();
   step.losses = losses_.data();

@@ -17,8 +17,8 @@ class PairStepper {
   /// Takes step_pairs, negatives, steps and one_table from `plan`.
   PairStepper(kernels::Arena arena, kernels::TableShape shape, kernels::PairPlan plan);
 
-  /// `scales` may be null. The plan supplies `step`'s shape, plan, workspace and losses. It can
-  /// be recorded.
+  /// `scales` may be null. `step.shape` may have fewer nodes than this was made for. The plan,
+  /// the workspace and the losses are supplied here. It can be recorded.
   void run(const kernels::Node* pairs, const float* scales, kernels::PairStep step) const;
 
   /// They start as zeros, and grow with each measured step.
@@ -26,7 +26,6 @@ class PairStepper {
 
  private:
   kernels::Backend& backend_;
-  kernels::TableShape shape_;
   kernels::PairPlan plan_;
   int key_bits_;
   kernels::Buffer<std::uint32_t> unsorted_keys_;

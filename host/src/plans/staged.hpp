@@ -42,7 +42,7 @@ class Staged {
  public:
   Staged() = default;
 
-  /// The rows are padded and aligned to `multiple` elements.
+  /// The rows are padded to `multiple` elements. On a GPU they are aligned to as many.
   Staged(kernels::Backend& backend, MatrixView<T> view, Contents contents = Contents::keep,
          std::size_t multiple = 1)
       : backend_(&backend),
@@ -50,7 +50,8 @@ class Staged {
         pitch_(kernels::round_up(view.columns, multiple)),
         data_(view.data) {
     require_reachable(backend, view.memory);
-    const bool aligned = reinterpret_cast<std::uintptr_t>(view.data) % (multiple * sizeof(T)) == 0;
+    const bool aligned = !backend.is_device() ||
+                         reinterpret_cast<std::uintptr_t>(view.data) % (multiple * sizeof(T)) == 0;
     if ((view.memory == Memory::device) == backend.is_device() && aligned &&
         view.columns == pitch_ && view.stride == pitch_) {
       return;
@@ -62,6 +63,10 @@ class Staged {
   }
 
   T* data() const { return data_; }
+  MatrixView<T> view() const {
+    const bool on_device = backend_ != nullptr && backend_->is_device();
+    return {data_, view_.rows, view_.columns, pitch_, on_device ? Memory::device : Memory::host};
+  }
 
   /// Makes the view hold what was written to data(), and waits.
   void write_back() const {
@@ -85,25 +90,31 @@ Staged<T> stage_table(kernels::Backend& backend, MatrixView<T> view,
   return {backend, view, contents, kernels::kRowAlignment};
 }
 
-/// Both tables of a model, checked against `shape`. With `one_table`, the target serves as both.
+/// A table without gaps, for a plan that reads all its rows. Such a plan pads them itself, but it
+/// has no room for a copy of rows that need no padding, so those must be aligned.
+template <typename T>
+Staged<T> stage_whole(kernels::Backend& backend, MatrixView<T> view,
+                      Contents contents = Contents::keep) {
+  return {backend, view, contents,
+          view.columns % kernels::kRowAlignment == 0 ? kernels::kRowAlignment : 1};
+}
+
+/// Both tables of a model without gaps, checked against `shape`. With `one_table`, only the target.
 template <typename T>
 class StagedTables {
  public:
+  StagedTables() = default;
   StagedTables(kernels::Backend& backend, std::string_view name, Tables<T> tables,
-               kernels::TableShape shape, bool one_table = false,
-               std::size_t multiple = kernels::kRowAlignment)
+               kernels::TableShape shape, bool one_table = false)
       : one_table_(one_table) {
     require_shape(fmt::format("{}.target", name), tables.target, shape.nodes, shape.dim);
-    target_ = {backend, tables.target, Contents::keep, multiple};
+    target_ = {backend, tables.target};
     if (one_table) return;
     require_shape(fmt::format("{}.context", name), tables.context, shape.nodes, shape.dim);
-    context_ = {backend, tables.context, Contents::keep, multiple};
+    context_ = {backend, tables.context};
   }
 
-  kernels::Sides<T*> sides() const {
-    return {target_.data(), (one_table_ ? target_ : context_).data()};
-  }
-  kernels::Sides<const float*> const_sides() const { return {sides().target, sides().context}; }
+  Tables<T> views() const { return {target_.view(), context_.view()}; }
 
   void write_back() const {
     target_.write_back();
@@ -111,7 +122,7 @@ class StagedTables {
   }
 
  private:
-  bool one_table_;
+  bool one_table_ = false;
   Staged<T> target_;
   Staged<T> context_;
 };

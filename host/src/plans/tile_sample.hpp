@@ -29,7 +29,7 @@ class TileSampler {
     walks_.count = walks;
     walks_.out = {tiles, length, kernels::ceil_div(length, pieces), pieces, kernels::kTileSlots};
     // The slots past a short piece stay masked from here on.
-    if (walks != 0 && graph.arena().allocates())
+    if (walks != 0 && length % kernels::kTileWalk != 0 && graph.arena().allocates())
       backend_.fill(tiles, 0xFF, walks * pieces * kernels::kTileSlots * sizeof(NodeId));
   }
 

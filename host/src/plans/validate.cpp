@@ -53,8 +53,8 @@ void validate_edges(kernels::Backend& backend, const kernels::GraphRef& graph,
 
 void validate_nodes(kernels::Backend& backend, std::string_view name, const kernels::Node* ids,
                     std::size_t rows, std::size_t columns, std::uint32_t nodes) {
-  const std::uint64_t code =
-      first_fault(backend, rows * columns, kernels::CheckNodes{ids, columns, nodes});
+  const std::uint64_t code = first_fault(backend, rows * columns,
+                                         kernels::CheckNodes{ids, rows * columns, columns, nodes});
   if (code == FaultReport::kNone) return;
   throw InputError(fmt::format("row {} of {} has an id that is not one of the {} nodes",
                                static_cast<std::uint32_t>(code), name, nodes));
@@ -75,6 +75,12 @@ void validate_magnitudes(kernels::Backend& backend, std::string_view name, const
   throw InputError(fmt::format("row {} of {} has a value that is not finite, or is beyond {:g}",
                                static_cast<std::uint32_t>(code), name,
                                kernels::CheckMagnitudes::kLimit));
+}
+
+std::uint32_t count_negatives(MatrixView<const NodeId> pairs) {
+  require_range("the columns of pairs", pairs.columns, 2, 2 + kMaxNegatives);
+  require_shape("pairs", pairs, pairs.rows, pairs.columns);
+  return static_cast<std::uint32_t>(pairs.columns - 2);
 }
 
 kernels::TableShape table_shape(std::string_view name, MatrixView<const float> table) {

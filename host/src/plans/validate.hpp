@@ -31,6 +31,9 @@ Staged<const NodeId> stage_nodes(kernels::Backend& backend, std::string_view nam
 void validate_magnitudes(kernels::Backend& backend, std::string_view name, const float* rows,
                          kernels::TableShape shape);
 
+/// Checks the shape of a view of pairs, and returns the number of negatives in each.
+std::uint32_t count_negatives(MatrixView<const NodeId> pairs);
+
 kernels::TableShape table_shape(std::string_view name, MatrixView<const float> table);
 
 }  // namespace advgpu

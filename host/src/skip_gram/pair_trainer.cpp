@@ -6,6 +6,7 @@
 #include "host/src/plans/losses.hpp"
 #include "host/src/plans/pair_sample.hpp"
 #include "host/src/plans/pair_step.hpp"
+#include "host/src/plans/round_state.hpp"
 #include "host/src/skip_gram/trainer.hpp"
 #include "kernels/graphs.hpp"
 #include "kernels/neighbors.hpp"
@@ -111,7 +112,7 @@ class PairTrainer final : public Trainer {
         sampler_(graph,
                  {settings.law, settings.length, settings.window, settings.samples_edges(),
                   settings.resolved.seed},
-                 settings.negatives, round_state_),
+                 round_state_.get()),
         block_steps_(kernels::ceil_div(sampler_.block_pairs(), settings.batch)),
         plan_(plan_round()),
         target_(graph.arena(), tables.shape(), has_basis()),
@@ -125,7 +126,7 @@ class PairTrainer final : public Trainer {
         scales_.size() != 0 ? graph.proximity() : kernels::ProximityRef{}, pairs_.data(),
         2 + settings.negatives, round_state_.get(), scales_.data()};
     replay_ = graph.arena().record([this, scale] {
-      sampler_.run(pairs_.data(), round_pairs());
+      sampler_.run(pairs_.data(), round_pairs(), settings_.negatives);
       graph_.backend().graphs().for_each(scales_.size(), scale);
       steps_.run(pairs_.data(), scales_.data(), describe_step());
     });
@@ -191,7 +192,8 @@ class PairTrainer final : public Trainer {
   }
 
   kernels::PairStep describe_step() const {
-    return {.tables = {tables_.rows().target, tables_.rows().context},
+    return {.shape = tables_.shape(),
+            .tables = {tables_.rows().target, tables_.rows().context},
             .perturbation = {.kind = perturbation_kind(settings_.resolved.adversary),
                              .seed = settings_.resolved.seed,
                              .bases = {target_.basis(), context_.basis()}},
