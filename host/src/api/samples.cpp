@@ -82,10 +82,11 @@ class PairDrawingState : public Plan::State {
 
   /// A place past the epoch's end lies past the end of its last block.
   void seek(std::uint32_t epoch, std::uint64_t first_pair) const {
-    const std::uint64_t block =
-        std::min<std::uint64_t>(first_pair / sampler_.block_pairs(), sampler_.blocks() - 1);
-    sampler_.seek({.epoch = epoch}, static_cast<std::uint32_t>(block),
-                  std::min(first_pair - block * sampler_.block_pairs(), sampler_.block_pairs()));
+    std::uint32_t block = 0;
+    for (; block + 1 < sampler_.blocks() && first_pair >= sampler_.block_pairs(); ++block) {
+      first_pair -= sampler_.block_pairs();
+    }
+    sampler_.seek({.epoch = epoch}, block, std::min(first_pair, sampler_.block_pairs()));
   }
 
   void run(MatrixView<NodeId> pairs) const {
