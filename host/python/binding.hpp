@@ -30,6 +30,7 @@ namespace nb = nanobind;
 using Path = std::filesystem::path;
 
 void bind_graphs(nb::module_& module);
+void bind_device_graphs(nb::module_& module);
 void bind_columns(nb::module_& module);
 void bind_encoder(nb::module_& module);
 void bind_training(nb::module_& module);

@@ -2,6 +2,7 @@
 #include "encoder.hpp"
 
 #include "context_lease.hpp"
+#include "device_graph.hpp"
 #include "keywords.hpp"
 
 namespace advgpu::python {
@@ -47,14 +48,15 @@ void bind_encoder(nb::module_& module) {
           },
           nb::arg("path"), "Writes a model file, which `read_encoder` and the command read.");
   module.def("read_encoder", &read_encoder);
-  module.def("embed", [](const Encoder& encoder, const Graph& graph, const nb::object& features,
+  module.def("embed", [](const Encoder& encoder, nb::handle source, const nb::object& features,
                          const nb::dict& given) {
     ContextOptions place;
     Keywords(given).device(place).finish("embed");
+    const GraphArgument graph(source, place);
     const NamedFeatures held(features);
     return to_numpy(without_gil([&] {
       const ContextLease context(place);
-      return embed(*context, encoder, {*context, graph}, held.view());
+      return embed(*context, encoder, graph.prepare(*context), held.view());
     }));
   });
 }

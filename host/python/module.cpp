@@ -64,6 +64,7 @@ void bind_module(nb::module_& module) {
              "Describes this build's CUDA, the driver and the GPUs. `problem` is empty if a GPU is "
              "usable.");
   bind_graphs(module);
+  bind_device_graphs(module);
   bind_columns(module);
   bind_encoder(module);
   bind_training(module);

@@ -2,6 +2,7 @@
 #include "advgpu/neighbors.hpp"
 #include "advgpu/walks.hpp"
 #include "context_lease.hpp"
+#include "device_graph.hpp"
 #include "keywords.hpp"
 #include "monitor.hpp"
 #include "output.hpp"
@@ -14,7 +15,7 @@ MatrixView<T> some_rows(MatrixView<T> view, std::size_t first, std::size_t count
   return {view.data + first * view.stride, count, view.columns, view.stride, view.memory};
 }
 
-nb::object take_walks(const Graph& graph, const std::optional<List<NodeId>>& starts,
+nb::object take_walks(nb::handle source, const std::optional<List<NodeId>>& starts,
                       const nb::dict& given) {
   constexpr std::size_t kPieceVisits = 1 << 24;
   WalkOptions options;
@@ -38,12 +39,13 @@ nb::object take_walks(const Graph& graph, const std::optional<List<NodeId>>& sta
   }
   if (walks_per_node < 1) throw OptionError("walks_per_node must be 1 or more");
 
+  const GraphArgument graph(source, place);
   const ContextLease context(place);
   const std::size_t total = (starts ? starts->size() : graph.node_count()) * walks_per_node;
   const Output<NodeId> walks(total, length, result_gpu(*context, place, keep_on_device));
   Monitor monitor;
   monitor.run([&] {
-    const PreparedGraph prepared(*context, graph);
+    const PreparedGraph prepared = graph.prepare(*context);
     std::vector<NodeId> from;
     monitor.in_pieces(total, kPieceVisits / length, [&](std::size_t first, std::size_t count) {
       from.resize(starts ? count : 0);

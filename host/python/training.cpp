@@ -2,6 +2,7 @@
 #include "advgpu/autoencoder.hpp"
 #include "advgpu/memory.hpp"
 #include "context_lease.hpp"
+#include "device_graph.hpp"
 #include "encoder.hpp"
 #include "keywords.hpp"
 #include "monitor.hpp"
@@ -47,7 +48,7 @@ auto run_training(Monitor& monitor, nb::dict& result, Train train) {
   return model;
 }
 
-nb::dict train_skip_gram(const Graph& graph, const nb::dict& given, nb::object progress,
+nb::dict train_skip_gram(nb::handle source, const nb::dict& given, nb::object progress,
                          const nb::object& init) {
   Keywords keywords(given);
   SkipGramOptions options;
@@ -71,6 +72,7 @@ nb::dict train_skip_gram(const Graph& graph, const nb::dict& given, nb::object p
       .finish("deepwalk, node2vec or LINE");
   validate(options);
 
+  const GraphArgument graph(source, place);
   const ContextLease context(place);
   const std::optional<int> gpu = result_gpu(*context, place, keep_on_device);
   std::optional<Output<float>> on_gpu;
@@ -87,8 +89,9 @@ nb::dict train_skip_gram(const Graph& graph, const nb::dict& given, nb::object p
   };
   control.save_failed = warn_of_failed_save;
   nb::dict result;
-  Model model =
-      run_training(monitor, result, [&] { return train(*context, graph, options, control); });
+  Model model = run_training(monitor, result, [&] {
+    return graph.visit([&](const auto& own) { return train(*context, own, options, control); });
+  });
 
   result["vectors"] = on_gpu ? on_gpu->to_python() : to_numpy(std::move(model.vectors));
   result["options"] = to_json(model.options);
@@ -103,7 +106,7 @@ nb::dict train_skip_gram(const Graph& graph, const nb::dict& given, nb::object p
   return result;
 }
 
-nb::dict fit_autoencoder(const Graph& graph, const nb::dict& given, nb::object progress,
+nb::dict fit_autoencoder(nb::handle source, const nb::dict& given, nb::object progress,
                          const nb::object& features, const Pairs& edges, const Pairs& non_edges) {
   Keywords keywords(given);
   AutoencoderOptions options;
@@ -120,6 +123,7 @@ nb::dict fit_autoencoder(const Graph& graph, const nb::dict& given, nb::object p
   const NamedFeatures held(features);
   const AutoencoderData data{held.view(), {edges_of(edges), edges_of(non_edges)}};
 
+  const GraphArgument graph(source, place);
   const ContextLease context(place);
   std::optional<Output<float>> on_gpu;
   if (const std::optional<int> gpu = result_gpu(*context, place, keep_on_device)) {
@@ -135,8 +139,9 @@ nb::dict fit_autoencoder(const Graph& graph, const nb::dict& given, nb::object p
   };
   control.save_failed = warn_of_failed_save;
   nb::dict result;
-  AutoencoderModel model =
-      run_training(monitor, result, [&] { return train(*context, graph, options, data, control); });
+  AutoencoderModel model = run_training(monitor, result, [&] {
+    return train_autoencoder(*context, graph.prepare(*context), options, data, control);
+  });
 
   result["vectors"] = on_gpu ? on_gpu->to_python() : to_numpy(std::move(model.vectors));
   result["options"] = autoencoder_json(model.options);

@@ -56,6 +56,26 @@ def test_results_that_stay_on_the_second_gpu_serve_every_call(tmp_path: Path) ->
     assert run(code, tmp_path) == ["cuda:1 (2, 1)", "True", "(2, 1) (2, 1)", "True"]
 
 
+def test_edges_on_the_second_gpu_become_a_graph_that_stays_there(tmp_path: Path) -> None:
+    code = """
+        def ends(**options):
+            return advgpu.walks(graph, starts=[0, 1], walks_per_node=1, length=99, **options)
+
+        index = ends(keep_on_device=True, device="cuda:1")
+        weights = np.arange(99)
+        built = advgpu.from_edge_index(index, weights, directed=False)
+        host = advgpu.from_edge_index(ends(device="cpu"), weights, directed=False)
+        del index
+        model = advgpu.train(built, **small)
+        same = np.array_equal(model.vectors, advgpu.train(host, device="cuda:1", **small).vectors)
+        print(built.device, model.device[:6], same, "_core" in vars(built))
+        for device in ("cpu", "cuda:0"):
+            walks = (advgpu.walks(each, length=4, device=device) for each in (built, host))
+            print(np.array_equal(*walks), "_core" in vars(built))
+    """
+    assert run(code, tmp_path) == ["cuda:1 cuda:1 True False", "True True", "True True"]
+
+
 @pytest.mark.parametrize("fault", ["busy", "no-cublas"])
 def test_each_call_that_passes_over_the_gpu_warns(tmp_path: Path, fault: str) -> None:
     code = """

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from advgpu import _core
 from advgpu._arrays import (
     MAX_NODES,
+    Floats,
     is_missing,
     is_sparse,
     plain,
@@ -20,11 +21,13 @@ from advgpu._arrays import (
     to_numpy,
     to_rows,
 )
-from advgpu._core import InputError, OptionError
+from advgpu._core import InputError, OptionError, OutOfMemory
+from advgpu._device import hold, on_gpu, packed
 from advgpu._edge_tables import PREFIXES, name_sides, read_edge_table
 from advgpu._files import ReadOptions, read_graph
 from advgpu._graph import Graph, build_graph
 from advgpu._order import Nodes, as_met
+from advgpu._warn import warn
 
 
 def as_graph(source: Any, *, bipartite: bool | None = None) -> Graph:
@@ -48,7 +51,7 @@ def as_graph(source: Any, *, bipartite: bool | None = None) -> Graph:
         return source if isinstance(source, Graph) else _from_data(source)
     if hasattr(source, "columns") or not _is_array_like(source):  # Its rows are edges.
         return from_edges(source, bipartite=bipartite)
-    shape = to_numpy(source).shape
+    shape = _shape_of(source)
     if shape in ((2, 2), (2, 3)):
         raise InputError(
             f"a 2 by {shape[1]} array is ambiguous: call from_edges, with any weights apart, "
@@ -96,6 +99,8 @@ def from_edges(
     `bipartite`, which such a header can imply, the nodes are named left:NAME and right:NAME.
     """
     prefixes, reading = PREFIXES if bipartite else None, ""
+    if not bipartite and (built := _build_on_gpu(edges, 0, weights, num_nodes, bool(directed))):
+        return built
     if hasattr(edges, "columns"):
         edges, weights, prefixes, reading = read_edge_table(
             edges, weights, bipartite, numbered=num_nodes is not None
@@ -148,6 +153,8 @@ def from_edge_index(
     directed: bool | None = None,
 ) -> Graph:
     """Makes a graph from PyG's (2, E) array. Give `directed` unless each edge goes both ways."""
+    if built := _build_on_gpu(edge_index, 1, edge_weight, num_nodes, directed):
+        return built
     array = to_numpy(edge_index)
     if array.ndim != 2 or array.shape[0] != 2:
         raise InputError(f"an edge_index has the shape (2, E), not {array.shape}")
@@ -226,9 +233,15 @@ def _is_array_like(value: Any) -> bool:
     return isinstance(value, Sequence) or any(hasattr(value, mark) for mark in marks)
 
 
+def _shape_of(array: Any) -> tuple[int, ...]:
+    if hasattr(array, "shape"):
+        return tuple(array.shape)
+    return tuple(hold(array).shape) if on_gpu(array) else to_numpy(array).shape
+
+
 def _from_data(data: Any) -> Graph:
     if data.edge_index is not None:
-        weights = _data_weights(data, np.shape(data.edge_index)[-1])
+        weights = _data_weights(data, _shape_of(data.edge_index)[-1])
         return from_edge_index(data.edge_index, weights, num_nodes=data.num_nodes)
     transposed = getattr(data, "adj_t", None)
     if transposed is None:
@@ -247,16 +260,25 @@ def _data_weights(data: Any, edges: int) -> Any:
         return data.edge_weight
     # PyG's from_networkx gives this name to the edges' weights, or else to the nodes'.
     weights: Any = getattr(data, "weight", None)
-    return weights if np.shape(weights)[:1] == (edges,) else None
+    return weights if _shape_of(weights)[:1] == (edges,) else None
+
+
+def _checked_count(num_nodes: int) -> int:
+    if not isinstance(num_nodes, int | np.integer) or not 0 <= num_nodes <= MAX_NODES:
+        raise OptionError(f"num_nodes must be an integer from 0 to {MAX_NODES}")
+    return int(num_nodes)
+
+
+def _looks_like_an_id(number: float, edges: int) -> bool:
+    """Ids from a database would fill the memory with nodes that have no edge."""
+    return number > 200 * edges + 100_000
 
 
 def _numbered(array: NDArray[Any], num_nodes: int | None) -> tuple[NDArray[np.uint32], range]:
     if num_nodes is not None:
-        if not isinstance(num_nodes, int | np.integer) or not 0 <= num_nodes <= MAX_NODES:
-            raise OptionError(f"num_nodes must be an integer from 0 to {MAX_NODES}")
-        return to_rows(array, num_nodes), range(num_nodes)
-    # Ids from a database would fill the memory with nodes that have no edge.
-    if array.size and array.dtype.kind in "iuf" and array.max().item() > 100 * array.size + 100_000:
+        return to_rows(array, _checked_count(num_nodes)), range(num_nodes)
+    is_number = array.size and array.dtype.kind in "iuf"
+    if is_number and _looks_like_an_id(array.max().item(), len(array)):
         raise InputError(
             f"the node number {array.max()} is far beyond the number of edges: give num_nodes "
             "if these are rows, or from_edges(edges.astype(str)) if they are names"
@@ -265,16 +287,56 @@ def _numbered(array: NDArray[Any], num_nodes: int | None) -> tuple[NDArray[np.ui
     return pairs, range(int(pairs.max()) + 1 if pairs.size else 0)
 
 
+def _to_weights(weights: Any, edges: int) -> Floats:
+    exact = to_numpy(weights)
+    floats = to_floats(exact[:, 0] if exact.shape[1:] == (1,) else exact, "weights", 1)
+    if len(floats) != edges:
+        raise InputError(f"there are {len(floats)} weights for {edges} edges")
+    if np.count_nonzero(floats) < np.count_nonzero(exact):
+        raise InputError("some weights are too small for float32; scale them up")
+    return floats
+
+
 def _build(names: Sequence[Any], pairs: NDArray[np.uint32], weights: Any, directed: bool) -> Graph:
-    floats = np.empty(0, np.float32)
-    if weights is not None:
-        exact = to_numpy(weights)
-        floats = to_floats(exact[:, 0] if exact.shape[1:] == (1,) else exact, "weights", 1)
-        if len(floats) != len(pairs):
-            raise InputError(f"there are {len(floats)} weights for {len(pairs)} edges")
-        if np.count_nonzero(floats) < np.count_nonzero(exact):
-            raise InputError("some weights are too small for float32; scale them up")
+    floats = np.empty(0, np.float32) if weights is None else _to_weights(weights, len(pairs))
     return build_graph(names, pairs, floats, bool(directed))
+
+
+def _build_on_gpu(
+    ends: Any, axis: int, weights: Any, num_nodes: int | None, directed: bool | None
+) -> Graph | None:
+    """The graph of the edges along `axis`, if they lie on a GPU and it can build them.
+
+    Otherwise the host does, so that faulty input gets one message wherever it lies.
+    """
+    if not on_gpu(ends) or _core.cuda_info(ends.__dlpack_device__()[1]).problem:
+        return None
+    shape = _shape_of(ends)
+    if len(shape) != 2 or not (edges := shape[axis]):
+        return None
+    try:
+        held = hold(ends)
+        nodes = _core.count_nodes(held, axis) if num_nodes is None else _checked_count(num_nodes)
+        if num_nodes is None and _looks_like_an_id(nodes - 1, edges):
+            return None
+        held_weights = None if weights is None else _hold_weights(weights, ends, edges)
+        core = _core.build_on_gpu(nodes, held, axis, held_weights, bool(directed))
+    except InputError:
+        return None
+    except OutOfMemory as error:
+        warn(f"Building the graph on the host, because the GPU has no room: {error}")
+        return None
+    if directed is None and not core.listed_both_ways:
+        raise _one_way_error("from_edge_index")
+    return Graph(core, range(nodes))
+
+
+def _hold_weights(weights: Any, ends: Any, edges: int) -> _core.StridedArray:
+    if not on_gpu(weights) or weights.__dlpack_device__() != ends.__dlpack_device__():
+        return _core.StridedArray(_to_weights(weights, edges))
+    kind = str(getattr(weights, "dtype", "float32"))
+    in_place = kind.endswith(("float32", "float64")) or "complex" in kind  # That is refused.
+    return hold(weights if in_place else packed(weights, floats=True))
 
 
 def _build_arcs(
@@ -291,7 +353,11 @@ def _build_arcs(
         as_listed is None or merged is None or np.allclose(as_listed, merged, rtol=1e-5, atol=0)
     ):
         return graph
-    raise InputError(
+    raise _one_way_error(function)
+
+
+def _one_way_error(function: str) -> InputError:
+    return InputError(
         f"the edges are not the same both ways: call {function} with directed=True to keep "
         "their directions, or with directed=False to merge them"
     )

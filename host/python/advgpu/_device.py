@@ -33,6 +33,12 @@ def export(array: Any, stream: int = _LEGACY_DEFAULT_STREAM) -> object:
         return array.__dlpack__(stream=stream)
 
 
+def hold(array: Any) -> _core.StridedArray:
+    """An array on a GPU as it lies there, with its type and strides."""
+    array = array.as_tensor() if hasattr(array, "as_tensor") else array  # PyG's EdgeIndex
+    return _core.StridedArray(export(array.detach() if hasattr(array, "detach") else array))
+
+
 def packed(array: Any, *, floats: bool = False) -> Any:
     """The array with no gaps between its rows, and as float32 if asked, still on its GPU."""
     if hasattr(array, "detach"):  # PyTorch

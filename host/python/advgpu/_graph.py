@@ -1,6 +1,6 @@
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import Any, TypedDict, Unpack
+from typing import Any, TypeAlias, TypedDict, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,18 +9,23 @@ from advgpu import _core
 from advgpu._arrays import Floats, Rows, find_rows
 from advgpu._order import mark_rows
 
+HostGraph: TypeAlias = _core.Graph
+AnyGraph: TypeAlias = _core.Graph | _core.GpuGraph
+
 
 class Graph:
-    """A graph in host memory, from `read_graph` or one of the `from_` functions."""
+    """A graph, from `read_graph` or one of the `from_` functions."""
 
-    def __init__(self, core: _core.Graph, names: Sequence[Any] | None = None) -> None:
-        self._core = core
+    def __init__(self, core: AnyGraph, names: Sequence[Any] | None = None) -> None:
+        self._built = core
         self._names = names
         self.num_nodes: int = core.num_nodes
         self.num_edges: int = core.num_edges
         self.self_loops: int = core.self_loops
         self.directed: bool = core.directed
         self.weighted: bool = core.weighted
+        self.device = f"cuda:{core.gpu}" if isinstance(core, _core.GpuGraph) else "cpu"
+        """Where it was built and lies: "cpu", or the GPU that held its edges, as "cuda:0"."""
         self.reading = ""
         """One line that says how the graph's file or frame was read."""
 
@@ -37,6 +42,16 @@ class Graph:
         floats = np.empty(0, np.float32) if weights is None else weights
         state = {"self_loops": self.self_loops, "reading": self.reading}
         return build_graph, (names, arcs.view(np.uint32), floats, self.directed), state
+
+    @cached_property
+    def _core(self) -> HostGraph:
+        """The graph in host memory. One on a GPU is copied when a call first needs that."""
+        return self._built.to_host() if isinstance(self._built, _core.GpuGraph) else self._built
+
+    def _core_for(self, options: Mapping[str, Any]) -> AnyGraph:
+        """The graph where it lies, unless the options ask for another processor."""
+        stays = str(options.get("device") or "auto") in ("auto", "cuda", self.device)
+        return self._built if stays else self._core
 
     @cached_property
     def names(self) -> list[Any]:

@@ -39,7 +39,7 @@ def walks(
     graph = graph_for(graph, options)
     rows = None if starts is None else row_list(starts, graph.num_nodes, graph._names, "starts")
     given = {"walks_per_node": walks_per_node, "length": length, **options}
-    return mark_rows(_core.walks(graph._core, rows, given), graph._names)
+    return mark_rows(_core.walks(graph._core_for(options), rows, given), graph._names)
 
 
 def neighbors(

@@ -118,10 +118,12 @@ def train(
             )
             rows = to_features(features, source, graph)
             load_vendor_libraries(options)
-            result = _core.train_autoencoder(graph._core, given, report, rows, edges, non_edges)
+            result = _core.train_autoencoder(
+                graph._core_for(options), given, report, rows, edges, non_edges
+            )
         else:
             result = _core.train(
-                graph._core, given, report, _to_warm_start(init, graph, checkpoint)
+                graph._core_for(options), given, report, _to_warm_start(init, graph, checkpoint)
             )
     if checkpoint is not None:
         note_input(checkpoint, "a model")
@@ -155,7 +157,7 @@ def embed(
     if rows.matrix is None:
         raise InputError("an encoder needs features")
     load_vendor_libraries(options)
-    vectors = cast(Floats, _core.embed(encoder, graph._core, rows, dict(options)))
+    vectors = cast(Floats, _core.embed(encoder, graph._core_for(options), rows, dict(options)))
     remember_names(vectors, graph._names)
     return vectors
 
