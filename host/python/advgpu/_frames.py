@@ -62,7 +62,7 @@ def _outranks(frame: Frame, given: Sequence[Any], what: str) -> bool:
     """Whether a frame's own names count, although it came with others."""
     if not isinstance(frame.index, list):
         return False
-    found = _look_up(frame.index, given)
+    found = look_up(frame.index, given)
     if frame.index_name is not None or not all(isinstance(key, int) for key in frame.index):
         return found.count(None) < len(found)
     # These may be the numbers that the rows had before they were sorted or filtered.
@@ -118,10 +118,10 @@ def _as_keys(column: NDArray[Any]) -> list[Any] | None:
 
 
 def _count_known(keys: Sequence[Any], nodes: Sequence[Any] | None) -> int:
-    return 0 if nodes is None else len(nodes) - _look_up(keys, nodes).count(None)
+    return 0 if nodes is None else len(nodes) - look_up(keys, nodes).count(None)
 
 
-def _look_up(keys: Sequence[Any], nodes: Sequence[Any]) -> list[int | None]:
+def look_up(keys: Sequence[Any], nodes: Sequence[Any]) -> list[int | None]:
     places = dict(zip(keys, itertools.count()))
     found = list(map(places.get, nodes))
     if None not in found:
@@ -143,7 +143,7 @@ def find_positions(
             f"place of its vectors, or the {what} as a list in row order"
         )
     if index is None or isinstance(index, range):
-        found = [] if index is None else _look_up(index, nodes)
+        found = [] if index is None else look_up(index, nodes)
         if None not in found and found != list(range(len(index or ()))):
             raise InputError(
                 f"the index of the {what} may number the rows or name the nodes: pass "
@@ -156,7 +156,7 @@ def find_positions(
     advice = f"for row order, pass an array of the {what} alone"
     if len(set(index)) < len(index):
         raise InputError(f"{owner} repeats {Counter(index).most_common(1)[0][0]!r}; {advice}")
-    found = _look_up(index, nodes)
+    found = look_up(index, nodes)
     if found and found.count(None) == len(found):
         raise InputError(f"{owner} names no node; pass (names, {what}), or {advice}")
     return found

@@ -20,6 +20,7 @@ from advgpu._order import mark_rows
 from advgpu._pairs import pair_rows
 from advgpu._progress import Callback, reporter
 from advgpu._queries import left_nodes, row_list
+from advgpu._tables import pair_frame
 
 
 class PredictOptions(DeviceOptions, total=False):
@@ -64,7 +65,7 @@ class Ranking:
         return f"Ranking({len(self)} links)"
 
     def table(self) -> dict[str, list[Any]]:
-        """The columns node, rank, neighbor and score, with names. A DataFrame can be made of it."""
+        """The columns node, rank, neighbor and score, with names."""
         names = self.graph.names
         return {
             "node": [names[row] for row in self.nodes.tolist()],
@@ -72,6 +73,11 @@ class Ranking:
             "neighbor": [names[row] for row in self.neighbors.tolist()],
             "score": self.scores.tolist(),
         }
+
+    def to_frame(self) -> Any:
+        """The same columns as a pandas DataFrame."""
+        columns = {"node": self.nodes, "rank": self.ranks, "neighbor": self.neighbors}
+        return pair_frame({**columns, "score": self.scores}, self.graph.names, self.graph.names)
 
     def save(self, path: Path) -> None:
         """Writes the table as the command does: with commas for .csv, and otherwise tabs."""

@@ -14,13 +14,30 @@ from advgpu._frames import named_rows
 from advgpu._options import NeighborOptions, WalkOptions
 from advgpu._order import mark_rows, require_rows_not_names
 from advgpu._progress import Callback, reporter
+from advgpu._tables import pair_frame
 
 
-class Neighbors(NamedTuple):
-    """Each query has a row of k neighbours, nearest first, padded with -1 if there are too few."""
-
+class _Found(NamedTuple):
     rows: Rows
     distances: Floats
+
+
+class Neighbors(_Found):
+    """Each query has a row of k neighbours, nearest first, padded with -1 if there are too few."""
+
+    _asked: NDArray[np.uint32] | None = None
+    _names: tuple[Sequence[Any] | None, Sequence[Any] | None] = (None, None)
+
+    def to_frame(self) -> Any:
+        """A pandas DataFrame of the columns node, rank, neighbor and distance, without the padding.
+
+        Nodes have their names if the vectors came with names, and otherwise their row numbers.
+        """
+        rows, distances = to_numpy(self.rows), to_numpy(self.distances)
+        queries, places = np.nonzero(rows >= 0)
+        nodes = queries if self._asked is None else self._asked[queries]
+        columns = {"node": nodes, "rank": places + 1, "neighbor": rows[queries, places]}
+        return pair_frame({**columns, "distance": distances[queries, places]}, *self._names)
 
 
 def walks(
@@ -71,7 +88,9 @@ def neighbors(
     outside = None if queries is None else asking
     with reporter(progress) as report:
         found, distances = _core.neighbors(held, outside, asked, allowed, dict(options), report)
-    return Neighbors(mark_rows(found, names), distances)
+    result = Neighbors(mark_rows(found, names), distances)
+    result._asked, result._names = asked, (asking_names, names)
+    return result
 
 
 def _hold(vectors: Any) -> tuple[Sequence[Any] | None, _core.Vectors]:

@@ -17,6 +17,7 @@ from advgpu._inputs import Version, check_output, note_input, versions
 from advgpu._options import DeviceOptions, ModelOptions, TrainOptions, from_json
 from advgpu._order import remember_names
 from advgpu._progress import Callback, reporter
+from advgpu._tables import vector_frame
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +58,10 @@ class Model:
         """One node's row of `vectors`. If they are on a GPU, it is a copy in host memory."""
         row = self.graph.rows([name]).item()
         return to_host(self.vectors, row) if on_gpu(self.vectors) else self.vectors[row]
+
+    def to_frame(self) -> Any:
+        """A copy of the vectors as a pandas DataFrame, with the nodes' names as its index."""
+        return vector_frame(self.names, to_numpy(self.vectors))
 
     def save(self, path: Path) -> None:
         """Writes the names and the vectors, as `write_vectors` does."""
