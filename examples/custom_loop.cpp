@@ -1,6 +1,6 @@
-// A training loop made of the public kernels: adversarial DeepWalk, with a radius that grows over
-// the epochs and SGD in place of Adagrad. The tables are host memory, so it takes the CPU; with
-// views of device memory, the same calls run on a GPU without copies.
+// A training loop made of plans: adversarial DeepWalk, with a radius that grows over the epochs and
+// SGD in place of Adagrad. Its tables are host memory, so it takes the CPU. recorded_loop.cpp has a
+// loop for a GPU.
 #include <advgpu/evaluate.hpp>
 #include <advgpu/generate.hpp>
 #include <advgpu/split.hpp>
@@ -44,13 +44,15 @@ int main() try {
   for (float& value : targets.rows.values()) value = start(random);
 
   advgpu::Matrix<advgpu::NodeId> tiles(kTilesInStep, advgpu::kTileColumns);
+  advgpu::SampleTilesPlan sampler(context, {}, graph);
+  advgpu::TileGradientsPlan loss(context, {}, {.nodes = nodes, .dim = kDim, .batch = kTilesInStep});
   for (std::uint32_t epoch = 0; epoch < kEpochs; ++epoch) {
-    const advgpu::TileLossOptions options{.radius = 0.2F * static_cast<float>(epoch) / kEpochs};
+    loss.set_adversary(0.2F * static_cast<float>(epoch) / kEpochs, 1);
     for (std::uint64_t walk = 0; walk < nodes; walk += kTilesInStep) {
-      advgpu::sample_tiles(context, {.epoch = epoch, .first_walk = walk}, graph, tiles.view());
-      advgpu::tile_gradients(context, options, tiles.view(),
-                             {targets.rows.view(), contexts.rows.view()},
-                             {targets.gradient.view(), contexts.gradient.view()});
+      sampler.run(tiles.view());
+      loss.run(tiles.view(), {targets.rows.view(), contexts.rows.view()},
+               {targets.gradient.view(), contexts.gradient.view()});
+      context.wait();
       targets.descend();
       contexts.descend();
     }

@@ -53,7 +53,10 @@ cmake -S "$prefix/share/doc/advgpu/examples" -B examples -DCMAKE_PREFIX_PATH="$p
 cmake --build examples
 writes_the_vectors examples/file_to_vectors
 examples/custom_loop | awk '{ print } $NF > 80 { learnt = 1 } END { exit !learnt }'
-if [[ $name == *cuda* ]]; then examples/gpu_service | grep -E 'needs a GPU|nearest to'; fi
+if [[ $name == *cuda* ]]; then
+  examples/gpu_service | grep -E 'needs a GPU|nearest to'
+  examples/recorded_loop | grep -E 'needs a GPU|the loss went'
+fi
 
 # The parent's own compile command has only the library's folder and standard, and it has no tests.
 leaves_the_parent_alone() {

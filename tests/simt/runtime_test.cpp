@@ -6,6 +6,7 @@
 #include "advgpu/autoencoder.hpp"
 #include "advgpu/device_memory.hpp"
 #include "advgpu/generate.hpp"
+#include "advgpu/tiles.hpp"
 #include "kernels/cuda/policy.hpp"
 #include "kernels/layers.hpp"
 #include "tests/simt/device_memory.hpp"
@@ -138,6 +139,38 @@ TEST(Runtime, AWorkspaceThatIsRecordedSurvivesALargerProduct) {
   };
   EXPECT_TRUE(same_bytes(train(context, graph, options, {}, {propagate_meanwhile}).vectors,
                          train(context, graph, options).vectors));
+}
+
+// PyTorch captures this way: on a stream that it makes when the plans exist already.
+TEST(Runtime, PlansAreCapturedOnAnyStreamOfTheCaller) {
+  const Graph graph = kite(true, false);
+  Context context = unchecked_gpu();
+  const PreparedGraph prepared(context, graph);
+  SampleTilesPlan sampler(context, {}, prepared);
+  const auto tiles = kernels::Buffer<NodeId>(context.backend(), 5 * kTileColumns);
+
+  cudaSetDevice(0);
+  cudaStream_t stream = nullptr;
+  ASSERT_EQ(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), cudaSuccess);
+  context.use_stream(stream);
+  ASSERT_EQ(cudaStreamBeginCapture(stream, cudaStreamCaptureModeRelaxed), cudaSuccess);
+  sampler.run({tiles.data(), 5, kTileColumns, kTileColumns, Memory::device});
+  cudaGraph_t recording = nullptr;
+  ASSERT_EQ(cudaStreamEndCapture(stream, &recording), cudaSuccess);
+  cudaGraphExec_t replay = nullptr;
+  ASSERT_EQ(cudaGraphInstantiateWithFlags(&replay, recording, 0), cudaSuccess);
+  // Two runs take the nine walks of an epoch, so the fourth ends the second epoch.
+  for (int run = 0; run < 4; ++run) ASSERT_EQ(cudaGraphLaunch(replay, stream), cudaSuccess);
+
+  Matrix<NodeId> expected(5, kTileColumns);
+  Context cpu({.device = Device::cpu});
+  sample_tiles(cpu, {.epoch = 1, .first_walk = 5}, {cpu, graph}, expected.view());
+  EXPECT_THAT(tiles.to_host(), ::testing::ElementsAreArray(expected.values()));
+  context.use_stream(nullptr);
+  cudaGraphExecDestroy(replay);
+  cudaGraphDestroy(recording);
+  cudaStreamDestroy(stream);
+  cuCtxSetCurrent(nullptr);
 }
 
 TEST(Runtime, OverlappedRoundsUseASecondStream) {
