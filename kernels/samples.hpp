@@ -4,13 +4,14 @@
 #include <variant>
 
 #include "kernels/device.hpp"
+#include "kernels/math/node_ids.hpp"
 #include "kernels/math/pair_samplers.hpp"
 #include "kernels/math/walk.hpp"
 
 namespace advgpu::kernels {
 
-using SampleOp = std::variant<CountSteps, DrawEdgePairs, DrawWalkPairs, PassPairs, PassWalks,
-                              SeekPairs, SetAdversary, SetRoundState>;
+using SampleOp = std::variant<CountSteps, DrawEdgePairs, DrawWalkPairs, NarrowIds, PassPairs,
+                              PassWalks, SeekPairs, SetAdversary, SetRoundState, WidenIds>;
 
 class SampleKernels : public Family<SampleOp> {
  public:
