@@ -38,6 +38,8 @@ void bind_queries(nb::module_& module);
 void bind_checkpoint(nb::module_& module);
 void bind_evaluation(nb::module_& module);
 void bind_links(nb::module_& module);
+void bind_kernel_functions(nb::module_& module);
+void bind_kernel_plans(nb::module_& module);
 
 /// A dict for each epoch.
 nb::list list_epochs(const std::vector<EpochReport>& history);

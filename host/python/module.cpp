@@ -72,6 +72,8 @@ void bind_module(nb::module_& module) {
   bind_queries(module);
   bind_evaluation(module);
   bind_links(module);
+  bind_kernel_functions(module);
+  bind_kernel_plans(module);
 }
 
 }  // namespace

@@ -28,7 +28,7 @@ target_link_libraries(advgpu_simt PUBLIC advgpu_kernel_options Boost::context)
 target_link_options(advgpu_simt INTERFACE LINKER:--wrap=dlopen,--wrap=dlsym,--wrap=dlerror)
 
 # With this folder on LD_LIBRARY_PATH, the command and any other program run on the simulator.
-add_library(advgpu_simulated SHARED)
+add_library(advgpu_simulated SHARED caller_streams.cpp)
 target_link_libraries(advgpu_simulated PRIVATE advgpu_simt advgpu_host advgpu_cpu)
 set_target_properties(advgpu_simulated PROPERTIES OUTPUT_NAME advgpu
                       LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/simulated

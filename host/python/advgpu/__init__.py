@@ -5,7 +5,7 @@
 Row i of every array belongs to the node `graph.names[i]`.
 """
 
-from advgpu import _core
+from advgpu import _core, kernels
 from advgpu._checkpoint import Checkpoint, Explanation, Influence
 from advgpu._convert import as_graph, from_edge_index, from_edges, from_networkx, from_scipy
 from advgpu._core import (
@@ -98,6 +98,7 @@ __all__ = [
     "from_networkx",
     "from_scipy",
     "generate_planted",
+    "kernels",
     "layout",
     "memory_needed",
     "neighbors",
