@@ -1,6 +1,7 @@
 // The public kernels that wait, with their context, graph and arrays.
 #include "advgpu/device_memory.hpp"
 #include "advgpu/neighbors.hpp"
+#include "device_graph.hpp"
 #include "kernel_call.hpp"
 #include "kernel_options.hpp"
 
@@ -38,16 +39,15 @@ void bind_kernel_context(nb::module_& module) {
       .def("copy", &copy_to_context)
       // A call that is not a plan's ends with a wait.
       .def("wait", [](KernelContext& self) { KernelCall(self).run([](Context& /*context*/) {}); });
+  const auto prepare = [](KernelGraph* self, KernelContext& owner, nb::handle source) {
+    ContextOptions place;  // The package passes only a graph on the host or on the context's GPU.
+    const GraphArgument graph(source, place);
+    std::shared_ptr<PreparedGraph> prepared;
+    KernelCall(owner).run([&](Context& context) { prepared = owner.own(graph.prepare(context)); });
+    new (self) KernelGraph{std::move(prepared)};
+  };
   nb::class_<KernelGraph>(module, "KernelGraph")
-      .def(
-          "__init__",
-          [](KernelGraph* self, KernelContext& owner, const Graph& graph) {
-            std::shared_ptr<PreparedGraph> prepared;
-            KernelCall(owner).run(
-                [&](Context& context) { prepared = owner.own(PreparedGraph(context, graph)); });
-            new (self) KernelGraph{std::move(prepared)};
-          },
-          nb::keep_alive<1, 2>(), nb::keep_alive<1, 3>());
+      .def("__init__", prepare, nb::keep_alive<1, 2>(), nb::keep_alive<1, 3>());
 }
 
 void bind_sample_functions(nb::module_& module) {

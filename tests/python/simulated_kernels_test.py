@@ -92,6 +92,12 @@ def test_the_second_gpu_gives_the_cpus_results_in_place(tmp_path: Path) -> None:
         wrapping = kernels.matrix(context, np.array([0, 0, 2**32 + 1, 0]).repeat(64).reshape(4, 64))
         loop.plan.run(wrapping, loop.tables, loop.squares)
         print("row 2 of tiles" in error_of(context.wait), error_of(context.wait))
+
+        built = advgpu.from_edges(kernels.matrix(context, graph.edges()), num_nodes=40)
+        walks = kernels.zeros(context, (40, 5), np.int32)
+        kernels.random_walks(context, kernels.PreparedGraph(context, built), walks)
+        expected = advgpu.walks(graph, walks_per_node=1, length=5, device="cpu")
+        print(np.array_equal(kernels.to_numpy(walks), expected), "_core" in vars(built))
     """
     assert run_loop(code, tmp_path) == [
         "cuda:1 cuda:1 True",
@@ -101,6 +107,7 @@ def test_the_second_gpu_gives_the_cpus_results_in_place(tmp_path: Path) -> None:
         "tiles is on cuda:0, but the kernel works in place on cuda:1",
         "tiles is on cuda:1, but the kernel works in place on cpu",
         "True None",
+        "True False",
     ]
 
 

@@ -173,6 +173,17 @@ def test_tables_may_be_computed_of_any_precision_and_the_batch_empty() -> None:
         assert loss == 0 and not table.grad.to_dense().any()
 
 
+def test_a_module_can_be_evaluated_before_it_is_trained() -> None:
+    tiles, (table,), module = random_ids(2, 64), random_tables(1), TileLoss()
+    with torch.inference_mode():
+        evaluated = module(tiles, table)
+    assert module(tiles, table) == evaluated
+    for _ in range(2):
+        module(tiles, table).backward()
+    (once,) = torch.autograd.grad(module(tiles, table), table)
+    torch.testing.assert_close(table.grad.to_dense(), 2 * once.to_dense())
+
+
 def test_propagation_and_the_decoder_are_plain_pytorchs() -> None:
     looped = torch.eye(N, dtype=torch.double).index_put_(
         tuple(EDGE_INDEX), torch.tensor(1.0).double()
@@ -237,7 +248,6 @@ def test_a_kernel_writes_a_parameter_in_place_and_autograd_notices() -> None:
 def test_node2vec_learns_in_pygs_loop(
     sparse: bool, length: int, negatives: int, workers: int
 ) -> None:
-    pytest.importorskip("sklearn")
     model = Node2Vec(EDGE_INDEX, 16, length, 5, 2, 1, 2, negatives, N + 1, sparse)
     optimizer = (torch.optim.SparseAdam if sparse else torch.optim.Adam)(model.parameters(), 0.01)
     labels = torch.from_numpy(CLASSES.copy())

@@ -45,7 +45,7 @@ class PreparedGraph:
 
     def __init__(self, context: Context, graph: Any) -> None:
         source = as_graph(graph)
-        self._core = _core.KernelGraph(context._core, source._core)
+        self._core = _core.KernelGraph(context._core, source._core_for({"device": context.device}))
         self.num_nodes: int = source.num_nodes
 
 

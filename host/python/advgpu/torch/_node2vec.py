@@ -46,7 +46,8 @@ class Node2Vec(KernelModule):
             )
         if walks_per_node < 1 or num_negative_samples < 1:
             raise OptionError("walks_per_node and num_negative_samples must be 1 or more")
-        self.graph = from_edge_index(edge_index, num_nodes=num_nodes, directed=True)
+        # The walks are drawn on the CPU, since a loader's forked workers cannot use CUDA.
+        self.graph = from_edge_index(edge_index.cpu(), num_nodes=num_nodes, directed=True)
         self.num_nodes = self.graph.num_nodes
         self.embedding_dim = embedding_dim
         self.walk_length = walk_length - 1  # PyG's attribute counts the steps.
