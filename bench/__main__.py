@@ -43,6 +43,8 @@ PARTS = {
     "scaling": ("suite.scaling", BOTH),
     "sharing": ("suite.sharing", CPU),
     "time_to_score": ("peers.time_to_score", BOTH),
+    "python_plans": ("suite.python_plans", BOTH),
+    "node2vec_module": ("peers.node2vec_module", CPU),
     "models": ("suite.front_ends", BOTH),
     "adversary": ("suite.adversary", BOTH),
     "walks": ("peers.pecan", CPU),

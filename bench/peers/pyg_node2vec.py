@@ -1,6 +1,6 @@
 """PyTorch Geometric's Node2Vec, with the settings of its own example. Its walks come free."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import torch
 
@@ -13,20 +13,21 @@ LENGTH, CONTEXT, WALKS_EACH, RATE = 20, 10, 10, 0.01
 class GivenWalks(torch_geometric_layers().Node2Vec):  # type: ignore[misc]
     """Its own constructor insists on pyg-lib, which only draws the walks."""
 
-    def __init__(self, nodes: int, walks: torch.Tensor) -> None:
+    def __init__(self, nodes: int, draw_walks: Callable[..., torch.Tensor], each: int = 1) -> None:
         torch.nn.Module.__init__(self)
         self.num_nodes, self.embedding_dim, self.EPS = nodes, DIM, 1e-15
         self.walk_length, self.context_size = LENGTH - 1, CONTEXT
-        self.walks_per_node = self.num_negative_samples = self.p = self.q = 1
+        self.walks_per_node = each
+        self.num_negative_samples = self.p = self.q = 1
         self.rowptr = self.col = None
         self.embedding = torch.nn.Embedding(nodes, DIM, sparse=True)
-        self.random_walk_fn = lambda _rowptr, _col, numbers, *_law: walks[numbers]
+        self.random_walk_fn = draw_walks
 
 
 def attempts(race: Race) -> Iterator[Attempt]:
     configure(race.part)
     names, walks = free_walks(race.part, race.edges, 4 * WALKS_EACH, LENGTH)
-    model = GivenWalks(len(names), walks)
+    model = GivenWalks(len(names), lambda _rowptr, _col, numbers, *_law: walks[numbers])
     adam = torch.optim.SparseAdam(list(model.parameters()), RATE)
     # The example's 128 nodes a batch would leave a GPU idle on a larger graph.
     batch = WALKS_EACH * max(128, len(names) // 20)
