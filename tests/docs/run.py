@@ -7,9 +7,10 @@ share variables. A C++ block without main() goes inside CPP_FRAME. On the line b
     <!-- given: code that runs first, in the block's language -->
 
 Blocks that build, install or benchmark the checkout are not run; .ci/run calls only some of their
-make targets.
+make targets. Without PyTorch, a page's Python stops at the first block that imports it.
 """
 
+import importlib.util
 import os
 import re
 import shutil
@@ -26,6 +27,7 @@ BLOCK = re.compile(
     re.MULTILINE | re.DOTALL,
 )
 ON_THE_CHECKOUT = re.compile(r"^(make|pip)\b|\bpython3? -m bench", re.MULTILINE)
+IMPORTS_TORCH = re.compile(r"\b(import|from) (advgpu\.)?torch\b")
 INCLUDE = re.compile(r"^#include .*\n", re.MULTILINE)
 
 DATA = r"""
@@ -79,6 +81,7 @@ def check(page: Path, data: Path, folder: Path) -> tuple[bool, str]:
     shutil.copytree(data, folder, symlinks=True)
     text = page.read_text()
     ran, skipped, python = 0, 0, ""
+    lacks_torch = False
     try:
         for block in BLOCK.finditer(text):
             place = f"line {text.count(chr(10), 0, block.start('code'))}"
@@ -87,6 +90,11 @@ def check(page: Path, data: Path, folder: Path) -> tuple[bool, str]:
                 continue
             code = f"{block['note'] or ''}\n{block['code']}"
             if block["language"] == "python":
+                if IMPORTS_TORCH.search(code):
+                    lacks_torch = importlib.util.find_spec("torch") is None
+                if lacks_torch:
+                    skipped += 1
+                    continue
                 python += code
             else:
                 (run_sh if block["language"] == "sh" else run_cpp)(code, folder)
