@@ -42,6 +42,7 @@ PARTS = {
     "sweeps": ("suite.kernels sweeps", BOTH),
     "scaling": ("suite.scaling", BOTH),
     "sharing": ("suite.sharing", CPU),
+    "sharding": ("suite.sharding", CPU),
     "time_to_score": ("peers.time_to_score", BOTH),
     "python_plans": ("suite.python_plans", BOTH),
     "node2vec_module": ("peers.node2vec_module", CPU),

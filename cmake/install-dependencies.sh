@@ -5,7 +5,8 @@
 set -euo pipefail
 
 packages=(cmake g++ libcli11-dev libeigen3-dev libfast-float-dev libfmt-dev libhwy-dev
-  libminizip-dev librandom123-dev ninja-build nlohmann-json3-dev pkgconf zlib1g-dev)
+  libminizip-dev libopenmpi-dev librandom123-dev ninja-build nlohmann-json3-dev openmpi-bin pkgconf
+  zlib1g-dev)
 for group in "$@"; do
   case $group in
     test)

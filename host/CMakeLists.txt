@@ -3,25 +3,35 @@ find_package(FastFloat REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(ZLIB REQUIRED)
 pkg_check_modules(minizip REQUIRED minizip)
+pkg_check_modules(open_mpi QUIET ompi-c)
 
 # Folders that use the same headers share a unit. A new folder goes with the models.
 file(GLOB_RECURSE models CONFIGURE_DEPENDS src/*.cpp)
 file(GLOB_RECURSE files src/graph/*.cpp src/io/*.cpp src/system/*.cpp)
 file(GLOB_RECURSE analysis src/eval/*.cpp src/links/*.cpp src/report/*.cpp
-     src/skip_gram/rotation.cpp src/skip_gram/spectral_start.cpp)
-list(REMOVE_ITEM models ${files} ${analysis})
+     src/skip_gram/rotation.cpp src/skip_gram/spectral_start.cpp src/shard/router.cpp)
+set(mpi_link ${CMAKE_CURRENT_SOURCE_DIR}/src/shard/mpi_link.cpp)
+list(REMOVE_ITEM models ${files} ${analysis} ${mpi_link})
 foreach(unit models files analysis)
   advgpu_unite(${unit} host_${unit}.cpp)
 endforeach()
-# The models leave their arithmetic to the kernels, apart from the two files above.
+# The models leave their arithmetic to the kernels, apart from the three files above.
 set_source_files_properties(${models} PROPERTIES COMPILE_OPTIONS -O1)
 advgpu_embed_report_page(src/report)
+# The build uses only Open MPI's header. A sharded run loads the library itself.
+if(open_mpi_FOUND)
+  list(TRANSFORM open_mpi_INCLUDE_DIRS PREPEND -isystem OUTPUT_VARIABLE mpi_options)
+  set_source_files_properties(${mpi_link} PROPERTIES COMPILE_OPTIONS "${mpi_options};-DADVGPU_OPEN_MPI")
+else()
+  message(STATUS "advgpu: this build cannot shard, because Open MPI was not found")
+endif()
 
 # Everything above the kernels. The tests link these objects to the simulated CUDA back end too.
-add_library(advgpu_host OBJECT ${models} ${files} ${analysis})
+add_library(advgpu_host OBJECT ${models} ${files} ${analysis} ${mpi_link})
 target_include_directories(advgpu_host PUBLIC include ${PROJECT_SOURCE_DIR} PRIVATE ${ADVGPU_GENERATED})
 target_link_libraries(advgpu_host PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
-                      PRIVATE Eigen3::Eigen FastFloat::fast_float ZLIB::ZLIB ${minizip_LINK_LIBRARIES})
+                      PRIVATE Eigen3::Eigen FastFloat::fast_float ZLIB::ZLIB ${minizip_LINK_LIBRARIES}
+                      ${CMAKE_DL_LIBS})
 target_compile_options(advgpu_host PRIVATE -fopenmp-simd)
 set_target_properties(advgpu_host PROPERTIES UNITY_BUILD OFF) # It has units of its own.
 

@@ -25,10 +25,18 @@ struct GramJob {
   std::uint32_t parts = 0;
   float* part_sums = nullptr;  ///< It has room for `parts` matrices.
   double* out = nullptr;       ///< A matrix has stride() rows and columns.
+  /// A worker of a sharded run sums only these parts, and `rows` holds only their rows.
+  std::uint32_t first_part = 0;
+  std::uint32_t own_parts = parts;
 
   ADVGPU_INLINE std::uint32_t matrix_size() const { return shape.stride() * shape.stride(); }
+  // These two count the parts from `first_part`.
   ADVGPU_INLINE Node first_row(std::uint64_t part) const {
-    return static_cast<Node>(shape.nodes * part / parts);
+    return static_cast<Node>(shape.nodes * (first_part + part) / parts -
+                             std::uint64_t{shape.nodes} * first_part / parts);
+  }
+  ADVGPU_INLINE float* sums_of(std::uint64_t part) const {
+    return part_sums + (first_part + part) * matrix_size();
   }
 };
 
@@ -57,12 +65,16 @@ class TableKernels : public Family<TableOp> {
   virtual void transform(const TransformJob& job) = 0;
 
   /// Returns enough parts to keep this kind of processor busy, but their sums take at most 32 MiB.
+  /// Workers own whole parts, so a large table of wide rows still gets 64, whose sums take at most
+  /// a sixteenth of its memory.
   std::uint32_t gram_parts(TableShape shape) const {
     constexpr std::uint32_t kLeastRows = 512;
     constexpr std::uint32_t kMostFloats = 8 << 20;
-    return lesser(lesser(ceil_div(shape.nodes, kLeastRows), most_gram_parts()),
-                  kMostFloats / shape.stride() / shape.stride());
+    const std::uint32_t affordable = greater(kMostFloats / shape.stride() / shape.stride(),
+                                             lesser(shape.nodes / shape.stride() / 16, 64U));
+    return lesser(lesser(ceil_div(shape.nodes, kLeastRows), most_gram_parts()), affordable);
   }
+  virtual void sum_gram_parts(const GramJob& job) = 0;
   void gram(const GramJob& job) {
     sum_gram_parts(job);
     for_each(job.matrix_size(), AddGramParts{job});
@@ -70,7 +82,6 @@ class TableKernels : public Family<TableOp> {
 
  private:
   virtual std::uint32_t most_gram_parts() const = 0;
-  virtual void sum_gram_parts(const GramJob& job) = 0;
 };
 
 }  // namespace advgpu::kernels

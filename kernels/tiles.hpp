@@ -2,6 +2,9 @@
 #pragma once
 
 #include <memory>
+#include <optional>
+#include <span>
+#include <string>
 #include <variant>
 #include <vector>
 
@@ -9,6 +12,49 @@
 #include "kernels/math/tile.hpp"
 
 namespace advgpu::kernels {
+
+/// One worker's part in a sharded run: the tiles of each step that it takes, and the rows that it
+/// owns. Its tables begin with those rows, and go on with copies of other workers' rows. A row's
+/// place in those tables is its local number.
+struct TileShare {
+  std::uint32_t first_tile = 0;
+  std::uint32_t tiles = 0;
+  Node first_node = 0;
+  std::uint32_t nodes = 0;
+
+  ADVGPU_INLINE bool owns(Node node) const { return node - first_node < nodes; }
+  ADVGPU_INLINE bool takes(std::uint32_t slot) const {
+    return slot / kTileSlots - first_tile < tiles;
+  }
+};
+
+/// How one step's gradient rows travel. Row r of the step's tile t has the number t * kTileRows +
+/// r.
+struct StepRoutes {
+  const Node* tiles = nullptr;              ///< The worker's own tiles, in local numbers.
+  std::span<const std::uint32_t> sent;      ///< The gradient that each row of the outbox holds.
+  std::span<const std::uint32_t> received;  ///< The same for the inbox.
+};
+
+/// Where gradient rows wait on their way between workers.
+struct GradientBoxes {
+  std::byte* outbox = nullptr;  ///< find_gradients() fills it.
+  /// apply() reads it. Until then it is free, and has room for the other workers' tiles as floats.
+  std::byte* inbox = nullptr;
+  std::uint32_t row_bytes = 0;
+  /// Whether only a walk's first visit to a node has gradients, which then count for all visits.
+  bool merges_visits = false;
+};
+
+/// Copies `count` rows between a table and a packed array. A row is a multiple of 16 bytes.
+struct RowCopyJob {
+  void* table = nullptr;
+  const std::uint32_t* listed = nullptr;  ///< The table's row for each packed row.
+  std::uint64_t count = 0;
+  std::uint32_t row_bytes = 0;
+  void* packed = nullptr;
+  bool unpacks = false;  ///< Whether the table is written, and not read.
+};
 
 /// A round is several steps whose samples are drawn and sorted together.
 struct TileRound {
@@ -18,7 +64,10 @@ struct TileRound {
   /// Whether a tile updates the rows that no other tile of its step has, which is the fast path.
   /// Otherwise every gradient waits in the engine's buffer, and only apply() changes a table.
   bool fused = true;
+  /// It is set if other workers take part. A GPU then needs `fused` to be false.
+  std::optional<TileShare> share;
 
+  TileShare own_share() const { return share.value_or(TileShare{0, step_tiles, 0, shape.nodes}); }
   std::uint64_t step_slots() const { return std::uint64_t{step_tiles} * kTileSlots; }
   std::uint64_t tiles() const { return std::uint64_t{step_tiles} * steps; }
   std::uint64_t slots() const { return step_slots() * steps; }
@@ -44,6 +93,11 @@ class TileEngine {
     }
   }
 
+  // These two are for a round that has a share. plan() still takes every worker's tiles.
+  virtual GradientBoxes boxes() const = 0;
+  /// Borrows the routes of step `step`, for the next calls of find_gradients() and apply().
+  virtual void follow(std::uint32_t step, const StepRoutes& routes) = 0;
+
   virtual std::uint32_t steps() const = 0;
   /// Returns the nodes of a step's listed rows, ascending. Waits.
   virtual std::vector<Node> listed_nodes(std::uint32_t step) const = 0;
@@ -54,6 +108,9 @@ using TileOp = std::variant<DrawTileNegatives>;
 class TileKernels : public Family<TileOp> {
  public:
   virtual std::unique_ptr<TileEngine> engine(Arena arena, const TileRound& round) = 0;
+  virtual void copy_rows(const RowCopyJob& job) = 0;
+  /// Two processors give the same bytes if they are of the same kind.
+  virtual std::string processor_kind() const = 0;
 };
 
 }  // namespace advgpu::kernels

@@ -52,5 +52,6 @@ if(ADVGPU_HAS_CUDA)
 endif()
 
 add_subdirectory(simt)
+add_subdirectory(sharded)
 add_subdirectory(toolchain)
 add_subdirectory(report)

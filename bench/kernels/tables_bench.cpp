@@ -22,7 +22,6 @@ void time_blend(Run& run) {
                                   .shape = shape,
                                   .shared = 1,
                                   .factors = ones.data(),
-                                  .count = shape.nodes,
                                   .out = out.view.data});
   };
   blend();

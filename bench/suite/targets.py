@@ -140,6 +140,12 @@ def cost_of_sharing(measured: Measured) -> Figure:
     return text, max(costs.values()) <= 1.3
 
 
+def share_of_memory(measured: Measured) -> Figure:
+    plain, worker = (measured.rows[f"sharding/memory/{who}"] for who in ("plain", "workers:4"))
+    share = worker["peak_bytes"] / plain["peak_bytes"]
+    return f"{share:.0%}", share < 0.45
+
+
 def recall_over_paths(measured: Measured) -> Figure:
     gains = measured.gains("links", "recall", "paths")
     return in_words(gains), min(gains) >= 0 and mean(gains) >= 2.5
@@ -236,6 +242,9 @@ TARGETS = [Target(*fields) for fields in [
     ("cpu", "Two threads", "one", "1.7×", at_least(1.7, "scaling/threads:2", "scaling/threads:1")),
     ("cpu", "Three runs on two cores, CPU time", "one thread each", "1.3× at most",
      cost_of_sharing),
+    ("cpu", "Two workers of a sharded run", "one", "1.4×",
+     at_least(1.4, "sharding/default/workers:2", "sharding/default/workers:1")),
+    ("cpu", "The memory of one of four workers", "the plain run", "under 45%", share_of_memory),
     ("cpu", "The whole process's memory", "", ALLOWANCE, memory("scaling/edges")),
     ("cpu", "Ten times the edges", "", TENFOLD, growth),
 ]]

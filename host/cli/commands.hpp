@@ -3,6 +3,8 @@
 
 #include <CLI/CLI.hpp>
 
+#include "advgpu/workers.hpp"
+
 namespace advgpu::cli {
 
 void add_doctor_command(CLI::App& app);
@@ -16,7 +18,8 @@ void add_predict_command(CLI::App& app);
 void add_report_command(CLI::App& app);
 void add_score_command(CLI::App& app);
 void add_split_command(CLI::App& app);
-void add_train_command(CLI::App& app);
+/// `workers` is set in a sharded run.
+void add_train_command(CLI::App& app, Workers* workers);
 void add_walk_command(CLI::App& app);
 
 }  // namespace advgpu::cli

@@ -10,6 +10,7 @@
 #include "advgpu/errors.hpp"
 #include "commands.hpp"
 #include "file_clashes.hpp"
+#include "launch.hpp"
 #include "spelling.hpp"
 #include "standard_streams.hpp"
 #include "wrapped_help.hpp"
@@ -20,12 +21,12 @@ namespace {
 constexpr int kBadInput = 2;
 constexpr int kOtherFault = 1;
 
-int run(int argc, char** argv) {
+int run(int argc, char** argv, Workers* workers) {
   CLI::App app{"Turns a graph into node embeddings, by adversarial training.", "advgpu"};
   app.formatter(std::make_shared<WrappedHelp>());
   app.set_version_flag("--version", ADVGPU_VERSION);
   app.require_subcommand(1);
-  add_train_command(app);
+  add_train_command(app, workers);
   add_predict_command(app);
   add_embed_command(app);
   add_info_command(app);
@@ -44,16 +45,14 @@ int run(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     std::ostringstream text;
     const bool asked_for = app.exit(error, text, text) == 0;
-    std::fputs(text.str().c_str(), asked_for ? stdout : stderr);
+    if (workers != nullptr && !asked_for)
+      throw OptionError(error.what());  // The others must hear of it.
+    if (workers == nullptr || workers->index() == 0)
+      std::fputs(text.str().c_str(), asked_for ? stdout : stderr);
     if (!asked_for) return kBadInput;
   }
   finish_stdout();
   return 0;
-}
-
-int fail(const char* cause, int exit_code) noexcept {
-  std::fprintf(stderr, "advgpu: %s\n", cause);
-  return exit_code;
 }
 
 }  // namespace
@@ -61,9 +60,22 @@ int fail(const char* cause, int exit_code) noexcept {
 
 int main(int argc, char** argv) {
   using namespace advgpu::cli;
+  std::unique_ptr<advgpu::Workers> workers;
+  const auto fail = [&](const char* cause, int exit_code) noexcept {
+    if (workers && workers->is_stranded()) {
+      silence_log(false);
+      std::fprintf(stderr, "advgpu: worker %d: %s\n", workers->index(), cause);
+      workers->abort(exit_code);
+    }
+    std::fprintf(stderr, "advgpu: %s\n", cause);
+    return exit_code;
+  };
   try {
     secure_standard_streams();
-    return run(argc, argv);
+    workers = join_workers({argv, argv + argc});
+    if (!workers) return run(argc, argv, nullptr);
+    workers->together([&] { run(argc, argv, workers.get()); });
+    return 0;
   } catch (const advgpu::InputError& error) {
     return fail(error.message(as_flag).c_str(), kBadInput);
   } catch (const advgpu::Error& error) {

@@ -13,11 +13,16 @@
 namespace advgpu::cli {
 namespace {
 
+bool& log_is_silenced() {
+  static bool silenced = false;
+  return silenced;
+}
+
 /// Claims to have written everything, whatever became of it.
 ssize_t write_log(void* /*cookie*/, const char* bytes, std::size_t size) {
   // A broken stdout still ends the process by this signal, as `advgpu walk -o - | head` expects.
   const auto usual = std::signal(SIGPIPE, SIG_IGN);
-  for (std::string_view left(bytes, size); !left.empty();) {
+  for (std::string_view left(bytes, log_is_silenced() ? 0 : size); !left.empty();) {
     const ssize_t written = write(STDERR_FILENO, left.data(), left.size());
     if (written < 0 && errno != EINTR) break;
     if (written > 0) left.remove_prefix(written);
@@ -40,6 +45,8 @@ void secure_standard_streams() {
   std::setvbuf(log, nullptr, _IONBF, 0);
   stderr = log;
 }
+
+void silence_log(bool silenced) { log_is_silenced() = silenced; }
 
 void finish_stdout() {
   // A network file system may report a full disk only when the file is closed.

@@ -9,6 +9,9 @@ namespace advgpu::cli {
 /// fails or raises a signal, so a lost log costs no result.
 void secure_standard_streams();
 
+/// While the log is silenced, whatever is printed to stderr is dropped.
+void silence_log(bool silenced);
+
 /// Call it last. Throws OutputError unless all that was printed to stdout has arrived.
 void finish_stdout();
 

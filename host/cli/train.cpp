@@ -9,6 +9,7 @@
 #include "device_flags.hpp"
 #include "formula_note.hpp"
 #include "graph_flags.hpp"
+#include "launch.hpp"
 #include "train_flags.hpp"
 #include "train_progress.hpp"
 
@@ -29,6 +30,10 @@ Model train_with_progress(Context& context, const Graph& graph, const SkipGramOp
   control.progress = [&](const Progress& progress) {
     if (!std::exchange(announced, true)) {
       announce(context, graph, as_flags(progress.options), progress.fraction);
+      if (control.workers != nullptr) {
+        fmt::print(stderr, "Sharded over {} worker{}\n", control.workers->count(),
+                   control.workers->count() == 1 ? "" : "s");
+      }
       if (control.init != nullptr) {
         fmt::print(stderr, "Starting from earlier vectors for {} of the nodes\n",
                    progress.warm_nodes);
@@ -45,7 +50,7 @@ Model train_with_progress(Context& context, const Graph& graph, const SkipGramOp
   try {
     return train(context, graph, options, control);
   } catch (const Cancelled&) {
-    end_stopped(bar, interrupt, control.checkpoint.string());
+    end_stopped(bar, interrupt, control.checkpoint.string(), control.workers);
   }
 }
 
@@ -53,7 +58,9 @@ void print_training(const TrainFlags& flags, const Context& context, const Graph
                     const Model& model, double seconds) {
   fmt::print(stderr, "Trained in {:.2f} s, to a loss of {:.3f}\n", seconds,
              model.history.back().loss);
-  if (!flags.json) return;
+  Workers* const workers = flags.control.workers;
+  const std::uint64_t bytes_exchanged = workers != nullptr ? workers->bytes_exchanged() : 0;
+  if (!flags.json || (workers != nullptr && workers->index() != 0)) return;
   Json epochs = Json::array();
   for (const EpochReport& epoch : model.history) {
     epochs.push_back({{"loss", epoch.loss},
@@ -72,15 +79,20 @@ void print_training(const TrainFlags& flags, const Context& context, const Graph
     result["warm_nodes"] = model.warm_nodes;
     result["dropped_nodes"] = model.dropped_nodes;
   }
+  if (workers != nullptr) {
+    result["workers"] = workers->count();
+    result["bytes_exchanged"] = bytes_exchanged;
+  }
   print_json(result);
 }
 
 void run_train(const TrainFlags& flags) {
   auto options = flags.model.options<SkipGramOptions>();
   validate(options);
-  Context context(flags.context);
+  Workers* const workers = flags.control.workers;
+  Context context(workers != nullptr ? workers->share_machine(flags.context) : flags.context);
   const Graph graph = flags.graph.read(context.threads());
-  VectorWriter writer(flags.output, graph.names());
+  VectorWriter writer(flags.output, graph.names(), workers);
   if (writer.is_table()) note_formula_names(graph.names());
   TrainControl control = flags.control;
   control.checkpoint = flags.checkpoint;
@@ -92,7 +104,7 @@ void run_train(const TrainFlags& flags) {
   }
   std::optional<VectorWriter> context_writer;
   control.return_contexts = !flags.context_output.empty();
-  if (control.return_contexts) context_writer.emplace(flags.context_output, graph.names());
+  if (control.return_contexts) context_writer.emplace(flags.context_output, graph.names(), workers);
 
   const Stopwatch watch;
   double seconds = 0;
@@ -144,10 +156,34 @@ void add_family_file_flags(CLI::App& command, TrainFlags& flags) {
       ->group(kAutoencoderGroup);
 }
 
+void add_launch_flags(CLI::App& command, TrainFlags& flags) {
+  CLI::Option* sharded =
+      command.add_flag(kShardedFlag)
+          ->description("Under mpirun or srun, divide the tables among the processes");
+  command
+      .add_flag("--independent", flags.independent,
+                "Under mpirun or srun, let each process train by itself, to an output of its own")
+      ->excludes(sharded);
+}
+
+/// The library refuses the rest of what cannot be sharded.
+void check_launch(const CLI::App& command, const TrainFlags& flags) {
+  if (flags.control.workers == nullptr) {
+    if (command.count(kShardedFlag) != 0) throw OptionError("--sharded takes no value");
+    if (!flags.independent) refuse_unsharded_copies();
+  } else if (flags.model.is_autoencoder()) {
+    throw OptionError(fmt::format("a run with --model {} cannot be sharded",
+                                  command["--model"]->as<std::string>()));
+  } else if (flags.graph.path == "-" && flags.control.workers->count() > 1) {
+    throw OptionError("every worker reads the graph, so it cannot come from standard input");
+  }
+}
+
 }  // namespace
 
-void add_train_command(CLI::App& app) {
+void add_train_command(CLI::App& app, Workers* workers) {
   const auto flags = std::make_shared<TrainFlags>();
+  flags->control.workers = workers;
   CLI::App& command = *app.add_subcommand("train", "Learn a vector for each node of a graph");
   add_graph_flags(command, flags->graph);
   command
@@ -156,11 +192,13 @@ void add_train_command(CLI::App& app) {
       ->required();
   add_checkpoint_flags(command, *flags);
   add_device_flags(command, flags->context);
+  add_launch_flags(command, *flags);
   add_json_flag(command, flags->json);
   flags->model.add_to(command);
   add_family_file_flags(command, *flags);
   command.callback([flags, &command] {
     flags->model.refuse_other_family(command);
+    check_launch(command, *flags);
     flags->model.is_autoencoder() ? run_train_autoencoder(*flags, command.count("--features") > 0)
                                   : run_train(*flags);
   });

@@ -24,6 +24,7 @@ struct TrainFlags {
   std::string checkpoint;
   std::string init;
   bool json = false;
+  bool independent = false;
 };
 
 void run_train_autoencoder(const TrainFlags& flags, bool featured);

@@ -8,6 +8,7 @@
 #include "advgpu/context.hpp"
 #include "advgpu/errors.hpp"
 #include "advgpu/graph.hpp"
+#include "advgpu/workers.hpp"
 #include "interrupt.hpp"
 #include "progress_bar.hpp"
 #include "spelling.hpp"
@@ -43,9 +44,11 @@ auto train_and_write(Train train, Write write) {
 }
 
 [[noreturn]] inline void end_stopped(ProgressBar& bar, const InterruptGuard& interrupt,
-                                     const std::string& checkpoint) {
+                                     const std::string& checkpoint, Workers* workers = nullptr) {
   bar.clear();
   fmt::print(stderr, "Stopped. Add --resume to go on from {}\n", checkpoint);
+  // The first worker to end makes the launcher kill the rest, so all wait until that has been said.
+  if (workers != nullptr) workers->together([] {});
   interrupt.end_process();
 }
 

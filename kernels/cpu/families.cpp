@@ -1,4 +1,6 @@
 // Joins each family's interface to the CPU's operations.
+#include <hwy/targets.h>
+
 #include <algorithm>
 #include <numeric>
 
@@ -70,6 +72,11 @@ struct CpuTiles final : Elements<TileKernels> {
   using Elements::Elements;
   std::unique_ptr<TileEngine> engine(Arena arena, const TileRound& round) override {
     return make_tile_engine(arena, round, threads());
+  }
+  void copy_rows(const RowCopyJob& job) override { cpu::copy_rows(job, threads()); }
+  std::string processor_kind() const override {
+    return std::string("a CPU with ") +
+           hwy::TargetName(hwy::SupportedAndGeneratedTargets().front());
   }
 };
 

@@ -13,6 +13,7 @@ struct BlendJob;
 struct GramJob;
 struct NeighborJob;
 struct PairStep;
+struct RowCopyJob;
 struct TableShape;
 class TileEngine;
 struct TileRound;
@@ -32,6 +33,7 @@ std::function<void(const NeighborJob&)> prepare_search(Arena arena, const Neighb
 void pair_steps(PairStep step, int threads);
 void walk(const WalkJob& job, int threads);
 void row_norms(const float* rows, TableShape shape, float* norms, int threads);
+void copy_rows(const RowCopyJob& job, int threads);
 void blend(const BlendJob& job, int threads);
 void transform(const TransformJob& job, int threads);
 void sum_gram_parts(const GramJob& job, int threads);

@@ -25,7 +25,7 @@ void blend_rows(const BlendJob& shared_job, std::size_t begin, std::size_t end) 
   float factors[BlendJob::kMostTerms];
   for (std::size_t row = begin; row < end; ++row) {
     std::size_t count = 0;
-    job.for_each_term(static_cast<Node>(job.first + row), [&](Node node, float factor) HWY_ATTR {
+    job.for_each_term(static_cast<Node>(row), [&](Node node, float factor) HWY_ATTR {
       if (count < fetched) prefetch_row(job.rows + node * stride, stride);
       nodes[count] = node;
       factors[count++] = factor;
@@ -57,7 +57,7 @@ void gram_part(const GramJob& job, std::size_t part) {
   const std::size_t stride = job.shape.stride();
   const std::size_t begin = job.first_row(part);
   const std::size_t end = job.first_row(part + 1);
-  float* const sums = job.part_sums + part * job.matrix_size();
+  float* const sums = job.sums_of(part);
   for (std::size_t row = begin; row < end; row += kDepth) {
     for (std::size_t band = 0; band < stride; band += kBand) {
       const float* const corner = job.rows + row * stride + band;
@@ -87,7 +87,7 @@ HWY_EXPORT(transform_rows);
 HWY_EXPORT(gram_part);
 
 void blend(const BlendJob& job, int threads) {
-  share_ranges(job.count, 128, threads,
+  share_ranges(job.shape.nodes, 128, threads,
                [&](std::size_t begin, std::size_t end, std::size_t /*member*/) {
                  HWY_DYNAMIC_DISPATCH(blend_rows)(job, begin, end);
                });
@@ -101,7 +101,7 @@ void transform(const TransformJob& job, int threads) {
 }
 
 void sum_gram_parts(const GramJob& job, int threads) {
-  share_ranges(job.parts, 1, threads,
+  share_ranges(job.own_parts, 1, threads,
                [&](std::size_t part, std::size_t /*end*/, std::size_t /*member*/) {
                  HWY_DYNAMIC_DISPATCH(gram_part)(job, part);
                });

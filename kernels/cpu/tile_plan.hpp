@@ -30,6 +30,8 @@ struct StepPlan {
   std::span<const Node> tiles;
   const SlotPlan* slots = nullptr;
   std::span<const RowRun> runs;
+  /// If this is set, it gives the buffer's row for each of the runs' places.
+  const std::uint32_t* rows_of_places = nullptr;
   Phase tile_phase;
   Phase run_phase;
 };

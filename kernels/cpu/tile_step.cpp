@@ -320,23 +320,26 @@ class TileWorker {
 
 /// It sums in the thread's own row, since another core may hold the gradients.
 template <class D>
-void apply_runs(D d, const TileStep& step, std::span<const RowRun> runs, const float* gradients,
-                float* sum) {
+void apply_runs(D d, const TileStep& step, std::span<const RowRun> runs,
+                const std::uint32_t* rows_of_places, const float* gradients, float* sum) {
   constexpr std::size_t kRunsAhead = 4;
   constexpr std::size_t kRowsAhead = 8;
   constexpr float kOne = 1;
   const std::size_t stride = step.shape.stride();
   const std::size_t last = runs.back().begin + runs.back().count - 1;
   std::size_t fetched = runs.front().begin + kRowsAhead;
+  const auto row_of = [&](std::size_t place) HWY_ATTR {
+    return rows_of_places != nullptr ? rows_of_places[place] : place;
+  };
   for (std::size_t index = 0; index < runs.size(); ++index) {
     const RowRun& ahead = runs[std::min(index + kRunsAhead, runs.size() - 1)];
     claim_row(step.outputs[ahead.side] + step.row_offset(ahead.node), stride);
     const RowRun& run = runs[index];
     const auto place = [&](std::size_t k) HWY_ATTR {
       if (fetched <= std::min(run.begin + k + kRowsAhead, last)) {
-        prefetch_row(gradients + fetched++ * stride, stride);
+        prefetch_row(gradients + row_of(fetched++) * stride, stride);
       }
-      return run.begin + k;
+      return row_of(run.begin + k);
     };
     const BlockProduct ones_times_rows{
         .left = &kOne, .right = gradients, .right_pitch = stride, .out = sum, .depth = run.count};
@@ -357,10 +360,11 @@ void run_team_member(TileStep step, std::span<StepPlan> plans, float* gradients,
     plan.tile_phase.share(tiles, 1, member, [&](std::size_t begin, std::size_t end) HWY_ATTR {
       for (std::size_t tile = begin; tile < end; ++tile) worker.run(plan, tile);
     });
-    plan.run_phase.share(
-        plan.runs.size(), 32, member, [&](std::size_t begin, std::size_t end) HWY_ATTR {
-          apply_runs(D(), step, plan.runs.subspan(begin, end - begin), gradients, own_scratch);
-        });
+    plan.run_phase.share(plan.runs.size(), 32, member,
+                         [&](std::size_t begin, std::size_t end) HWY_ATTR {
+                           apply_runs(D(), step, plan.runs.subspan(begin, end - begin),
+                                      plan.rows_of_places, gradients, own_scratch);
+                         });
     ++step.index;
   }
 }

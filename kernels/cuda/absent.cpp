@@ -2,6 +2,7 @@
 #include "advgpu/errors.hpp"
 #include "kernels/cuda/policy.hpp"
 #include "kernels/device.hpp"
+#include "kernels/link.hpp"
 
 namespace advgpu::kernels {
 
@@ -20,6 +21,15 @@ std::shared_ptr<void> allocate_unowned(int device, std::size_t /*bytes*/) {
 
 void copy_unowned(int device, const CopyJob& /*job*/) {
   throw DeviceError(cuda_support(device).problem);
+}
+
+std::string prepare_device_link(Backend& /*backend*/, bool /*is_first*/) {
+  throw DeviceError(cuda_support(0).problem);
+}
+
+std::unique_ptr<Link> make_device_link(Backend& /*backend*/, const std::string& /*id*/,
+                                       int /*index*/, int /*count*/) {
+  throw DeviceError(cuda_support(0).problem);
 }
 
 cuda::LaunchPolicy& cuda::launch_policy(Backend& /*backend*/) {

@@ -26,7 +26,7 @@ class CudaBackend final : public Backend {
   std::string name() const override { return name_; }
 
   std::uint64_t round_walks() const override { return queue_.policy.round_walks; }
-  LaunchPolicy& policy() { return queue_.policy; }
+  Queue& queue() { return queue_; }
 
   void* allocate(std::size_t bytes) override {
     const DeviceScope scope(queue_.device);
@@ -144,8 +144,10 @@ class CudaBackend final : public Backend {
 }  // namespace
 
 LaunchPolicy& launch_policy(Backend& backend) {
-  return dynamic_cast<CudaBackend&>(backend).policy();
+  return dynamic_cast<CudaBackend&>(backend).queue().policy;
 }
+
+const Queue& queue_of(Backend& backend) { return dynamic_cast<CudaBackend&>(backend).queue(); }
 
 }  // namespace advgpu::kernels::cuda
 

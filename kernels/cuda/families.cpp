@@ -73,6 +73,14 @@ struct CudaTiles final : Launches<TileKernels> {
   std::unique_ptr<TileEngine> engine(Arena arena, const TileRound& round) override {
     return make_tile_engine(arena, queue(), round);
   }
+  void copy_rows(const RowCopyJob& job) override {
+    const LaunchScope scope(queue(), "copy rows");
+    launch_row_copies(job, queue().stream);
+  }
+  std::string processor_kind() const override {
+    const runtime::DeviceScope scope(queue().device);
+    return "a GPU of compute capability " + runtime::compute_capability();
+  }
 };
 
 struct CudaPairs final : Launches<PairKernels> {

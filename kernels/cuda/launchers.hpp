@@ -14,6 +14,7 @@ struct BlendJob;
 struct GramJob;
 struct NeighborJob;
 struct PairStep;
+struct RowCopyJob;
 struct TableShape;
 class TileEngine;
 struct TileRound;
@@ -44,6 +45,9 @@ class LaunchScope {
   runtime::DeviceScope device_;
 };
 
+/// Of a CUDA back end.
+const Queue& queue_of(Backend& backend);
+
 // What these four return borrows `queue`.
 Families make_families(const Queue& queue);
 std::shared_ptr<LayerKernels> make_layer_kernels(const Queue& queue);
@@ -59,6 +63,7 @@ void launch_running_sums(Arena arena, std::uint64_t* values, std::uint64_t count
 double find_largest(Arena arena, const double* values, std::uint64_t count, Stream stream);
 void launch_pair_steps(PairStep step, Stream stream);
 void launch_walks(const WalkJob& job, const Queue& queue);
+void launch_row_copies(const RowCopyJob& job, Stream stream);
 void launch_blend(const BlendJob& job, Stream stream);
 void launch_transform(const TransformJob& job, Stream stream);
 void launch_gram_parts(const GramJob& job, Stream stream);

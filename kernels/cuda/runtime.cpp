@@ -125,6 +125,16 @@ DeviceFacts device_facts() {
   return {properties.name, static_cast<std::uint32_t>(properties.multiProcessorCount)};
 }
 
+std::string compute_capability() {
+  const auto attribute = [](cudaDeviceAttr name) {
+    int value = 0;
+    check(cudaDeviceGetAttribute(&value, name, current_device()), "to describe the device");
+    return value;
+  };
+  return fmt::format("{}.{}", attribute(cudaDevAttrComputeCapabilityMajor),
+                     attribute(cudaDevAttrComputeCapabilityMinor));
+}
+
 // NOLINTBEGIN(bugprone-exception-escape): open_device() has loaded the driver.
 DeviceScope::DeviceScope(int device) noexcept {
   CUcontext earlier = nullptr;

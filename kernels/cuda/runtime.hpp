@@ -41,6 +41,8 @@ struct DeviceFacts {
 };
 
 DeviceFacts device_facts();
+/// Returns text such as "9.0".
+std::string compute_capability();
 
 /// Names the current driver context. The number is never used again, even after a device's reset.
 std::uint64_t context_id();

@@ -17,10 +17,9 @@ struct BlendColumns {
     const std::uint32_t stride = job.shape.stride();
     const float* const columns = job.rows + 4 * index % stride;
     Float4 sum{};
-    job.for_each_term(
-        job.first + static_cast<Node>(4 * index / stride), [&](Node node, float factor) {
-          add_scaled(sum, factor, simt::load<Float4>(columns + job.shape.offset(node)));
-        });
+    job.for_each_term(static_cast<Node>(4 * index / stride), [&](Node node, float factor) {
+      add_scaled(sum, factor, simt::load<Float4>(columns + job.shape.offset(node)));
+    });
     simt::store(job.out + 4 * index, sum);
   }
 };
@@ -80,14 +79,14 @@ struct GramBlock {
     }
     ADVGPU_UNROLL
     for (int i = 0; i < kProductRows; ++i)
-      simt::store(job.part_sums + (out_row + i) * stride + column, sums[i]);
+      simt::store(job.sums_of(0) + (out_row + i) * stride + column, sums[i]);
   }
 };
 
 }  // namespace
 
 void launch_blend(const BlendJob& job, Stream stream) {
-  launch_elements(job.shape.offset(job.count) / 4, BlendColumns{job}, stream);
+  launch_elements(job.shape.elements() / 4, BlendColumns{job}, stream);
 }
 
 void launch_transform(const TransformJob& job, Stream stream) {
@@ -96,8 +95,8 @@ void launch_transform(const TransformJob& job, Stream stream) {
 }
 
 void launch_gram_parts(const GramJob& job, Stream stream) {
-  launch_elements(std::uint64_t{job.parts} * job.matrix_size() / kProductRows / 4, GramBlock{job},
-                  stream);
+  launch_elements(std::uint64_t{job.own_parts} * job.matrix_size() / kProductRows / 4,
+                  GramBlock{job}, stream);
 }
 
 }  // namespace advgpu::kernels::cuda

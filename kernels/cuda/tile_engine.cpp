@@ -23,6 +23,8 @@ class CudaTileEngine final : public TileEngine {
         run_counts_(arena, round.steps),
         gradients_(arena, round.shape.offset(round.step_tiles * kTileRows)),
         chunk_sums_(arena, 2 * round.shape.offset(round.step_slots() / kChunkPlaces)),
+        outbox_(arena, round.share ? round.shape.offset(round.share->tiles * kTileRows) : 0),
+        inbox_(arena, round.shape.offset((round.step_tiles - round.own_share().tiles) * kTileRows)),
         plan_{round.step_tiles,  static_cast<std::uint32_t>(runs_.size() / round.steps),
               sorted_.data(),    sorted_.data() + round.slots(),
               is_alone_.data(),  runs_.data(),
@@ -42,13 +44,29 @@ class CudaTileEngine final : public TileEngine {
 
   void find_gradients(const TileStep& step) override {
     const LaunchScope scope(queue_, "tile gradients");
-    launch_tile_gradients(job_of(step), queue_);
+    TileJob job = job_of(step);
+    if (round_.share) {
+      job.tiles = routes_.tiles;
+      job.plan.step_tiles = round_.share->tiles;
+      job.gradients += round_.shape.offset(round_.share->first_tile * kTileRows);
+    }
+    launch_tile_gradients(job, queue_);
+    copy_gradients(routes_.sent, outbox_.data(), false);
   }
 
   void apply(const TileStep& step) override {
     const LaunchScope scope(queue_, "apply tile gradients");
+    copy_gradients(routes_.received, inbox_.data(), true);
     launch_tile_update(job_of(step), queue_);
   }
+
+  // Every worker sorts the whole step, so a hub's chunks are the same at any number of workers.
+  GradientBoxes boxes() const override {
+    return {reinterpret_cast<std::byte*>(outbox_.data()),
+            reinterpret_cast<std::byte*>(inbox_.data()), gradient_bytes(), false};
+  }
+
+  void follow(std::uint32_t /*step*/, const StepRoutes& routes) override { routes_ = routes; }
 
   std::uint32_t steps() const override { return round_.steps; }
 
@@ -63,6 +81,14 @@ class CudaTileEngine final : public TileEngine {
   }
 
  private:
+  std::uint32_t gradient_bytes() const { return round_.shape.stride() * sizeof(Bf16); }
+
+  void copy_gradients(std::span<const std::uint32_t> listed, void* box, bool unpacks) const {
+    launch_row_copies(
+        {gradients_.data(), listed.data(), listed.size(), gradient_bytes(), box, unpacks},
+        queue_.stream);
+  }
+
   TileJob job_of(const TileStep& step) const {
     return {step,
             tiles_ + step.index * round_.step_slots(),
@@ -86,7 +112,10 @@ class CudaTileEngine final : public TileEngine {
   Buffer<std::uint32_t> run_counts_;
   Buffer<Bf16> gradients_;
   Buffer<float> chunk_sums_;
+  Buffer<Bf16> outbox_;
+  Buffer<float> inbox_;
   TilePlan plan_;
+  StepRoutes routes_;
 };
 
 }  // namespace

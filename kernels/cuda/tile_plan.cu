@@ -1,4 +1,5 @@
-// The element-wise passes before and after the sort of a round's (step, node) keys.
+// The element-wise passes before and after the sort of a round's (step, node) keys, and the copies
+// that pack a sharded step's rows.
 #include "kernels/cuda/for_each.cuh"
 #include "kernels/cuda/tile_jobs.hpp"
 #include "kernels/math/csr.hpp"
@@ -24,6 +25,7 @@ struct WriteKeys {
 struct FindRuns {
   TilePlan round;
   std::uint32_t nodes;
+  TileShare share;
   bool fused;
 
   ADVGPU_DEVICE void operator()(std::uint64_t index) const {
@@ -37,7 +39,7 @@ struct FindRuns {
     const std::uint32_t after = plan.keys[lesser(place + 1, slots - 1)];
     const std::uint32_t slot = plan.order[place];
     const Node node = key - step * (nodes + 1);
-    const bool begins = node != nodes && (place == 0 || before != key);
+    const bool begins = share.owns(node) && (place == 0 || before != key);
     const bool is_alone = fused && begins && (place + 1 == slots || after != key);
     plan.is_alone[slot] = is_alone ? 1 : 0;
     // One atomic claims room for all of the warp's runs.
@@ -47,11 +49,30 @@ struct FindRuns {
         lane_index() == 0 ? simt::increment(plan.run_count, count_bits(finders)) : 0;
     const std::uint32_t end = begins && !is_alone ? run_end(plan.keys, place, slots) : 0;
     first = simt::shuffle(first, 0);
-    if (end != 0) plan.runs[first + count_lower_lanes(finders)] = {node, place, end};
+    if (end != 0)
+      plan.runs[first + count_lower_lanes(finders)] = {node - share.first_node, place, end};
+  }
+};
+
+/// Copies 16 bytes of a row.
+struct CopyRowPart {
+  RowCopyJob job;
+
+  ADVGPU_DEVICE void operator()(std::uint64_t index) const {
+    const std::uint32_t row_parts = job.row_bytes / sizeof(Float4);
+    const std::uint64_t row = job.listed[index / row_parts];
+    float* const listed =
+        static_cast<float*>(job.table) + 4 * (row * row_parts + index % row_parts);
+    float* const packed = static_cast<float*>(job.packed) + 4 * index;
+    simt::store(job.unpacks ? listed : packed, simt::load<Float4>(job.unpacks ? packed : listed));
   }
 };
 
 }  // namespace
+
+void launch_row_copies(const RowCopyJob& job, Stream stream) {
+  launch_elements(job.count * (job.row_bytes / sizeof(Float4)), CopyRowPart{job}, stream);
+}
 
 void launch_tile_keys(const Node* tiles, const TileRound& round, std::uint32_t* keys,
                       std::uint32_t* slots, Stream stream) {
@@ -61,7 +82,8 @@ void launch_tile_keys(const Node* tiles, const TileRound& round, std::uint32_t* 
 }
 
 void launch_find_runs(const TilePlan& plan, const TileRound& round, Stream stream) {
-  launch_elements(round.slots(), FindRuns{plan, round.shape.nodes, round.fused}, stream);
+  launch_elements(round.slots(), FindRuns{plan, round.shape.nodes, round.own_share(), round.fused},
+                  stream);
 }
 
 }  // namespace advgpu::kernels::cuda

@@ -35,8 +35,6 @@ struct BlendJob {
       nullptr;  ///< If they are set, the node's own row is divided by its norm.
   float shared = 0;
   const float* factors = nullptr;
-  Node first = 0;  ///< The node of the first row of `out`.
-  std::uint32_t count = 0;
   float* out = nullptr;
 
   /// Calls add(node, factor) for each term of a node's sum, in a fixed order.

@@ -18,15 +18,17 @@ struct InitRows {
   const float* degrees;  ///< If null, every row is filled.
   StreamKey key;
   float scale;
-  bool normal;  ///< Normal with deviation `scale`, or else uniform in +-scale.
+  bool normal;          ///< Normal with deviation `scale`, or else uniform in +-scale.
+  Node first_node = 0;  ///< The node of the first of `rows`.
 
   ADVGPU_INLINE std::uint64_t count() const { return shape.elements() / kRowAlignment; }
 
   ADVGPU_INLINE void operator()(std::uint64_t index) const {
     const std::uint64_t first = index * kRowAlignment;
     const auto column = static_cast<std::uint32_t>(first % shape.stride());
-    const float factor = degrees == nullptr || degrees[first / shape.stride()] > 0 ? scale : 0;
-    RandomStream random(key, index);
+    const float factor =
+        degrees == nullptr || degrees[first_node + first / shape.stride()] > 0 ? scale : 0;
+    RandomStream random(key, shape.offset(first_node) / kRowAlignment + index);
     for (std::uint32_t i = 0; i < kRowAlignment; i += 2) {
       const std::uint64_t bits = random.bits();
       float x = static_cast<float>(static_cast<std::int32_t>(bits)) * 0x1p-31F;

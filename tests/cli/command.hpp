@@ -24,12 +24,19 @@ struct Outcome {
 /// Runs the command that lies beside this binary, in a scratch folder.
 class CommandTest : public ::testing::Test {
  public:
+  static std::filesystem::path program() {
+    return std::filesystem::read_symlink("/proc/self/exe").replace_filename("advgpu");
+  }
+
   Outcome advgpu(const std::string& arguments) const {
+    return shell(fmt::format("'{}' {}", program().string(), arguments));
+  }
+
+  Outcome shell(const std::string& commands) const {
     const Scratch streams;
-    const auto program = std::filesystem::read_symlink("/proc/self/exe").replace_filename("advgpu");
     const std::string line =
-        fmt::format("cd '{0}' && {{ '{1}' {2}; }} >'{3}/out' 2>'{3}/err'", scratch.path().string(),
-                    program.string(), arguments, streams.path().string());
+        fmt::format("cd '{0}' && {{ {1}; }} >'{2}/out' 2>'{2}/err'", scratch.path().string(),
+                    commands, streams.path().string());
     const int status = std::system(line.c_str());  // NOLINT(concurrency-mt-unsafe)
     return {WEXITSTATUS(status), read_file(streams / "out"), read_file(streams / "err")};
   }

@@ -12,10 +12,12 @@ namespace {
 TEST(SourceFolders, IncludeOnlyThoseBelowThem) {
   // A path belongs to the last of these that it starts with.
   const std::vector<std::string> upwards{
-      "host/include/",   "kernels/",         "kernels/cpu/",        "kernels/cuda/",
-      "host/src/",       "host/src/system/", "host/src/graph/",     "host/src/io/",
-      "host/src/plans/", "host/src/run/",    "host/src/skip_gram/", "host/src/autoencoder/",
-      "host/src/api/",   "host/src/eval/",   "host/src/report/",    "host/src/links/"};
+      "host/include/",         "kernels/",        "kernels/cpu/",
+      "kernels/cuda/",         "host/src/",       "host/src/system/",
+      "host/src/graph/",       "host/src/shard/", "host/src/io/",
+      "host/src/plans/",       "host/src/run/",   "host/src/skip_gram/",
+      "host/src/autoencoder/", "host/src/api/",   "host/src/eval/",
+      "host/src/report/",      "host/src/links/"};
   const auto level_of = [&](const std::string& path) {
     std::size_t level = 0;
     for (std::size_t i = 0; i < upwards.size(); ++i) {

@@ -24,7 +24,7 @@ target_include_directories(advgpu_simt BEFORE PUBLIC shadow)
 target_sources(advgpu_simt INTERFACE $<TARGET_OBJECTS:advgpu_simt_thrust>)
 target_compile_options(advgpu_simt PRIVATE -O2)
 set_target_properties(advgpu_simt PROPERTIES UNITY_BUILD ${ADVGPU_UNITY} UNITY_BUILD_BATCH_SIZE 32)
-target_link_libraries(advgpu_simt PUBLIC advgpu_kernel_options Boost::context)
+target_link_libraries(advgpu_simt PUBLIC advgpu_kernel_options Boost::context ${CMAKE_DL_LIBS})
 target_link_options(advgpu_simt INTERFACE LINKER:--wrap=dlopen,--wrap=dlsym,--wrap=dlerror)
 
 # With this folder on LD_LIBRARY_PATH, the command and any other program run on the simulator.

@@ -20,6 +20,8 @@
 
 namespace advgpu {
 
+class Workers;
+
 struct EpochReport {
   float loss = 0;  ///< The mean loss for a positive pair, measured on a sample of the epoch.
   float adversarial_loss = 0;  ///< The same on perturbed rows; 0 in an epoch with no adversary.
@@ -75,6 +77,11 @@ struct TrainControl {
   /// train() calls this on the caller's thread if a save fails before the end. Training goes on,
   /// and later saves try again. If the final save fails, train() throws CheckpointError instead.
   std::function<void(const OutputError&)> save_failed;
+
+  /// With this, the run is sharded: every worker calls train() with the same graph and options, and
+  /// gets back its own rows. advgpu/workers.hpp has an example. Only training on tiles can be
+  /// sharded, and not with `init` or the two output views.
+  Workers* workers = nullptr;
 };
 
 struct Model {
@@ -86,6 +93,8 @@ struct Model {
   Matrix<float> context_vectors;
   std::size_t warm_nodes = 0;  ///< These two counts are the same as in Progress.
   std::size_t dropped_nodes = 0;
+  /// In a sharded run, the two matrices have only this worker's rows, which begin at this node.
+  std::size_t first_node = 0;
 };
 
 /// Training finished, but its last checkpoint could not be written. The result is not lost: this

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <vector>
 
 #include "advgpu/export.hpp"
@@ -14,6 +15,8 @@
 #include "advgpu/read_graph.hpp"
 
 namespace advgpu {
+
+class Workers;
 
 enum class VectorFormat { word2vec_text, word2vec_binary, tsv, csv, npy, npz };
 
@@ -31,7 +34,10 @@ class ADVGPU_API VectorWriter {
  public:
   /// Throws InputError if the ending is unknown or the format cannot hold one of the names, and
   /// OutputError if the path cannot be written. A device or a pipe gets word2vec text.
-  VectorWriter(const std::filesystem::path& path, Names names);
+  ///
+  /// In a sharded run every worker makes a writer with its `workers`, which it borrows. Only worker
+  /// 0 opens the file.
+  VectorWriter(const std::filesystem::path& path, Names names, Workers* workers = nullptr);
 
   /// Whether the file is a .tsv or .csv table. In those, a name that a spreadsheet would run as a
   /// formula gets an apostrophe, as table_cells.hpp describes.
@@ -39,12 +45,18 @@ class ADVGPU_API VectorWriter {
 
   /// Writes the vectors and commits the file, so call it only once. `vectors` is an N × d view of
   /// finite values in host memory, with a row for each name. Reading the file back gives the same
-  /// floats.
+  /// floats. In a sharded run every worker passes its own rows, as train() returned them.
   void write(MatrixView<const float> vectors, unsigned threads = 0);
 
  private:
+  /// `blocks` returns some of the rows, from the given one on.
+  void write_blocks(std::size_t columns,
+                    const std::function<MatrixView<const float>(std::size_t)>& blocks,
+                    unsigned threads);
+
+  Workers* workers_;
   std::vector<OutputFile> files_;  ///< The vectors, and then any files of names.
-  VectorFormat format_;
+  VectorFormat format_ = VectorFormat::word2vec_text;
   Names names_;
 };
 

@@ -7,10 +7,18 @@
 namespace advgpu {
 namespace {
 
-kernels::Backend& skip_gram_backend(Context& context, const SkipGramOptions& options) {
-  validate(options);
-  return context.backend_for(trains_on_tiles(options) ? KernelFamily::tiles : KernelFamily::pairs,
-                             options.dim);
+/// Calls train(back end, group). In a sharded run, a fault of one worker is thrown on all.
+template <typename Train>
+Model train_as_worker(Context& context, const SkipGramOptions& options, const TrainControl& control,
+                      const Train& train) {
+  Model model;
+  as_worker(control.workers, [&](WorkerGroup& group) {
+    validate(options);
+    const KernelFamily family =
+        trains_on_tiles(options) ? KernelFamily::tiles : KernelFamily::pairs;
+    model = train(context.backend_for(family, options.dim), group);
+  });
+  return model;
 }
 
 /// A graph without names needs some only where a file or a warm start refers to its nodes.
@@ -22,27 +30,34 @@ Names numbers_as_names(std::size_t nodes, const TrainControl& control) {
 
 Model train(Context& context, const Graph& graph, const SkipGramOptions& options,
             const TrainControl& control) {
-  return train_skip_gram(skip_gram_backend(context, options),
-                         {graph.view(), ResidentGraph::Trust::already_checked}, graph.names(),
-                         options, control);
+  return train_as_worker(
+      context, options, control, [&](kernels::Backend& backend, WorkerGroup& group) {
+        return train_skip_gram(backend, {graph.view(), ResidentGraph::Trust::already_checked},
+                               graph.names(), options, control, group);
+      });
 }
 
 Model train(Context& context, const CsrView& graph, const SkipGramOptions& options,
             const TrainControl& control) {
-  require_range("the number of nodes", graph.nodes, 1, kMaxNodes);
-  return train_skip_gram(skip_gram_backend(context, options), {graph, ResidentGraph::Trust::check},
-                         numbers_as_names(graph.nodes, control), options, control);
+  return train_as_worker(
+      context, options, control, [&](kernels::Backend& backend, WorkerGroup& group) {
+        require_range("the number of nodes", graph.nodes, 1, kMaxNodes);
+        return train_skip_gram(backend, {graph, ResidentGraph::Trust::check},
+                               numbers_as_names(graph.nodes, control), options, control, group);
+      });
 }
 
 Model train(Context& context, const PreparedGraph& graph, const SkipGramOptions& options,
             const TrainControl& control) {
-  kernels::Backend& backend = skip_gram_backend(context, options);
-  ResidentGraph& resident = graph.resident(context);
-  const bool named = graph.names().size() != 0;
-  const Names numbers = numbers_as_names(named ? 0 : graph.node_count(), control);
-  return train_skip_gram(backend,
-                         {resident.view(), ResidentGraph::Trust::already_checked, &resident},
-                         named ? graph.names() : numbers, options, control);
+  return train_as_worker(
+      context, options, control, [&](kernels::Backend& backend, WorkerGroup& group) {
+        ResidentGraph& resident = graph.resident(context);
+        const bool named = graph.names().size() != 0;
+        const Names numbers = numbers_as_names(named ? 0 : graph.node_count(), control);
+        return train_skip_gram(backend,
+                               {resident.view(), ResidentGraph::Trust::already_checked, &resident},
+                               named ? graph.names() : numbers, options, control, group);
+      });
 }
 
 AutoencoderModel train_autoencoder(Context& context, const PreparedGraph& graph,

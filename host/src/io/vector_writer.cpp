@@ -14,6 +14,7 @@
 #include "host/src/io/vector_formats.hpp"
 #include "host/src/io/write_rows.hpp"
 #include "host/src/io/zip.hpp"
+#include "host/src/shard/row_blocks.hpp"
 #include "host/src/system/threads.hpp"
 #include "host/src/utf8.hpp"
 
@@ -78,19 +79,6 @@ void append_floats(std::string& text, std::span<const float> values, char separa
   text.resize(out - text.data());
 }
 
-std::vector<std::string_view> array_pieces(const std::string& header,
-                                           MatrixView<const float> vectors) {
-  std::vector<std::string_view> pieces{header};
-  if (vectors.stride == vectors.columns) {
-    pieces.push_back(bytes_of({vectors.data, vectors.rows * vectors.columns}));
-  } else {
-    for (std::size_t row = 0; row < vectors.rows; ++row) {
-      pieces.push_back(bytes_of(vectors.row(row)));
-    }
-  }
-  return pieces;
-}
-
 std::string names_array(const Names& names) {
   const auto points = [&](std::size_t node) { return decode_utf8(names[node]).value_or(U""); };
   std::size_t width = 1;
@@ -106,19 +94,25 @@ std::string names_array(const Names& names) {
   return array;
 }
 
-void check_vectors(MatrixView<const float> vectors, const Names& names) {
-  if (vectors.memory != Memory::host) {
-    throw InputError("copy the vectors to the host to write them");
+/// Returns the rows that each worker has. Throws unless those make a finite vector for each name.
+Partition check_vectors(WorkerGroup& group, MatrixView<const float> own, const Names& names) {
+  if (own.memory != Memory::host) throw InputError("copy the vectors to the host to write them");
+  group.require_same({{"the vectors' columns", std::to_string(own.columns)}});
+  std::vector<std::uint32_t> bounds{0};
+  std::size_t rows = 0;
+  for (const std::string& note : group.meet(std::to_string(own.rows))) {
+    bounds.push_back(static_cast<std::uint32_t>(rows += std::stoull(note)));
   }
-  if (vectors.rows != names.size() || vectors.columns == 0) {
-    throw InputError(fmt::format("cannot write {} by {} vectors for {} names", vectors.rows,
-                                 vectors.columns, names.size()));
+  if (rows != names.size() || own.columns == 0) {
+    throw InputError(
+        fmt::format("cannot write {} by {} vectors for {} names", rows, own.columns, names.size()));
   }
-  for (std::size_t row = 0; row < vectors.rows; ++row) {
-    if (!all_finite(vectors.row(row))) {
-      throw InputError(fmt::format("the vector of {} is not finite", excerpt(names[row])));
-    }
+  for (std::size_t row = 0; row < own.rows; ++row) {
+    if (all_finite(own.row(row))) continue;
+    throw InputError(
+        fmt::format("the vector of {} is not finite", excerpt(names[bounds[group.index()] + row])));
   }
+  return {std::move(bounds), group.index()};
 }
 
 }  // namespace
@@ -148,54 +142,80 @@ std::vector<std::filesystem::path> names_files(const std::filesystem::path& arra
   return {beside_path, beside_target};
 }
 
-VectorWriter::VectorWriter(const std::filesystem::path& path, Names names)
-    : format_(vector_format(files_.emplace_back(path))), names_(std::move(names)) {
-  check_vector_names(files_.front(), names_, format_);
-  if (format_ != VectorFormat::npy) return;
-  for (const std::filesystem::path& names_file : names_files(path)) files_.emplace_back(names_file);
+VectorWriter::VectorWriter(const std::filesystem::path& path, Names names, Workers* workers)
+    : workers_(workers), names_(std::move(names)) {
+  as_worker(workers, [&](WorkerGroup& group) {
+    if (!group.is_first()) return;
+    format_ = vector_format(files_.emplace_back(path));
+    check_vector_names(files_.front(), names_, format_);
+    if (format_ != VectorFormat::npy) return;
+    for (const std::filesystem::path& names_file : names_files(path))
+      files_.emplace_back(names_file);
+  });
 }
 
 void VectorWriter::write(MatrixView<const float> vectors, unsigned threads) {
-  check_vectors(vectors, names_);
+  as_worker(workers_, [&](WorkerGroup& group) {
+    const Partition rows = check_vectors(group, vectors, names_);
+    group.meet();  // A worker that has found a fault must say so before any row is asked for.
+    lend_rows<float>(group, nullptr, vectors, rows, [&](const RowBlocks<float>& blocks) {
+      write_blocks(vectors.columns, blocks, threads);
+    });
+  });
+}
+
+void VectorWriter::write_blocks(std::size_t columns, const RowBlocks<float>& blocks,
+                                unsigned threads) {
   OutputFile& file = files_.front();
+  const std::size_t rows = names_.size();
   const auto each_row = [&](const auto& append) {
-    write_rows(file, vectors.rows, 12 * vectors.columns, resolve_threads(threads), append);
+    for_each_block<float>(rows, blocks, [&](std::size_t first, MatrixView<const float> block) {
+      write_rows(file, block.rows, 12 * columns, resolve_threads(threads),
+                 [&](std::string& text, std::size_t row) {
+                   append(text, names_[first + row], block.row(row));
+                 });
+    });
   };
-  const std::string array_header =
-      npy_header("<f4", fmt::format("({}, {})", vectors.rows, vectors.columns));
+  const auto list_array = [&](const ZipMember::Take& take) {
+    take(npy_header("<f4", fmt::format("({}, {})", rows, columns)));
+    for_each_block<float>(rows, blocks, [&](std::size_t /*first*/, MatrixView<const float> block) {
+      for_each_run_of_bytes(block, take);
+    });
+  };
   switch (format_) {
     case VectorFormat::word2vec_text:
     case VectorFormat::word2vec_binary:
-      file.write(fmt::format("{} {}\n", vectors.rows, vectors.columns));
-      each_row([&](std::string& text, std::size_t row) {
-        text += names_[row];
+      file.write(fmt::format("{} {}\n", rows, columns));
+      each_row([&](std::string& text, std::string_view name, std::span<const float> vector) {
+        text += name;
         if (format_ == VectorFormat::word2vec_text) {
-          return append_floats(text, vectors.row(row), ' ');
+          return append_floats(text, vector, ' ');
         }
-        text.append(" ").append(bytes_of(vectors.row(row))).append("\n");
+        text.append(" ").append(bytes_of(vector)).append("\n");
       });
       break;
     case VectorFormat::tsv:
     case VectorFormat::csv: {
       const char separator = format_ == VectorFormat::tsv ? '\t' : ',';
       file.write("node");
-      for (std::size_t column = 0; column < vectors.columns; ++column) {
+      for (std::size_t column = 0; column < columns; ++column) {
         file.write(fmt::format("{}d{}", separator, column));
       }
       file.write("\n");
-      each_row([&](std::string& text, std::size_t row) {
-        append_cell(text, names_[row], separator);
-        append_floats(text, vectors.row(row), separator);
+      each_row([&](std::string& text, std::string_view name, std::span<const float> vector) {
+        append_cell(text, name, separator);
+        append_floats(text, vector, separator);
       });
       break;
     }
     case VectorFormat::npy:
-      for (const std::string_view piece : array_pieces(array_header, vectors)) file.write(piece);
+      list_array([&](std::string_view piece) { file.write(piece); });
       break;
     case VectorFormat::npz: {
       const std::string ids = names_array(names_);
-      write_zip(file, std::array{ZipMember{"IDs.npy", {ids}},
-                                 ZipMember{"data.npy", array_pieces(array_header, vectors)}});
+      write_zip(file,
+                std::array{ZipMember{"IDs.npy", [&](const ZipMember::Take& take) { take(ids); }},
+                           ZipMember{"data.npy", list_array}});
       break;
     }
   }

@@ -119,15 +119,15 @@ void write_zip(OutputFile& file, std::span<const ZipMember> members) {
     check(zipOpenNewFileInZip64(archive.get(), member.name.c_str(), &undated, nullptr, 0, nullptr,
                                 0, nullptr, 0, 0, 1));
     headers.growing = false;
-    for (const std::string_view piece : member.pieces) {
+    member.list_pieces([&](std::string_view piece) {
       for (std::size_t at = 0; at < piece.size(); at += kZipStep) {
         check(zipWriteInFileInZip(archive.get(), &piece[at],
                                   static_cast<unsigned>(std::min(kZipStep, piece.size() - at))));
       }
-    }
+    });
     check(zipCloseFileInZip(archive.get()));
     file.write(std::exchange(headers, {.start = end}).bytes);
-    for (const std::string_view piece : member.pieces) file.write(piece);
+    member.list_pieces([&](std::string_view piece) { file.write(piece); });
   }
   check(close(archive.release()));
   file.write(headers.bytes);

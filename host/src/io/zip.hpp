@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -34,8 +35,11 @@ class NpzReader {
 };
 
 struct ZipMember {
+  using Take = std::function<void(std::string_view piece)>;
+
   std::string name;
-  std::vector<std::string_view> pieces;
+  /// Passes on the member's bytes. It is called twice, since their checksum comes before them.
+  std::function<void(const Take&)> list_pieces;
 };
 
 /// Writes a whole archive of stored members, with no dates, so that its bytes are repeatable.

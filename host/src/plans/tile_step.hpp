@@ -10,14 +10,16 @@ namespace advgpu {
 /// Takes a round of steps over tiles. Its calls allocate nothing, and can be recorded.
 class TileStepper {
  public:
-  /// It borrows `losses`, to which each step's first tiles add theirs.
+  /// It borrows `losses`, to which each step's first tiles add theirs. Without an `engine` for the
+  /// round, it makes the back end's own.
   TileStepper(kernels::Arena arena, const kernels::TileRound& round, kernels::TileWeights weights,
-              const kernels::Buffer<kernels::LossSum>& losses)
+              const kernels::Buffer<kernels::LossSum>& losses,
+              std::unique_ptr<kernels::TileEngine> engine = nullptr)
       : shape_(round.shape),
         weights_(weights),
         losses_(losses),
         round_state_(arena),
-        engine_(arena.backend().tiles().engine(arena, round)) {}
+        engine_(engine ? std::move(engine) : arena.backend().tiles().engine(arena, round)) {}
 
   ResidentRoundState& round_state() { return round_state_; }
 

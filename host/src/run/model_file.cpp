@@ -7,7 +7,6 @@
 #include <bit>
 #include <nlohmann/json.hpp>
 
-#include "advgpu/output_file.hpp"
 #include "host/src/run/version_one.hpp"
 #include "host/src/system/host_memory.hpp"
 #include "host/src/text.hpp"
@@ -40,56 +39,11 @@ bool read_magic(gzFile_s* file) {
   return magic == kModelMagic;
 }
 
-class ModelWriter {
- public:
-  ModelWriter(const std::filesystem::path& path, kernels::Backend* backend)
-      : file_(path), backend_(backend) {
-    write(kModelMagic);
-    write_word(kModelFileVersion);
-  }
-
-  void write_text(std::string_view text) {
-    write_word(text.size());
-    write(text);
-    write(std::string(padding_after(text.size()), '\0'));
-  }
-
-  template <typename T>
-  void write_array(std::string_view name, MatrixView<T> array) {
-    write_text(fmt::format(R"({{"name":"{}","type":"{}","rows":{},"columns":{}}})", name,
-                           type_name<T>(), array.rows, array.columns));
-    const std::size_t row_bytes = array.columns * sizeof(T);
-    if (row_bytes == 0) return;
-    const std::size_t piece_rows = kernels::ceil_div(kModelPieceBytes, row_bytes);
-    std::string piece;
-    for (std::size_t first = 0; first < array.rows; first += piece_rows) {
-      const std::size_t rows = std::min(piece_rows, array.rows - first);
-      piece.resize(rows * row_bytes);
-      const kernels::CopyJob copy{piece.data(), array.row(first).data(), row_bytes, rows,
-                                  row_bytes,    array.stride * sizeof(T)};
-      array.memory == Memory::device ? backend_->copy(copy) : kernels::copy_on_host(copy);
-      write(piece);
-    }
-    write(std::string(padding_after(array.rows * row_bytes), '\0'));
-  }
-
-  void commit() {
-    write_word(checksum_);
-    file_.commit();
-  }
-
- private:
-  void write_word(std::uint64_t word) { write({reinterpret_cast<const char*>(&word), kWord}); }
-
-  void write(std::string_view bytes) {
-    file_.write(bytes);
-    checksum_ = extend_checksum(checksum_, std::as_bytes(std::span(bytes)));
-  }
-
-  OutputFile file_;
-  kernels::Backend* backend_;
-  std::uint32_t checksum_ = 0;
-};
+template <typename T>
+void write_host_array(ModelWriter& file, std::string_view name, MatrixView<T> array) {
+  file.write_array<T>(name, array.rows, array.columns,
+                      [&](std::size_t /*first*/) -> MatrixView<const T> { return array; });
+}
 
 }  // namespace
 
@@ -99,18 +53,61 @@ std::uint32_t extend_checksum(std::uint32_t checksum, std::span<const std::byte>
       crc32_z(checksum, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
 }
 
-void write_model_file(const std::filesystem::path& path, const ModelHeader& header,
-                      const Names& names, std::span<const StateList::Array> arrays,
-                      kernels::Backend* backend) {
-  ModelWriter file(path, backend);
-  file.write_text(header_json(header));
+ModelWriter::ModelWriter(const std::filesystem::path& path, const ModelHeader& header,
+                         const Names& names)
+    : file_(path) {
+  write(kModelMagic);
+  write_word(kModelFileVersion);
+  write_text(header_json(header));
   std::string text;
   std::vector<std::uint64_t> ends(names.size());
   for (std::size_t node = 0; node < names.size(); ++node) ends[node] = (text += names[node]).size();
-  file.write_array("name_text", MatrixView<char>{text.data(), 1, text.size()});
-  file.write_array("name_ends", MatrixView<std::uint64_t>{ends.data(), ends.size(), 1});
+  write_host_array(*this, "name_text", MatrixView<char>{text.data(), 1, text.size()});
+  write_host_array(*this, "name_ends", MatrixView<std::uint64_t>{ends.data(), ends.size(), 1});
+}
+
+template <typename T>
+void ModelWriter::write_array(std::string_view name, std::size_t rows, std::size_t columns,
+                              const RowBlocks<T>& blocks) {
+  write_text(fmt::format(R"({{"name":"{}","type":"{}","rows":{},"columns":{}}})", name,
+                         type_name<T>(), rows, columns));
+  if (columns == 0) return;
+  for_each_block<T>(rows, blocks, [&](std::size_t /*first*/, MatrixView<const T> block) {
+    for_each_run_of_bytes(block, [&](std::string_view bytes) { write(bytes); });
+  });
+  write(std::string(padding_after(rows * columns * sizeof(T)), '\0'));
+}
+
+template void ModelWriter::write_array(std::string_view, std::size_t, std::size_t,
+                                       const RowBlocks<float>&);
+template void ModelWriter::write_array(std::string_view, std::size_t, std::size_t,
+                                       const RowBlocks<NodeId>&);
+
+void ModelWriter::commit() {
+  write_word(checksum_);
+  file_.commit();
+}
+
+void ModelWriter::write_text(std::string_view text) {
+  write_word(text.size());
+  write(text);
+  write(std::string(padding_after(text.size()), '\0'));
+}
+
+void ModelWriter::write_word(std::uint64_t word) {
+  write({reinterpret_cast<const char*>(&word), kWord});
+}
+
+void ModelWriter::write(std::string_view bytes) {
+  file_.write(bytes);
+  checksum_ = extend_checksum(checksum_, std::as_bytes(std::span(bytes)));
+}
+
+void write_model_file(const std::filesystem::path& path, const ModelHeader& header,
+                      const Names& names, std::span<const StateList::Array> arrays) {
+  ModelWriter file(path, header, names);
   for (const StateList::Array& array : arrays) {
-    std::visit([&](auto view) { file.write_array(array.name, view); }, array.view);
+    std::visit([&](auto view) { write_host_array(file, array.name, view); }, array.view);
   }
   file.commit();
 }
@@ -252,12 +249,18 @@ void ModelReader::restore(const StateList& state, kernels::Backend& backend) {
     Piece take;
     const auto array = std::ranges::find(missing, section.name, &StateList::Array::name);
     const auto aim_at = [&]<typename T>(MatrixView<T> view) {
-      if (section.type != type_name<T>() || section.rows != view.rows ||
+      const std::size_t total = array->rows ? array->rows->total() : view.rows;
+      if (section.type != type_name<T>() || section.rows != total ||
           section.columns != view.columns)
         return;
-      take = [&, view](std::size_t first, std::size_t rows, const char* bytes) {
-        backend.copy(
-            {view.row(first).data(), bytes, section.row_bytes, rows, view.stride * sizeof(T)});
+      const std::size_t own_first = array->rows ? array->rows->first() : 0;
+      take = [&, view, own_first](std::size_t first, std::size_t rows, const char* bytes) {
+        const std::size_t begin = std::max(first, own_first);
+        const std::size_t end = std::min(first + rows, own_first + view.rows);
+        if (begin >= end) return;
+        backend.copy({view.row(begin - own_first).data(),
+                      bytes + (begin - first) * section.row_bytes, section.row_bytes, end - begin,
+                      view.stride * sizeof(T)});
       };
     };
     if (array != missing.end()) std::visit(aim_at, array->view);

@@ -12,9 +12,11 @@
 #include <span>
 
 #include "advgpu/errors.hpp"
+#include "advgpu/output_file.hpp"
 #include "host/src/run/model_header.hpp"
 #include "host/src/run/option_json.hpp"
 #include "host/src/run/state.hpp"
+#include "host/src/shard/row_blocks.hpp"
 
 struct gzFile_s;  // NOLINT(readability-identifier-naming): the name is zlib's.
 
@@ -23,10 +25,29 @@ namespace advgpu {
 /// Extends a CRC-32, which starts at 0.
 std::uint32_t extend_checksum(std::uint32_t checksum, std::span<const std::byte> bytes);
 
-/// Writes the file whole or not at all. `backend` is needed only for arrays in device memory.
+/// Writes the file whole or not at all.
+class ModelWriter {
+ public:
+  ModelWriter(const std::filesystem::path& path, const ModelHeader& header, const Names& names);
+
+  /// `T` is float or NodeId.
+  template <typename T>
+  void write_array(std::string_view name, std::size_t rows, std::size_t columns,
+                   const RowBlocks<T>& blocks);
+  void commit();
+
+ private:
+  void write_text(std::string_view text);
+  void write_word(std::uint64_t word);
+  void write(std::string_view bytes);
+
+  OutputFile file_;
+  std::uint32_t checksum_ = 0;
+};
+
+/// The arrays are whole, and in host memory.
 void write_model_file(const std::filesystem::path& path, const ModelHeader& header,
-                      const Names& names, std::span<const StateList::Array> arrays,
-                      kernels::Backend* backend = nullptr);
+                      const Names& names, std::span<const StateList::Array> arrays);
 
 /// Tells a model file, plain or gzipped, by its first bytes. It returns false for a pipe, since
 /// looking would consume them.

@@ -44,8 +44,9 @@ void Run::open(bool resume) {
     throw OptionError(fmt::format("{} and {} need a {}", mention("resume"),
                                   mention("checkpoint_every"), mention("checkpoint")));
   }
-  if (OutputFile(path_).is_stream()) throw OptionError("a checkpoint must be a file");
-  if (!resume && holds_unfinished_run(path_)) {
+  if (group_.is_first() && OutputFile(path_).is_stream())
+    throw OptionError("a checkpoint must be a file");
+  if (group_.is_first() && !resume && holds_unfinished_run(path_)) {
     throw OptionError(
         fmt::format("{} holds an unfinished run; add {} to go on with it, or delete it",
                     path_.string(), mention("resume", "true")));
@@ -109,16 +110,28 @@ void Run::add_names(const Names& names, const std::string& what) {
   }
 }
 
+void Run::require_same_checkpoint() {
+  const std::string header = saved_ ? header_json(saved_->header()) : "";
+  const std::uint32_t hash = extend_checksum(0, std::as_bytes(std::span(header)));
+  group_.require_same({{mention("checkpoint"), is_saved() ? "one" : "none"},
+                       {mention("checkpoint_every"), std::to_string(every_)},
+                       {"the checkpoint to resume, which must be in a folder that they share",
+                        saved_ ? fmt::format("one with the hash {:08x}", hash) : "none"}});
+}
+
 void Run::train(Trainable& model) {
-  if (saved_) {
+  group_.together([&] {
+    if (!saved_) return;
     saved_->restore(model.state(), backend_);
     model.resume(*saved_);
     saved_.reset();
-  }
+  });
   const std::function<void()> report = [&] {
-    if (model.report()) return;
-    save(model, false);
-    throw Cancelled("training was cancelled");
+    bool stops = false;
+    group_.together([&] { stops = !model.report(); });
+    if (!group_.any(stops)) return;
+    save(model);
+    group_.together([] { throw Cancelled("training was cancelled"); });
   };
   while (!model.is_finished()) {
     report();
@@ -127,11 +140,13 @@ void Run::train(Trainable& model) {
                               : std::numeric_limits<std::size_t>::max(),
                   report);
     const std::size_t done = model.finished_epochs();
-    if (done == before || model.is_finished() || !is_due(done)) continue;
+    if (done == before || model.is_finished() || !group_.any(is_due(done))) continue;
     try {
-      save(model, false);
+      save(model);
     } catch (const OutputError& error) {
-      if (save_failed_) save_failed_(error);
+      group_.together([&] {
+        if (save_failed_) save_failed_(error);
+      });
     }
     saved_at_ = std::chrono::steady_clock::now();
   }
@@ -142,17 +157,50 @@ bool Run::is_due(std::size_t finished_epochs) const {
   return std::chrono::steady_clock::now() - saved_at_ >= std::chrono::minutes(1);
 }
 
-void Run::save(const Trainable& model, bool finished,
-               const std::vector<StateList::Array>& outputs) {
+void Run::save(const Trainable& model) {
+  begin_save(model, false);
+  end_save({});
+}
+
+void Run::begin_save(const Trainable& model, bool finished) {
   if (!is_saved()) return;
-  const kernels::NamedPhase phase(backend_, "save the checkpoint");
+  is_saving_ = true;
   header_.finished = finished;
   header_.history = model.metrics();
   header_.facts = model.facts();
-  std::vector<StateList::Array> arrays = model.state().arrays();
-  arrays.insert(arrays.end(), outputs.begin(), outputs.end());
   const Names none;
-  write_model_file(path_, header_, names_ != nullptr ? *names_ : none, arrays, &backend_);
+  attempt([&] { draft_.emplace(path_, header_, names_ != nullptr ? *names_ : none); });
+  write_arrays(model.state().arrays());
+}
+
+void Run::end_save(const std::vector<StateList::Array>& outputs) {
+  if (!std::exchange(is_saving_, false)) return;
+  write_arrays(outputs);
+  attempt([&] { draft_->commit(); });
+  draft_.reset();
+  group_.together([&] {
+    if (draft_fault_) std::rethrow_exception(std::exchange(draft_fault_, nullptr));
+  });
+}
+
+void Run::write_arrays(const std::vector<StateList::Array>& arrays) {
+  const kernels::NamedPhase phase(backend_, "save the checkpoint");
+  for (const StateList::Array& array : arrays) {
+    const auto write = [&]<typename T>(MatrixView<T> view) {
+      const Partition rows =
+          array.rows.value_or(Partition({0, static_cast<std::uint32_t>(view.rows)}, 0));
+      lend_rows<T>(group_, &backend_, view, rows, [&](const RowBlocks<T>& blocks) {
+        attempt([&] { draft_->write_array(array.name, rows.total(), view.columns, blocks); });
+      });
+    };
+    std::visit(write, array.view);
+  }
+}
+
+void Run::attempt(const std::function<void()>& writing) try {
+  if (group_.is_first() && !draft_fault_) writing();
+} catch (const OutputError&) {
+  draft_fault_ = std::current_exception();
 }
 
 }  // namespace advgpu

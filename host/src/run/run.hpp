@@ -36,10 +36,13 @@ class Trainable {
 class Run {
  public:
   /// `control` has the four members of TrainControl that concern the checkpoint. Throws at once if
-  /// the file cannot be written, or if writing it would lose an unfinished run.
+  /// the file cannot be written, or if writing it would lose an unfinished run. It borrows the
+  /// `group` of a sharded run, whose first worker does the writing.
   template <typename Control>
-  Run(kernels::Backend& backend, const Control& control, std::string_view kind)
+  Run(kernels::Backend& backend, const Control& control, std::string_view kind,
+      WorkerGroup* group = nullptr)
       : backend_(backend),
+        group_(group != nullptr ? *group : alone_),
         path_(control.checkpoint),
         every_(control.checkpoint_every),
         save_failed_(control.save_failed),
@@ -65,30 +68,44 @@ class Run {
   void add_input(const std::string& key, std::uint64_t hash, const std::string& what);
   void add_names(const Names& names, const std::string& what);
 
+  /// Throws unless all the workers save alike, and resume from the same point.
+  void require_same_checkpoint();
+
   /// Resumes the model if there is a file to resume, and trains it to its end.
   void train(Trainable& model);
+
+  /// Begins the last save with the finished model's state, which the outputs may then overwrite.
+  /// Calling this is optional.
+  void save_state(const Trainable& model) { begin_save(model, true); }
 
   /// Saves the finished model with `outputs` beside its state, and gives the last report. If the
   /// file cannot be written, the error takes `result` with it.
   template <typename Result>
   void finish(const Trainable& model, const std::vector<StateList::Array>& outputs,
               Result& result) {
+    if (!is_saving_) save_state(model);
     try {
-      save(model, true, outputs);
+      end_save(outputs);
     } catch (const OutputError& error) {
-      throw CheckpointError<Result>(error, std::move(result));
+      group_.together([&] { throw CheckpointError<Result>(error, std::move(result)); });
     }
-    model.report();  // The work is done, so it is too late to cancel.
+    group_.together([&] { model.report(); });  // The work is done, so it is too late to cancel.
   }
 
  private:
   void open(bool resume);
   OptionValues with_saved_defaults(const OptionValues& asked);
   bool is_due(std::size_t finished_epochs) const;
-  void save(const Trainable& model, bool finished,
-            const std::vector<StateList::Array>& outputs = {});
+  void save(const Trainable& model);
+  /// A fault in writing is kept until end_save(), so that the workers stay in step.
+  void begin_save(const Trainable& model, bool finished);
+  void end_save(const std::vector<StateList::Array>& outputs);
+  void write_arrays(const std::vector<StateList::Array>& arrays);
+  void attempt(const std::function<void()>& writing);
 
   kernels::Backend& backend_;
+  WorkerGroup alone_;
+  WorkerGroup& group_;
   std::filesystem::path path_;
   std::uint32_t every_;
   std::function<void(const OutputError&)> save_failed_;
@@ -96,6 +113,9 @@ class Run {
   std::vector<std::string> output_only_;
   const Names* names_ = nullptr;
   std::optional<ModelReader> saved_;  ///< The file to resume, until it has been read.
+  bool is_saving_ = false;
+  std::optional<ModelWriter> draft_;  ///< The first worker's file, while it is being written.
+  std::exception_ptr draft_fault_;
   std::chrono::steady_clock::time_point saved_at_ = std::chrono::steady_clock::now();
 };
 

@@ -1,12 +1,14 @@
 #pragma once
 
 #include <algorithm>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
 
 #include "advgpu/matrix.hpp"
 #include "advgpu/names.hpp"
+#include "host/src/shard/partition.hpp"
 #include "kernels/buffer.hpp"
 #include "kernels/math/tables.hpp"
 
@@ -18,6 +20,8 @@ class StateList {
   struct Array {
     std::string name;
     std::variant<MatrixView<float>, MatrixView<NodeId>> view;
+    /// If this is set, the workers divide the rows, and `view` has only this worker's.
+    std::optional<Partition> rows;
   };
 
   explicit StateList(const kernels::Backend& backend)
@@ -39,6 +43,13 @@ class StateList {
 
   void add(std::string name, float* table, kernels::TableShape shape) {
     add_view<float>(std::move(name), {table, shape.nodes, shape.dim, shape.stride()});
+  }
+
+  /// Adds this worker's rows of an array that the workers divide.
+  void add_share(std::string name, float* own, const Partition& rows, std::size_t columns,
+                 std::size_t stride) {
+    arrays_.push_back(
+        {std::move(name), MatrixView<float>{own, rows.size(), columns, stride, memory_}, rows});
   }
 
   /// Returns an empty view if there is no such array.

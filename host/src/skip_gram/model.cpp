@@ -7,17 +7,18 @@
 namespace advgpu {
 
 SkipGramModel::SkipGramModel(ResidentGraph& graph, const Settings& settings,
-                             const TrainControl& control, const WarmRows& warm_rows)
+                             const TrainControl& control, const WarmRows& warm_rows,
+                             WorkerGroup& group)
     : graph_(graph),
       settings_(settings),
       control_(control),
       warm_rows_(warm_rows),
-      tables_(graph, settings),
+      tables_(graph, settings, group),
       trainer_(
           (settings.on_tiles() ? make_tile_trainer : make_pair_trainer)(graph, settings, tables_)),
       state_(graph.backend()),
       aligned_(control.init != nullptr) {
-  if (settings.spectral_rounds != 0) spectral_.emplace(graph, settings);
+  if (settings.spectral_rounds != 0) spectral_.emplace(graph, settings, tables_.shares());
   tables_.list_state(state_);
   trainer_->list_state(state_);
   warm_rows.start(state_, settings);
@@ -68,7 +69,7 @@ void SkipGramModel::end_epoch() {
   history_.push_back(
       {per_pair(loss.clean), per_pair(loss.adversarial), tables_.mean_norm(), radius_});
   step_ = 0;
-  require_healthy(settings_, history_);
+  tables_.shares().group().together([&] { require_healthy(settings_, history_); });
   if (history_.size() == 1 && aligned_) warm_rows_.end_first_epoch(state_, settings_);
 }
 
@@ -108,10 +109,10 @@ void SkipGramModel::resume(ModelReader& file) {
     file.fail("its epochs are not valid");
 }
 
-void SkipGramModel::keep_only_targets() {
+void SkipGramModel::make_vectors() {
   trainer_.reset();
   spectral_.reset();
-  tables_.release_contexts();
+  tables_.make_vectors(graph_, settings_.resolved.smoothing);
 }
 
 }  // namespace advgpu

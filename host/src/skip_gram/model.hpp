@@ -11,7 +11,7 @@ namespace advgpu {
 class SkipGramModel final : public Trainable {
  public:
   SkipGramModel(ResidentGraph& graph, const Settings& settings, const TrainControl& control,
-                const WarmRows& warm_rows);
+                const WarmRows& warm_rows, WorkerGroup& group);
 
   std::size_t finished_epochs() const override { return history_.size(); }
   bool is_finished() const override { return history_.size() >= settings_.epochs; }
@@ -27,14 +27,14 @@ class SkipGramModel final : public Trainable {
   SkipGramTables& tables() { return tables_; }
   /// Whether the run holds a warm start to its earlier space.
   bool is_aligned() const { return aligned_; }
-  /// Frees all but the target table. The model can no longer be saved.
-  void keep_only_targets();
+  /// Frees all but the target table, which then holds the vectors. The state is no longer valid.
+  void make_vectors();
 
  private:
   void take_spectral_start(SpectralStart& start, const std::function<void()>& report);
   void end_epoch();
 
-  const ResidentGraph& graph_;
+  ResidentGraph& graph_;
   const Settings& settings_;
   const TrainControl& control_;
   const WarmRows& warm_rows_;

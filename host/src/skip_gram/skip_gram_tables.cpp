@@ -1,37 +1,36 @@
 #include "host/src/skip_gram/skip_gram_tables.hpp"
-#include "kernels/tables.hpp"
 
 #include <cmath>
 #include <numeric>
 
+#include "host/src/skip_gram/trainer.hpp"
+#include "kernels/tables.hpp"
+
 namespace advgpu {
-namespace {
 
-constexpr std::uint32_t kOutputBlockFloats = 1 << 22;
-
-}  // namespace
-
-SkipGramTables::SkipGramTables(ResidentGraph& graph, const Settings& settings)
+SkipGramTables::SkipGramTables(ResidentGraph& graph, const Settings& settings, WorkerGroup& group)
     : backend_(graph.backend()),
-      shape_{graph.nodes(), settings.resolved.dim},
+      shares_(graph.arena(), group, {graph.nodes(), settings.resolved.dim}),
       connected_(graph.degrees().connected),
       hub_degree_(std::max(3 * settings.mean_degree * settings.mean_degree,
                            static_cast<float>(connected_) / 50)),
-      target_(graph.arena(), shape_.elements()),
-      context_(graph.arena(), settings.one_table() ? 0 : shape_.elements()),
-      norms_(graph.arena(), shape_.nodes),
-      factors_(graph.arena(), shape_.nodes),
-      partial_sums_(graph.arena(), kernels::ceil_div(shape_.nodes, 256)),
-      block_lengths_(graph.arena(), std::min(shape_.nodes, kOutputBlockFloats / shape_.dim)),
-      block_(graph.arena(), shape_.offset(static_cast<NodeId>(block_lengths_.size()))) {
+      target_(graph.arena(), shares_.room(most_fetched_rows(settings, graph.nodes(), group))),
+      context_(graph.arena(), settings.one_table() ? 0 : target_.size()),
+      norms_(graph.arena(), graph.nodes()),
+      factors_(graph.arena(), graph.nodes()),
+      partial_sums_(graph.arena(), kernels::ceil_div(graph.nodes(), 256)) {
   if (!graph.arena().allocates()) return;
   const auto init = [&](float* rows, kernels::Purpose purpose, float scale, bool normal) {
-    const kernels::InitRows op{
-        rows,  shape_, graph.degrees().relative.data(), {settings.resolved.seed, purpose},
-        scale, normal};
+    const kernels::InitRows op{rows,
+                               shares_.own_rows(),
+                               graph.degrees().relative.data(),
+                               {settings.resolved.seed, purpose},
+                               scale,
+                               normal,
+                               shares_.rows().first()};
     backend_.tables().for_each(op.count(), op);
   };
-  const auto dim = static_cast<float>(shape_.dim);
+  const auto dim = static_cast<float>(shape().dim);
   init(target_.data(), kernels::Purpose::target_init, 1 / dim, false);
   if (settings.on_tiles() || settings.one_table()) {
     context_.fill();
@@ -40,8 +39,20 @@ SkipGramTables::SkipGramTables(ResidentGraph& graph, const Settings& settings)
   }
 }
 
+void SkipGramTables::list_state(StateList& state) const {
+  state.add_share("target", target_.data(), shares_.rows(), shape().dim, shape().stride());
+  if (context_.size() == 0) return;
+  state.add_share("context", context_.data(), shares_.rows(), shape().dim, shape().stride());
+}
+
+void SkipGramTables::measure_norms() {
+  backend_.tables().row_norms(target_.data(), shares_.own_rows(),
+                              norms_.data() + shares_.rows().first());
+  shares_.group().all_gather(shares_.memory(), norms_.data(), sizeof(float), shares_.rows());
+}
+
 float SkipGramTables::mean_norm() {
-  backend_.tables().row_norms(target_.data(), shape_, norms_.data());
+  measure_norms();
   backend_.tables().for_each(
       partial_sums_.size(), kernels::PartialSums{norms_.data(), norms_.size(), partial_sums_.data(),
                                                  partial_sums_.size()});
@@ -49,25 +60,27 @@ float SkipGramTables::mean_norm() {
   return static_cast<float>(std::accumulate(sums.begin(), sums.end(), 0.0) / connected_);
 }
 
-void SkipGramTables::write_vectors(ResidentGraph& graph, float smoothing, MatrixView<float> out) {
-  const kernels::NamedPhase phase(backend_, "write the vectors");
-  backend_.tables().row_norms(target_.data(), shape_, norms_.data());
+void SkipGramTables::make_vectors(ResidentGraph& graph, std::optional<float> smoothing) {
+  kernels::Buffer<float> room = std::move(context_);
+  if (!smoothing) return;
+  const kernels::NamedPhase phase(backend_, "smooth the vectors");
+  if (room.size() == 0) room = {graph.arena(), target_.size()};
+  measure_norms();
   const kernels::BothWays edges{graph.forward(), graph.reverse()};
-  backend_.tables().for_each(shape_.nodes,
+  backend_.tables().for_each(graph.nodes(),
                              kernels::DampHubs{edges, hub_degree_, norms_.data(), factors_.data()});
-  kernels::TableShape block{static_cast<std::uint32_t>(block_lengths_.size()), shape_.dim};
-  for (NodeId first = 0; first < shape_.nodes; first += block.nodes) {
-    block.nodes = std::min(block.nodes, shape_.nodes - first);
-    backend_.tables().blend({edges, target_.data(), shape_, 1 - smoothing, norms_.data(), smoothing,
-                             factors_.data(), first, block.nodes, block_.data()});
-    if (smoothing != 0) {
-      const kernels::DivideRows to_unit_length{block_.data(), block, block_lengths_.data()};
-      backend_.tables().row_norms(block_.data(), block, block_lengths_.data());
-      backend_.tables().for_each(to_unit_length.count(), to_unit_length);
-    }
-    copy_out(backend_, block_.data(), block.stride(),
-             {out.row(first).data(), block.nodes, out.columns, out.stride});
-  }
+  float* rows = target_.data();
+  float* spare = room.data();
+  shares_.to_columns(rows, spare);
+  backend_.tables().blend({edges, rows, shares_.own_columns(), 1 - *smoothing, norms_.data(),
+                           *smoothing, factors_.data(), spare});
+  std::swap(rows, spare);
+  shares_.to_rows(rows, spare);
+  if (rows != target_.data()) target_ = std::move(room);
+  if (*smoothing == 0) return;
+  const kernels::DivideRows to_unit_length{rows, shares_.own_rows(), norms_.data()};
+  backend_.tables().row_norms(rows, shares_.own_rows(), norms_.data());
+  backend_.tables().for_each(to_unit_length.count(), to_unit_length);
 }
 
 }  // namespace advgpu

@@ -2,37 +2,38 @@
 
 #include "host/src/plans/resident_graph.hpp"
 #include "host/src/run/state.hpp"
+#include "host/src/shard/table_shares.hpp"
 #include "host/src/skip_gram/settings.hpp"
 
 namespace advgpu {
 
-/// The target and context tables, in a back end's memory.
+/// One worker's share of the target and context tables, in a back end's memory.
 class SkipGramTables {
  public:
   /// Targets start uniform in +-1/dim. Contexts start at zero for tiles, and normal for pairs.
-  SkipGramTables(ResidentGraph& graph, const Settings& settings);
+  SkipGramTables(ResidentGraph& graph, const Settings& settings, WorkerGroup& group);
 
-  kernels::TableShape shape() const { return shape_; }
+  /// That of a whole table.
+  kernels::TableShape shape() const { return shares_.whole(); }
+  const TableShares& shares() const { return shares_; }
   kernels::Sides<float*> rows() const {
     return {target_.data(), (context_.size() != 0 ? context_ : target_).data()};
   }
 
-  void list_state(StateList& state) const {
-    state.add("target", target_, shape_);
-    state.add("context", context_, shape_);
-  }
+  void list_state(StateList& state) const;
 
   /// Returns the mean norm of the connected nodes' target rows. Waits.
   float mean_norm();
 
-  /// After this only the targets can be used.
-  void release_contexts() { context_ = {}; }
-  /// Writes each node's smoothed unit row, and leaves the tables as they are. Waits.
-  void write_vectors(ResidentGraph& graph, float smoothing, MatrixView<float> out);
+  /// Frees the contexts. With a `smoothing`, the targets first become the smoothed unit rows.
+  void make_vectors(ResidentGraph& graph, std::optional<float> smoothing);
 
  private:
+  /// Gives every worker the norms of all the target rows.
+  void measure_norms();
+
   kernels::Backend& backend_;
-  kernels::TableShape shape_;
+  TableShares shares_;
   std::uint32_t connected_;
   /// The smoothing damps a node with more neighbours than this. In a dense graph that is none,
   /// since a hub is then only one of many neighbours.
@@ -42,8 +43,6 @@ class SkipGramTables {
   kernels::Buffer<float> norms_;
   kernels::Buffer<float> factors_;
   kernels::Buffer<double> partial_sums_;
-  kernels::Buffer<float> block_lengths_;  ///< write_vectors() works on this many rows at a time.
-  kernels::Buffer<float> block_;
 };
 
 }  // namespace advgpu

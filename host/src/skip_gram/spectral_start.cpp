@@ -41,43 +41,62 @@ std::vector<float> inverse_cholesky_factor(std::vector<double> gram, std::size_t
 
 }  // namespace
 
-SpectralStart::SpectralStart(ResidentGraph& graph, const Settings& settings)
+SpectralStart::SpectralStart(ResidentGraph& graph, const Settings& settings,
+                             const TableShares& shares)
     : graph_(graph),
       settings_(settings),
-      shape_{graph.nodes(), settings.resolved.dim},
+      shares_(shares),
+      shape_(shares.whole()),
       factors_(graph.arena(), shape_.nodes),
-      norms_(graph.arena(), shape_.nodes),
-      part_sums_(graph.arena(),
-                 graph.backend().tables().gram_parts(shape_) * shape_.offset(shape_.stride())),
+      norms_(graph.arena(), shares.rows().size()),
+      part_sums_(graph.arena(), shares.gram_parts().total() * shape_.offset(shape_.stride())),
       gram_(graph.arena(), shape_.offset(shape_.stride())),
-      matrix_(graph.arena(), shape_.offset(shape_.dim)) {
+      matrix_(graph.arena(), shape_.offset(shape_.dim)),
+      third_(graph.arena(), is_one_step() && shares.group().count() > 1 ? shares.room(0) : 0) {
   graph.arena().declare_host(gram_.size() * (2 * sizeof(double) + sizeof(float)));
 }
 
-void SpectralStart::scale_to_unit_rows() const {
+bool SpectralStart::is_one_step() const {
+  return settings_.window == 1 || settings_.resolved.model == Method::line2;
+}
+
+void SpectralStart::hold_by_columns(bool wanted) {
+  if (std::exchange(is_by_columns_, wanted) == wanted) return;
+  wanted ? shares_.to_columns(rows_, spare_) : shares_.to_rows(rows_, spare_);
+}
+
+void SpectralStart::scale_to_unit_rows() {
+  hold_by_columns(false);
   kernels::TableKernels& tables = graph_.backend().tables();
-  tables.row_norms(rows_, shape_, norms_.data());
-  const kernels::DivideRows divide{rows_, shape_, norms_.data()};
+  tables.row_norms(rows_, shares_.own_rows(), norms_.data());
+  const kernels::DivideRows divide{rows_, shares_.own_rows(), norms_.data()};
   tables.for_each(divide.count(), divide);
 }
 
 void SpectralStart::blend(float own) {
+  hold_by_columns(true);
   graph_.backend().tables().blend({.edges = {graph_.forward(), graph_.reverse()},
                                    .rows = rows_,
-                                   .shape = shape_,
+                                   .shape = shares_.own_columns(),
                                    .own = own,
                                    .shared = 1,
                                    .factors = factors_.data(),
-                                   .count = shape_.nodes,
                                    .out = spare_});
   std::swap(rows_, spare_);
 }
 
 void SpectralStart::orthonormalize() {
   kernels::TableKernels& tables = graph_.backend().tables();
-  tables.gram({rows_, shape_, tables.gram_parts(shape_), part_sums_.data(), gram_.data()});
+  hold_by_columns(false);
+  const Partition& parts = shares_.gram_parts();
+  const kernels::GramJob job{rows_,        shape_,        parts.total(), part_sums_.data(),
+                             gram_.data(), parts.first(), parts.size()};
+  tables.sum_gram_parts(job);
+  shares_.group().all_gather(shares_.memory(), job.part_sums, job.matrix_size() * sizeof(float),
+                             parts);
+  tables.for_each(job.matrix_size(), kernels::AddGramParts{job});
   matrix_.assign(inverse_cholesky_factor(gram_.to_host(), shape_.dim, shape_.stride()));
-  tables.transform({rows_, shape_, matrix_.data(), spare_});
+  tables.transform({rows_, shares_.own_rows(), matrix_.data(), spare_});
   std::swap(rows_, spare_);
 }
 
@@ -85,22 +104,23 @@ void SpectralStart::run(float* targets, float* contexts,
                         const std::function<void(double)>& report) {
   // A wider window adds up odd and even steps, in which negative eigenvalues cancel. So the shift
   // favours the positive ones. One step alone keeps both signs, and learns how neighbours differ.
-  const bool one_step = settings_.window == 1 || settings_.resolved.model == Method::line2;
-  const float shift = one_step ? 0 : 0.3F;
+  const float shift = is_one_step() ? 0 : 0.3F;
   kernels::Backend& backend = graph_.backend();
   const kernels::NamedPhase phase(backend, "find the spectral start");
   rows_ = targets;
   spare_ = contexts;
+  is_by_columns_ = false;
   const float degree = settings_.mean_degree;
   backend.tables().for_each(
       shape_.nodes,
       kernels::DampSparseNodes{{graph_.forward(), graph_.reverse()}, degree / 2, factors_.data()});
   const kernels::InitRows randomize{rows_,
-                                    shape_,
+                                    shares_.own_rows(),
                                     graph_.degrees().relative.data(),
                                     {settings_.resolved.seed, kernels::Purpose::target_init},
                                     1,
-                                    false};
+                                    false,
+                                    shares_.rows().first()};
   backend.tables().for_each(randomize.count(), randomize);
 
   // In a dense graph the first eigenvalue stands far above the rest, and soon drowns them.
@@ -118,11 +138,13 @@ void SpectralStart::run(float* targets, float* contexts,
     report(1 - static_cast<double>(left) / rounds);
   }
   scale_to_unit_rows();
-  backend.copy({spare_, rows_, shape_.elements() * sizeof(float)});
-  if (!one_step) return;
+  backend.copy({spare_, rows_, shares_.own_rows().elements() * sizeof(float)});
+  if (!is_one_step()) return;
   // A context then starts as the mean of its neighbours' targets, which gives each sign its due.
   rows_ = targets;
   spare_ = contexts;
+  hold_by_columns(true);
+  if (third_.size() != 0) spare_ = third_.data();
   blend(0);
   scale_to_unit_rows();
 }

@@ -7,41 +7,66 @@
 #include "host/src/plans/losses.hpp"
 #include "host/src/plans/tile_sample.hpp"
 #include "host/src/plans/tile_step.hpp"
+#include "host/src/shard/shared_steps.hpp"
 #include "host/src/skip_gram/trainer.hpp"
 
 namespace advgpu {
 namespace {
 
+std::uint32_t walks_in_step(const Settings& settings, std::uint32_t nodes) {
+  return std::min(kernels::ceil_div(settings.batch, TileSampler::tiles_per_walk(settings.length)),
+                  nodes);
+}
+
 /// One round's tiles, and the recordings that draw them and then take their steps.
 class TileRoundBuffer {
  public:
-  /// `walks` is the number that fill the round's tiles.
-  TileRoundBuffer(ResidentGraph& graph, const Settings& settings, const kernels::TileRound& round,
-                  std::uint64_t walks, const kernels::Buffer<kernels::LossSum>& losses,
-                  kernels::TileStep step)
-      : tiles_(graph.arena(), round.slots()),
+  /// `walks` is the number that fill the round's tiles. Each worker draws a share of them.
+  TileRoundBuffer(ResidentGraph& graph, const Settings& settings, const TableShares& shares,
+                  const kernels::TileRound& round, std::uint32_t walks,
+                  const kernels::Buffer<kernels::LossSum>& losses, kernels::TileStep step)
+      : walks_(shares.group().split(walks)),
+        walk_slots_(round.slots() / walks),
+        tiles_(graph.arena(), round.slots()),
         steps_(graph.arena(), round,
-               {static_cast<int>(settings.window), static_cast<float>(settings.negatives)}, losses),
-        sampler_(graph, settings.law, settings.length, settings.resolved.seed,
-                 steps_.round_state().get(), tiles_.data(), walks),
-        draw_(graph.arena().record([this] {
+               {static_cast<int>(settings.window), static_cast<float>(settings.negatives)}, losses,
+               make_shared_tile_engine(graph.arena(), shares, round)),
+        own_walks_(graph.arena()),
+        sampler_(graph, settings.law, settings.length, settings.resolved.seed, own_walks_.get(),
+                 graph.arena().allocates() ? tiles_.data() + walks_.first() * walk_slots_
+                                           : tiles_.data(),
+                 walks_.size()),
+        draw_([this, &shares] {
           sampler_.run();
+          shares.group().all_gather(shares.memory(), tiles_.data(), walk_slots_ * sizeof(NodeId),
+                                    walks_);
           steps_.sort(tiles_.data());
-        })),
-        take_steps_(graph.arena().record([this, step] { steps_.run(step); })) {}
+        }),
+        take_steps_([this, step] { steps_.run(step); }) {
+    // The sizes of the workers' messages change from round to round, so those cannot be recorded.
+    if (shares.group().count() > 1) return;
+    draw_ = graph.arena().record(draw_);
+    take_steps_ = graph.arena().record(take_steps_);
+  }
 
   /// Points to a round, and draws its tiles unless they are here already.
-  void seek(const kernels::RoundState& round_state) {
+  void seek(kernels::RoundState round_state) {
     steps_.round_state().set(round_state);
     const std::pair position{round_state.epoch, round_state.first_walk};
-    if (std::exchange(drawn_, position) != position) draw_();
+    if (std::exchange(drawn_, position) == position) return;
+    round_state.first_walk += walks_.first();
+    own_walks_.set(round_state);
+    draw_();
   }
 
   void take_steps() const { take_steps_(); }
 
  private:
+  Partition walks_;
+  std::uint64_t walk_slots_;
   kernels::Buffer<NodeId> tiles_;
   TileStepper steps_;
+  ResidentRoundState own_walks_;
   TileSampler sampler_;
   std::function<void()> draw_;
   std::function<void()> take_steps_;
@@ -54,19 +79,21 @@ class TileTrainer final : public Trainer {
       : backend_(graph.backend()),
         settings_(settings),
         tables_(tables),
+        shares_(tables.shares()),
         walk_tiles_(TileSampler::tiles_per_walk(settings.length)),
-        step_walks_(std::min(kernels::ceil_div(settings.batch, walk_tiles_), graph.nodes())),
+        step_walks_(walks_in_step(settings, graph.nodes())),
         epoch_steps_(kernels::ceil_div(graph.nodes(), step_walks_)),
         round_(plan_round(graph)),
-        target_squares_(kernels::Buffer<float>::filled(graph.arena(), graph.nodes())),
-        context_squares_(kernels::Buffer<float>::filled(graph.arena(), graph.nodes())),
+        target_squares_(kernels::Buffer<float>::filled(graph.arena(), shares_.rows().size())),
+        context_squares_(kernels::Buffer<float>::filled(graph.arena(), shares_.rows().size())),
         // The walks are shuffled, so a step's first tiles are a fair sample.
         losses_(kernels::Buffer<kernels::LossSum>::filled(
             graph.arena(),
             std::min(round_.step_tiles, kernels::ceil_div(kMeasuredTiles, epoch_steps_)))) {
-    while (buffers_.size() < (backend_.overlaps_rounds() ? 2U : 1U)) {
-      buffers_.emplace_back(graph, settings, round_, std::uint64_t{step_walks_} * round_.steps,
-                            losses_, describe_step());
+    const bool overlaps = backend_.overlaps_rounds() && shares_.group().count() == 1;
+    while (buffers_.size() < (overlaps ? 2U : 1U)) {
+      buffers_.emplace_back(graph, settings, shares_, round_, step_walks_ * round_.steps, losses_,
+                            describe_step());
     }
   }
 
@@ -94,14 +121,17 @@ class TileTrainer final : public Trainer {
     } else {
       backend_.overlap([&] { own.take_steps(); }, [&] { other.seek(next); });
     }
+    const auto measured = static_cast<std::uint32_t>(losses_.size());
+    shares_.group().all_gather(shares_.memory(), losses_.data(), sizeof(kernels::LossSum),
+                               shares_.group().split(round_.step_tiles).cut_at(measured));
     return end;
   }
 
   Loss epoch_loss() override { return total_loss(losses_); }
 
   void list_state(StateList& state) override {
-    state.add("target_squares", target_squares_, 1);
-    state.add("context_squares", context_squares_, 1);
+    state.add_share("target_squares", target_squares_.data(), shares_.rows(), 1, 1);
+    state.add_share("context_squares", context_squares_.data(), shares_.rows(), 1, 1);
     state.add("epoch_losses", losses_);
   }
 
@@ -111,9 +141,12 @@ class TileTrainer final : public Trainer {
   kernels::TileRound plan_round(const ResidentGraph& graph) const {
     const std::uint32_t step_tiles = step_walks_ * walk_tiles_;
     const std::uint64_t fit_in_key = (std::uint64_t{1} << 32) / (graph.nodes() + std::uint64_t{1});
+    // Workers with different threads must still take rounds of one length.
+    const std::uint64_t walks = graph.arena().allocates()
+                                    ? shares_.group().least(backend_.round_walks())
+                                    : backend_.round_walks();
     return {tables_.shape(), step_tiles,
-            round_steps(graph.arena(), epoch_steps_, graph.backend().round_walks() / step_tiles,
-                        fit_in_key)};
+            round_steps(graph.arena(), epoch_steps_, walks / step_tiles, fit_in_key)};
   }
 
   kernels::TileStep describe_step() const {
@@ -128,6 +161,7 @@ class TileTrainer final : public Trainer {
   kernels::Backend& backend_;
   const Settings& settings_;
   SkipGramTables& tables_;
+  const TableShares& shares_;
   std::uint32_t walk_tiles_;
   std::uint32_t step_walks_;
   std::uint32_t epoch_steps_;
@@ -140,6 +174,14 @@ class TileTrainer final : public Trainer {
 };
 
 }  // namespace
+
+std::uint32_t most_fetched_rows(const Settings& settings, std::uint32_t nodes,
+                                const WorkerGroup& group) {
+  if (group.count() == 1) return 0;
+  const std::uint32_t tiles =
+      walks_in_step(settings, nodes) * TileSampler::tiles_per_walk(settings.length);
+  return group.split(tiles).largest() * kernels::kTileSlots;
+}
 
 std::unique_ptr<Trainer> make_tile_trainer(ResidentGraph& graph, const Settings& settings,
                                            SkipGramTables& tables) {

@@ -3,6 +3,7 @@
 
 #include "host/src/plans/memory_count.hpp"
 #include "host/src/skip_gram/model.hpp"
+#include "host/src/skip_gram/sharding.hpp"
 
 namespace advgpu {
 namespace {
@@ -36,46 +37,95 @@ PreparedTraining prepare_training(ResidentGraph& given, bool shared, SkipGramOpt
 
 /// `results` is the number of tables that come back in host memory of their own.
 MemoryNeed count_training(kernels::Backend& backend, const GraphSize& size, Memory memory,
-                          const SkipGramOptions& options, int results) {
+                          const SkipGramOptions& options, int results, WorkerGroup& group) {
+  std::uint64_t rows = 0;
   MemoryNeed need = count_memory(backend, [&](kernels::Arena arena) {
     const TrainControl control;
     const WarmRows cold(backend, control, {}, options.dim);
     ResidentGraph graph(arena, size, memory);
     const Settings settings = prepare_training(graph, false, options, cold).settings;
-    const SkipGramModel model(graph, settings, control, cold);
+    SkipGramModel model(graph, settings, control, cold, group);
+    rows = model.tables().shares().rows().largest();
   });
-  need.host += results * size.nodes * options.dim * sizeof(float);
+  need.host += results * rows * options.dim * sizeof(float);
   return need;
+}
+
+/// Takes the trained model's results, and saves it for the last time.
+Model finish_training(Run& run, SkipGramModel& training, ResidentGraph& graph,
+                      const Settings& settings, const TrainControl& control,
+                      const WarmRows& warm_rows) {
+  kernels::Backend& backend = graph.backend();
+  const SkipGramTables& tables = training.tables();
+  const Partition& rows = tables.shares().rows();
+  const kernels::TableShape shape = tables.shares().own_rows();
+  Model model{.options = settings.resolved,
+              .history = training.history(),
+              .warm_nodes = warm_rows.known(),
+              .dropped_nodes = warm_rows.dropped(),
+              .first_node = rows.first()};
+  if (control.return_contexts) model.context_vectors = {shape.nodes, shape.dim};
+  for (const MatrixView<float>& out : {control.context_vectors, model.context_vectors.view()}) {
+    if (out.data != nullptr) copy_out(backend, tables.rows().context, shape.stride(), out);
+  }
+  // The tables are saved first, so that the vectors can take their place.
+  run.save_state(training);
+  training.make_vectors();
+
+  if (control.vectors.data == nullptr) model.vectors = {shape.nodes, shape.dim};
+  const MatrixView<float> vectors =
+      control.vectors.data != nullptr ? control.vectors : model.vectors.view();
+  copy_out(backend, tables.rows().target, shape.stride(), vectors);
+  StateList degrees(backend);
+  degrees.add("degrees", graph.degrees().relative, 1);
+  std::vector<StateList::Array> outputs = degrees.arrays();
+  if (model.options.smoothing) {
+    if (training.is_aligned()) warm_rows.align(vectors, settings);
+    warm_rows.restore_frozen(vectors);
+    outputs.push_back({"vectors", vectors, rows});
+  }
+  run.finish(training, outputs, model);
+  return model;
 }
 
 }  // namespace
 
 MemoryNeed skip_gram_memory(kernels::Backend& backend, const GraphSize& graph,
                             const SkipGramOptions& options) {
-  return count_training(backend, graph, Memory::host, options, 1);
+  WorkerGroup alone;
+  return count_training(backend, graph, Memory::host, options, 1, alone);
 }
 
 Model train_skip_gram(kernels::Backend& backend, const TrainingGraph& input, const Names& names,
-                      const SkipGramOptions& asked, const TrainControl& control) {
+                      const SkipGramOptions& asked, const TrainControl& control,
+                      WorkerGroup& group) {
+  const std::string obstacle = obstacle_to_sharding(asked, control);
+  if (group.is_sharded() && !obstacle.empty()) {
+    throw OptionError(fmt::format("a run with {} cannot be sharded", obstacle));
+  }
+  require_same_job(group, backend, asked, control);
   const CsrView& view = input.view;
   for (const MatrixView<float>& output : {control.vectors, control.context_vectors}) {
     if (output.data == nullptr) continue;
     require_shape("the output", output, view.nodes, asked.dim);
     require_reachable(backend, output.memory);
   }
-  Run run(backend, control, kSkipGramKind);
+  Run run(backend, control, kSkipGramKind, &group);
+  run.require_same_checkpoint();
   const WarmRows warm_rows(backend, control, names, asked.dim);
   const SkipGramOptions options = run.inherit(asked, {"raw", "smoothing"});
-  // On the CPU the vectors take the context table's place, unless a checkpoint needs both.
-  const bool needs_room =
-      control.vectors.data == nullptr && (backend.is_device() || run.is_saved());
-  require_training_memory(backend,
-                          count_training(backend, size_of(backend, view), view.memory, options,
-                                         int{needs_room} + int{control.return_contexts}));
+  // On the CPU the vectors take the context table's place.
+  const bool needs_room = control.vectors.data == nullptr && backend.is_device();
+  const GraphSize size = size_of(backend, view);
+  require_room(group, backend, obstacle.empty(), [&](WorkerGroup& counted) {
+    return count_training(backend, size, view.memory, options,
+                          int{needs_room} + int{control.return_contexts}, counted);
+  });
 
   std::optional<ResidentGraph> own;
   ResidentGraph& given =
       input.prepared != nullptr ? *input.prepared : own.emplace(backend, view, input.trust);
+  require_same_graph(group, given, names);
   if (run.is_saved()) {
     run.add_input("graph", given.fingerprint(), "graph");
     run.add_names(names, "graph");
@@ -86,36 +136,13 @@ Model train_skip_gram(kernels::Backend& backend, const TrainingGraph& input, con
   ResidentGraph& graph = prepared.graph;
   const Settings& settings = prepared.settings;
   run.set_options(values_of(settings.resolved));
-  SkipGramModel training(graph, settings, control, warm_rows);
-  run.train(training);
-
-  SkipGramTables& tables = training.tables();
-  const std::size_t stride = tables.shape().stride();
-  Model model{.options = settings.resolved,
-              .history = training.history(),
-              .warm_nodes = warm_rows.known(),
-              .dropped_nodes = warm_rows.dropped()};
-  if (control.return_contexts) model.context_vectors = {view.nodes, options.dim};
-  for (const MatrixView<float>& out : {control.context_vectors, model.context_vectors.view()}) {
-    if (out.data != nullptr) copy_out(backend, tables.rows().context, stride, out);
-  }
-  if (!run.is_saved()) training.keep_only_targets();
-
-  if (control.vectors.data == nullptr) model.vectors = {view.nodes, options.dim};
-  const MatrixView<float> vectors =
-      control.vectors.data != nullptr ? control.vectors : model.vectors.view();
-  StateList degrees(backend);
-  degrees.add("degrees", graph.degrees().relative, 1);
-  std::vector<StateList::Array> outputs = degrees.arrays();
-  if (const std::optional<float> smoothing = model.options.smoothing) {
-    tables.write_vectors(graph, *smoothing, vectors);
-    if (training.is_aligned()) warm_rows.align(vectors, settings);
-    warm_rows.restore_frozen(vectors);
-    outputs.push_back({"vectors", vectors});
-  } else {
-    copy_out(backend, tables.rows().target, stride, vectors);
-  }
-  run.finish(training, outputs, model);
+  require_same_options(group, settings.resolved);
+  SkipGramModel training(graph, settings, control, warm_rows, group);
+  Model model;
+  group.in_lockstep(backend.is_device() ? &backend : nullptr, [&] {
+    run.train(training);
+    model = finish_training(run, training, graph, settings, control, warm_rows);
+  });
   return model;
 }
 

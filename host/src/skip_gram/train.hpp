@@ -3,6 +3,7 @@
 #include "advgpu/memory.hpp"
 #include "advgpu/train.hpp"
 #include "host/src/plans/resident_graph.hpp"
+#include "host/src/shard/worker_group.hpp"
 
 namespace advgpu {
 
@@ -19,7 +20,8 @@ struct TrainingGraph {
 
 /// For both calls, the options have passed validate().
 Model train_skip_gram(kernels::Backend& backend, const TrainingGraph& input, const Names& names,
-                      const SkipGramOptions& asked, const TrainControl& control);
+                      const SkipGramOptions& asked, const TrainControl& control,
+                      WorkerGroup& group);
 MemoryNeed skip_gram_memory(kernels::Backend& backend, const GraphSize& graph,
                             const SkipGramOptions& options);
 

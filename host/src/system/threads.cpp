@@ -13,9 +13,17 @@
 namespace advgpu {
 namespace {
 
-int processors_in_affinity_mask() {
-  std::array<cpu_set_t, 8> mask{};  // Linux has at most 8,192 processors, and a set holds 1,024.
+using AffinityMask =
+    std::array<cpu_set_t, 8>;  // Linux has at most 8,192 processors; a set holds 1,024.
+
+AffinityMask affinity_mask() {
+  AffinityMask mask{};
   sched_getaffinity(0, sizeof(mask), mask.data());
+  return mask;
+}
+
+int processors_in_affinity_mask() {
+  const AffinityMask mask = affinity_mask();
   return std::max(1, CPU_COUNT_S(sizeof(mask), mask.data()));
 }
 
@@ -28,6 +36,15 @@ std::uint64_t default_thread_limit() {
 }
 
 }  // namespace
+
+std::vector<int> allowed_processors() {
+  const AffinityMask mask = affinity_mask();
+  std::vector<int> allowed;
+  for (int processor = 0; processor < static_cast<int>(CHAR_BIT * sizeof(mask)); ++processor) {
+    if (CPU_ISSET_S(processor, sizeof(mask), mask.data())) allowed.push_back(processor);
+  }
+  return allowed;
+}
 
 int resolve_threads(unsigned requested) {
   // No result depends on the count, and a far larger one would use up the machine's processes.

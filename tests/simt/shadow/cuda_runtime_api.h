@@ -26,6 +26,7 @@ enum cudaError_t {
 
 enum cudaDeviceAttr {
   cudaDevAttrComputeCapabilityMajor,
+  cudaDevAttrComputeCapabilityMinor,
   cudaDevAttrComputeMode,
   cudaDevAttrMemoryPoolsSupported,
 };

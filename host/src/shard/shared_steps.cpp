@@ -1,0 +1,174 @@
+#include "host/src/shard/shared_steps.hpp"
+
+#include <algorithm>
+#include <vector>
+
+#include "host/src/shard/router.hpp"
+#include "host/src/system/threads.hpp"
+#include "kernels/cpu/team.hpp"
+
+namespace advgpu {
+namespace {
+
+using kernels::Side;
+
+class SharedTileEngine final : public kernels::TileEngine {
+ public:
+  SharedTileEngine(kernels::Arena arena, const TableShares& shares, const kernels::TileRound& round)
+      : backend_(arena.backend()),
+        shares_(shares),
+        round_(round),
+        tiles_(shares.group().split(round.step_tiles)),
+        engine_(backend_.tiles().engine(arena, round)),
+        boxes_(engine_->boxes()),
+        lists_(arena, round.steps * step_words()),
+        steps_(round.steps) {
+    const auto threads = backend_.is_device() ? resolve_threads(0) : backend_.threads();
+    while (routers_.size() < std::min<std::uint64_t>(threads, round.steps)) {
+      routers_.emplace_back(tiles_, shares.rows(), boxes_.merges_visits);
+    }
+    arena.declare_host(routers_.size() * routers_[0].most_bytes() +
+                       round.slots() * sizeof(kernels::Node) +
+                       round.steps * routers_[0].most_step_bytes());
+  }
+
+  // The host routes the steps, since it must know the size of each message.
+  void plan(const kernels::Node* tiles) override {
+    host_tiles_.resize(round_.slots());
+    backend_.copy({host_tiles_.data(), tiles, host_tiles_.size() * sizeof(kernels::Node)});
+    engine_->plan(tiles);
+    kernels::cpu::share_ranges(round_.steps, 1, static_cast<int>(routers_.size()),
+                               [&](std::size_t step, std::size_t /*end*/, std::size_t thread) {
+                                 routers_[thread].route(&host_tiles_[step * round_.step_slots()],
+                                                        steps_[step].requests);
+                               });
+    for (std::uint32_t step = 0; step < round_.steps; ++step) store_lists(step);
+  }
+
+  void find_gradients(const kernels::TileStep& step) override {
+    fetch_rows(step);
+    engine_->follow(step.index, steps_[step.index].routes);
+    kernels::TileStep own = step;
+    const std::uint32_t skipped = std::min(step.measured_tiles, tiles_.first());
+    own.losses += skipped;
+    own.measured_tiles -= skipped;
+    engine_->find_gradients(own);
+  }
+
+  void apply(const kernels::TileStep& step) override {
+    const auto messages = [&](std::byte* box, const std::vector<RowRequest>& requests) {
+      WorkerGroup::Messages list;
+      for (const RowRequest& request : requests) {
+        list.push_back(
+            {static_cast<int>(list.size()), box, request.gradients.size() * boxes_.row_bytes});
+        box += list.back().bytes;
+      }
+      return list;
+    };
+    const StepRequests& requests = steps_[step.index].requests;
+    shares_.group().exchange(shares_.memory(), messages(boxes_.outbox, requests.made),
+                             messages(boxes_.inbox, requests.answered));
+    engine_->apply(step);
+  }
+
+  kernels::GradientBoxes boxes() const override { return boxes_; }
+  void follow(std::uint32_t step, const kernels::StepRoutes& routes) override {
+    engine_->follow(step, routes);
+  }
+  std::uint32_t steps() const override { return round_.steps; }
+  std::vector<kernels::Node> listed_nodes(std::uint32_t step) const override {
+    return engine_->listed_nodes(step);
+  }
+
+ private:
+  /// A step's requests, and the lists that the kernels need of them in the back end's memory.
+  struct RoutedStep {
+    StepRequests requests;
+    kernels::StepRoutes routes;
+    kernels::Sides<std::span<const kernels::Node>> served;  ///< The rows that the others fetch.
+  };
+
+  /// An own tile lists its slots and its gradients. Any other lists its rows and its gradients.
+  std::uint64_t step_words() const {
+    return std::uint64_t{round_.step_tiles} * 2 * kernels::kTileRows;
+  }
+
+  void store_lists(std::uint32_t index) {
+    RoutedStep& step = steps_[index];
+    std::uint32_t* const stored = lists_.data() + index * step_words();
+    words_ = step.requests.own_tiles;
+    const auto join = [&](const std::vector<RowRequest>& requests, auto part_of) {
+      const std::size_t first = words_.size();
+      for (const RowRequest& request : requests) {
+        const std::span<const std::uint32_t> part = part_of(request);
+        words_.insert(words_.end(), part.begin(), part.end());
+      }
+      return std::span<const std::uint32_t>(stored + first, words_.size() - first);
+    };
+    const auto gradients = [](const RowRequest& request) { return std::span(request.gradients); };
+    const auto served = [&](Side side) {
+      return join(step.requests.answered, [side](const RowRequest& request) {
+        return std::span(request.rows).first(request.count(side));
+      });
+    };
+    step.routes = {stored, join(step.requests.made, gradients),
+                   join(step.requests.answered, gradients)};
+    step.served = {served(Side::target), served(Side::context)};
+    if (!words_.empty()) backend_.copy({stored, words_.data(), words_.size() * sizeof(words_[0])});
+  }
+
+  /// The rows that this worker serves are packed in the inbox. Those that it fetches arrive just
+  /// where their local numbers point.
+  void fetch_rows(const kernels::TileStep& step) {
+    const RoutedStep& routed = steps_[step.index];
+    const auto row_bytes = static_cast<std::uint32_t>(round_.shape.stride() * sizeof(float));
+    WorkerGroup::Messages sends;
+    WorkerGroup::Messages receives;
+    std::byte* packed = boxes_.inbox;
+    for (const Side side : {Side::target, Side::context}) {
+      float* const table = step.outputs[side];
+      backend_.tiles().copy_rows(
+          {table, routed.served[side].data(), routed.served[side].size(), row_bytes, packed});
+      kernels::Node local = shares_.rows().size();
+      for (int peer = 0; peer < tiles_.workers(); ++peer) {
+        const RowRequest& made = routed.requests.made[peer];
+        sends.push_back(
+            {peer, packed, std::size_t{routed.requests.answered[peer].count(side)} * row_bytes});
+        receives.push_back(
+            {peer, table + round_.shape.offset(local), std::size_t{made.count(side)} * row_bytes});
+        packed += sends.back().bytes;
+        local += made.count(Side::context);
+      }
+    }
+    shares_.group().exchange(shares_.memory(), std::move(sends), std::move(receives));
+  }
+
+  kernels::Backend& backend_;
+  const TableShares& shares_;
+  kernels::TileRound round_;
+  Partition tiles_;
+  std::unique_ptr<kernels::TileEngine> engine_;
+  kernels::GradientBoxes boxes_;
+  kernels::Buffer<std::uint32_t> lists_;
+  std::vector<RoutedStep> steps_;
+  std::vector<Router> routers_;  ///< Each thread has one.
+  std::vector<kernels::Node> host_tiles_;
+  std::vector<std::uint32_t> words_;
+};
+
+}  // namespace
+
+std::unique_ptr<kernels::TileEngine> make_shared_tile_engine(kernels::Arena arena,
+                                                             const TableShares& shares,
+                                                             kernels::TileRound round) {
+  const WorkerGroup& group = shares.group();
+  // A GPU rounds an update in place differently, so a sharded run does without it even on one
+  // worker.
+  if (group.is_sharded() && arena.backend().is_device()) round.fused = false;
+  if (group.count() == 1) return arena.backend().tiles().engine(arena, round);
+  const Partition tiles = group.split(round.step_tiles);
+  round.share = {tiles.first(), tiles.size(), shares.rows().first(), shares.rows().size()};
+  return std::make_unique<SharedTileEngine>(arena, shares, round);
+}
+
+}  // namespace advgpu

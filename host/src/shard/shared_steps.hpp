@@ -1,0 +1,20 @@
+#pragma once
+
+#include <memory>
+
+#include "host/src/shard/table_shares.hpp"
+#include "kernels/tiles.hpp"
+
+namespace advgpu {
+
+/// Returns the back end's tile engine for this worker's share of each step. With several workers,
+/// that engine first fetches the rows that its tiles read, and afterwards sends each gradient row
+/// to its owner. Its calls then wait, and cannot be recorded. It borrows `shares`.
+///
+/// plan() takes every worker's tiles. A step's tables and squares hold this worker's rows, and the
+/// tables have room for kTileSlots more rows for each of its tiles.
+std::unique_ptr<kernels::TileEngine> make_shared_tile_engine(kernels::Arena arena,
+                                                             const TableShares& shares,
+                                                             kernels::TileRound round);
+
+}  // namespace advgpu
