@@ -77,7 +77,8 @@ class ADVGPU_API Graph {
  private:
   friend class DeviceGraph;
 
-  Graph(Names names, bool directed) : names_(std::move(names)), directed_(directed) {}
+  // With the names first, this would also match a caller's Graph(names, {}).
+  Graph(bool directed, Names names) : names_(std::move(names)), directed_(directed) {}
 
   Names names_;
   std::vector<std::uint64_t> offsets_;

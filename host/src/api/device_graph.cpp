@@ -208,7 +208,7 @@ CsrView DeviceGraph::view() const {
 }
 
 Graph DeviceGraph::to_host() const {
-  Graph graph(Names::numbered(node_count()), directed());
+  Graph graph(directed(), Names::numbered(node_count()));
   graph.offsets_ = arrays_->offsets.to_host();
   graph.neighbors_ = arrays_->neighbors.to_host();
   graph.weights_ = arrays_->weights.to_host();

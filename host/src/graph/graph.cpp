@@ -241,7 +241,7 @@ class CsrBuilder {
 
 Graph::Graph(Names names, std::span<const Edge> edges, std::span<const float> weights,
              const GraphOptions& options)
-    : Graph(std::move(names), options.directed) {
+    : Graph(options.directed, std::move(names)) {
   require_buildable(names_.size(), options);
   if (!weights.empty() && weights.size() != edges.size()) {
     throw InputError(
