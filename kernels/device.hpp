@@ -100,8 +100,8 @@ class Backend {
   virtual void copy(const CopyJob& job) = 0;
   virtual void fill(void* pointer, unsigned char byte, std::size_t bytes) = 0;
   virtual void wait() = 0;
-  /// Sends later work to another stream, which it borrows.
-  virtual void use_stream(void* /*stream*/) {}
+  /// Sends later work to another stream, which it borrows. Returns the earlier one.
+  virtual void* use_stream(void* /*stream*/) { return nullptr; }
   /// Whether the address lies in a GPU's memory. It is false if the GPU no longer answers.
   virtual bool is_device_address(const void* /*address*/) const { return false; }
   /// A CPU that has taken work over from a GPU has that GPU copy any views of device memory.

@@ -11,12 +11,16 @@
 #include "kernels/math/decoder.hpp"
 #include "kernels/math/epoch_ops.hpp"
 #include "kernels/math/layer_rows.hpp"
+#include "kernels/math/row_layout.hpp"
 
 namespace advgpu::kernels {
 
 /// A prepared operation. Calls may be recorded; preparing may not.
 using Work = std::function<void()>;
 
+/// The same, for any two tables of the shape that it was prepared for. On a GPU, `out` must hold
+/// finite values, since cuSPARSE may read it, and zero times NaN is NaN.
+using SparseWork = std::function<void(const float* in, float* out)>;
 /// The same, for any job of the shape that it was prepared for.
 using AllPairsWork = std::function<void(const AllPairsJob&)>;
 
@@ -48,6 +52,9 @@ struct SparseProduct {
   const float* in = nullptr;
   float* out = nullptr;
   std::uint32_t dim = 0;
+  RowLayout layout;
+
+  std::uint32_t width() const { return layout.width({matrix.rows, dim}); }
 };
 
 enum class Transposed { neither, left, right };
@@ -93,13 +100,12 @@ using LayerOp = std::variant<  //
 class LayerKernels : public Family<LayerOp> {
  public:
   /// A product borrows its workspace. Preparing it may overwrite the output.
-  virtual Work prepare(const SparseProduct& job, ProductWorkspace& workspace) = 0;
+  virtual SparseWork prepare_sparse(const SparseProduct& job, ProductWorkspace& workspace) = 0;
+  Work prepare(const SparseProduct& job, ProductWorkspace& workspace) {
+    return [job, multiply = prepare_sparse(job, workspace)] { multiply(job.in, job.out); };
+  }
   virtual Work prepare(const DenseProduct& job, ProductWorkspace& workspace) = 0;
   virtual AllPairsWork prepare_all_pairs(TableShape shape, Arena arena) = 0;
-  /// Runs a product whose addresses were not known when one like it was prepared on `workspace`.
-  virtual void multiply(const SparseProduct& job, ProductWorkspace& workspace) {
-    prepare(job, workspace)();
-  }
 
   virtual void pair_lists(const PairListsJob& job) = 0;
 };

@@ -10,8 +10,9 @@
 
 namespace advgpu::kernels {
 
-using SampleOp = std::variant<CountSteps, DrawEdgePairs, DrawWalkPairs, NarrowIds, PassPairs,
-                              PassWalks, SeekPairs, SetAdversary, SetRoundState, WidenIds>;
+using SampleOp =
+    std::variant<CountSteps, DrawEdgePairs, DrawWalkPairs, NarrowIds, PassEpoch, PassPairs,
+                 PassWalks, SeekPairs, SetAdversary, SetRoundState, WidenIds>;
 
 class SampleKernels : public Family<SampleOp> {
  public:

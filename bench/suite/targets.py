@@ -214,10 +214,10 @@ TARGETS = [Target(*fields) for fields in [
     ("cpu", "Its accuracy", "ProNE's", "+1 on average",
      accuracy_over("prone", 1, ours="advgpu:1")),
     ("cpu", "The tile step, d = 128", "the matrix ceiling", "75% with AVX-512", tile_share),
-    ("cpu", "A planned tile step", "the same inside train", "1.1× at most",
-     at_most(1.1, "planned_tiles/dim:128/train", "planned_tiles/dim:128/plan")),
-    ("cpu", "A planned pair step", "the same inside train", "1.1× at most",
-     at_most(1.1, "planned_pairs/dim:128/train", "planned_pairs/dim:128/plan")),
+    *[("cpu", f"A planned step over {kind}, {words}", "the same inside train", "1.1× at most",
+       at_most(1.1, f"planned_{kind}/dim:128/train", f"planned_{kind}/dim:128/{variant}"))
+      for kind in ("tiles", "pairs")
+      for variant, words in (("single", "one in each run"), ("plan", "32 in a run"))],
     ("cpu", "node2vec walks' cost", "uniform walks", "4× at most",
      at_most(4, "uniform_walks", "node2vec_walks")),
     ("cpu", "node2vec+ walks' cost", "weighted walks", "6× at most",

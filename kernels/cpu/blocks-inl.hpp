@@ -80,7 +80,8 @@ HWY_INLINE void multiply_block(const BlockProduct& job, std::size_t rows, std::s
                      : multiply_block(Narrow(), job, rows, columns);
 }
 
-/// out = the sum of factors[k] * row indices[k] of the table, or that is added.
+/// out = the sum of factors[k] * row indices[k] of the table, or that is added. It takes only the
+/// whole vectors of a row.
 template <class D>
 HWY_INLINE void combine_rows(D d, const float* factors, const Node* indices, std::size_t count,
                              const float* table, std::size_t stride, float* out, bool accumulate) {

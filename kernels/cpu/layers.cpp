@@ -23,11 +23,23 @@ namespace {
 
 void sparse_rows(const SparseProduct& job, std::size_t begin, std::size_t end) {
   const SparseRef matrix = job.matrix;
-  const std::size_t stride = round_up(job.dim, kRowAlignment);
+  const Narrow d;
+  const std::size_t width = job.width();
+  const std::size_t whole = width - width % hn::Lanes(d);
   for (std::size_t row = begin; row < end; ++row) {
     const std::uint64_t first = matrix.offsets[row];
-    combine_rows(Narrow(), matrix.values + first, matrix.indices + first,
-                 matrix.offsets[row + 1] - first, job.in, stride, job.out + row * stride, false);
+    const std::uint64_t last = matrix.offsets[row + 1];
+    float* const out = job.out + row * width;
+    combine_rows(d, matrix.values + first, matrix.indices + first, last - first, job.in, width, out,
+                 false);
+    if (whole == width) continue;
+    // A row without padding can end within a vector.
+    auto sum = hn::Zero(d);
+    for (std::uint64_t entry = first; entry < last; ++entry) {
+      sum = hn::MulAdd(hn::Set(d, matrix.values[entry]),
+                       load_within(d, job.in + matrix.indices[entry] * width, whole, width), sum);
+    }
+    store_within(d, sum, out, whole, width);
   }
 }
 
@@ -125,8 +137,11 @@ class CpuLayers final : public LayerKernels {
  public:
   explicit CpuLayers(int threads) : threads_(threads) {}
 
-  Work prepare(const SparseProduct& job, ProductWorkspace& workspace) override {
-    return [this, job, &workspace] { multiply(job, workspace); };
+  SparseWork prepare_sparse(const SparseProduct& job, ProductWorkspace& /*workspace*/) override {
+    return [this, job](const float* in, float* out) {
+      share(SparseProduct{job.matrix, in, out, job.dim, job.layout}, job.matrix.rows, 32,
+            HWY_DYNAMIC_DISPATCH(sparse_rows));
+    };
   }
 
   Work prepare(const DenseProduct& job, ProductWorkspace& workspace) override {
@@ -140,10 +155,6 @@ class CpuLayers final : public LayerKernels {
 
   AllPairsWork prepare_all_pairs(TableShape shape, Arena arena) override {
     return cpu::prepare_all_pairs(arena, shape, threads_);
-  }
-
-  void multiply(const SparseProduct& job, ProductWorkspace& /*workspace*/) override {
-    share(job, job.matrix.rows, 32, HWY_DYNAMIC_DISPATCH(sparse_rows));
   }
 
   void pair_lists(const PairListsJob& job) override {

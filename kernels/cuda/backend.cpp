@@ -70,7 +70,7 @@ class CudaBackend final : public Backend {
     runtime::wait(queue_.stream);
   }
 
-  void use_stream(void* stream) override { queue_.stream = {stream}; }
+  void* use_stream(void* stream) override { return std::exchange(queue_.stream.handle, stream); }
 
   bool is_device_address(const void* address) const override {
     const DeviceScope scope(queue_.device);

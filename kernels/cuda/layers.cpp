@@ -12,7 +12,7 @@ class CudaLayers final : public LayerKernels {
  public:
   explicit CudaLayers(const Queue& queue) : queue_(queue) {}
 
-  Work prepare(const SparseProduct& job, ProductWorkspace& workspace) override {
+  SparseWork prepare_sparse(const SparseProduct& job, ProductWorkspace& workspace) override {
     if (!workspace.arena().allocates()) {
       // cuSPARSE tells its size only for a real matrix, so a count allows a generous one.
       workspace.reserve(vendor::kVendorWorkspaceBytes + 8 * job.matrix.entries);
@@ -23,14 +23,13 @@ class CudaLayers final : public LayerKernels {
     }
     const runtime::DeviceScope scope(queue_.device);
     if (!sparse_) sparse_ = vendor::borrow_sparse_handle();
-    // cuSPARSE does not promise to leave the old output unread, and zero times NaN is NaN.
-    runtime::fill(job.out, 0, TableShape{job.matrix.rows, job.dim}.elements() * sizeof(float),
+    runtime::fill(job.out, 0, std::size_t{job.matrix.rows} * job.width() * sizeof(float),
                   queue_.stream);
     const vendor::SparsePlan plan = vendor::plan_sparse_product(sparse_, job, queue_.stream);
     workspace.reserve(plan.workspace_bytes);
-    return [this, plan, &workspace] {
+    return [this, plan, &workspace](const float* in, float* out) {
       const runtime::DeviceScope run_scope(queue_.device);
-      vendor::sparse_product(plan, workspace.data(), queue_.stream);
+      vendor::sparse_product(plan, in, out, workspace.data(), queue_.stream);
     };
   }
 

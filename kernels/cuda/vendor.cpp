@@ -18,10 +18,10 @@ struct SparseLibrary {
   SharedLibrary library{"cusparse", CUSPARSE_VER_MAJOR};
   ADVGPU_IMPORT(cusparseCreate);
   ADVGPU_IMPORT(cusparseCreateConstCoo);
-  ADVGPU_IMPORT(cusparseCreateConstDnMat);
   ADVGPU_IMPORT(cusparseCreateDnMat);
   ADVGPU_IMPORT(cusparseDestroyDnMat);
   ADVGPU_IMPORT(cusparseDestroySpMat);
+  ADVGPU_IMPORT(cusparseDnMatSetValues);
   ADVGPU_IMPORT(cusparseGetErrorString);
   ADVGPU_IMPORT(cusparseSetStream);
   ADVGPU_IMPORT(cusparseSpMM);
@@ -102,7 +102,7 @@ constexpr float kZero = 0;
 struct SparseDescriptors {
   Handle library;
   cusparseConstSpMatDescr_t matrix = nullptr;
-  cusparseConstDnMatDescr_t in = nullptr;
+  cusparseDnMatDescr_t in = nullptr;
   cusparseDnMatDescr_t out = nullptr;
 
   ~SparseDescriptors() {
@@ -131,7 +131,7 @@ Handle borrow_blas_handle() { return borrow<BlasLibrary>(); }
 SparsePlan plan_sparse_product(const Handle& handle, const SparseProduct& job, Stream stream) {
   const SparseLibrary& sparse = sparse_of(handle);
   const SparseRef& matrix = job.matrix;
-  const std::int64_t stride = round_up(job.dim, kRowAlignment);
+  const std::int64_t stride = job.width();
   const auto descriptors = std::make_shared<SparseDescriptors>();
   descriptors->library = handle;
   sparse.check(sparse.cusparseCreateConstCoo(
@@ -139,9 +139,10 @@ SparsePlan plan_sparse_product(const Handle& handle, const SparseProduct& job, S
                    static_cast<std::int64_t>(matrix.entries), matrix.sources, matrix.indices,
                    matrix.values, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, CUDA_R_32F),
                "to describe a sparse matrix");
-  sparse.check(sparse.cusparseCreateConstDnMat(&descriptors->in, matrix.columns, stride, stride,
-                                               job.in, CUDA_R_32F, CUSPARSE_ORDER_ROW),
-               "to describe a product's input");
+  sparse.check(
+      sparse.cusparseCreateDnMat(&descriptors->in, matrix.columns, stride, stride,
+                                 const_cast<float*>(job.in), CUDA_R_32F, CUSPARSE_ORDER_ROW),
+      "to describe a product's input");
   sparse.check(sparse.cusparseCreateDnMat(&descriptors->out, matrix.rows, stride, stride, job.out,
                                           CUDA_R_32F, CUSPARSE_ORDER_ROW),
                "to describe a product's output");
@@ -151,9 +152,14 @@ SparsePlan plan_sparse_product(const Handle& handle, const SparseProduct& job, S
   return plan;
 }
 
-void sparse_product(const SparsePlan& plan, void* workspace, Stream stream) {
+void sparse_product(const SparsePlan& plan, const float* in, float* out, void* workspace,
+                    Stream stream) {
   const auto& descriptors = *static_cast<const SparseDescriptors*>(plan.descriptors.get());
   const SparseLibrary& sparse = sparse_of(descriptors.library);
+  // Only a writable descriptor can be given other values, but the product does not write its input.
+  sparse.check(sparse.cusparseDnMatSetValues(descriptors.in, const_cast<float*>(in)),
+               "to take its input");
+  sparse.check(sparse.cusparseDnMatSetValues(descriptors.out, out), "to take its output");
   sparse.check(descriptors.call(sparse.cusparseSpMM, stream, workspace), "to multiply");
 }
 

@@ -27,7 +27,8 @@ struct SparsePlan {
 
 /// The matrix has from 1 to 2^31 - 1 entries.
 SparsePlan plan_sparse_product(const Handle& handle, const SparseProduct& job, Stream stream);
-void sparse_product(const SparsePlan& plan, void* workspace, Stream stream);
+void sparse_product(const SparsePlan& plan, const float* in, float* out, void* workspace,
+                    Stream stream);
 
 /// As in BLAS, so column-major: c = op(a) * op(b) + beta * c, which is m by n.
 struct Gemm {

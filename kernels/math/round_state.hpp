@@ -48,6 +48,12 @@ struct CountSteps {
   }
 };
 
+struct PassEpoch {
+  RoundState* round_state;
+
+  ADVGPU_INLINE void operator()(std::uint64_t /*only*/) const { ++round_state->epoch; }
+};
+
 /// Moves past some walks, and from an epoch's end to the next one's start.
 struct PassWalks {
   RoundState* round_state;

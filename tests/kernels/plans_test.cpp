@@ -225,7 +225,8 @@ TEST_P(Plans, RecordedLayersMatchTheirFunctionsOnAnyTables) {
       const Matrix<float> rows = random_table(kNodes, dim, epoch);
       Matrix<float> vectors(kNodes, dim);
       Matrix<float> gradient = random_table(kNodes, dim, 9);
-      const MatrixView<float> placed_rows = place(rows);
+      std::ranges::fill(vectors.values(), NAN);
+      const MatrixView<float> placed_rows = place(rows, 1);
       const MatrixView<float> placed_vectors = place(vectors);
       const MatrixView<float> placed_gradient = place(gradient);
       backend().record([&] {

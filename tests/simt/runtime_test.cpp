@@ -152,7 +152,7 @@ TEST(Runtime, PlansAreCapturedOnAnyStreamOfTheCaller) {
   cudaSetDevice(0);
   cudaStream_t stream = nullptr;
   ASSERT_EQ(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), cudaSuccess);
-  context.use_stream(stream);
+  void* const own_stream = context.use_stream(stream);
   ASSERT_EQ(cudaStreamBeginCapture(stream, cudaStreamCaptureModeRelaxed), cudaSuccess);
   sampler.run({tiles.data(), 5, kTileColumns, kTileColumns, Memory::device});
   cudaGraph_t recording = nullptr;
@@ -166,7 +166,7 @@ TEST(Runtime, PlansAreCapturedOnAnyStreamOfTheCaller) {
   Context cpu({.device = Device::cpu});
   sample_tiles(cpu, {.epoch = 1, .first_walk = 5}, {cpu, graph}, expected.view());
   EXPECT_THAT(tiles.to_host(), ::testing::ElementsAreArray(expected.values()));
-  context.use_stream(nullptr);
+  EXPECT_EQ(context.use_stream(own_stream), stream);
   cudaGraphExecDestroy(replay);
   cudaGraphDestroy(recording);
   cudaStreamDestroy(stream);

@@ -84,8 +84,11 @@ class ADVGPU_API Context {
   /// id or value since the last such report.
   void wait();
   /// Queues all later work on another cudaStream_t of the same device, such as one that is being
-  /// captured. It neither waits nor orders the two streams. On the CPU it does nothing.
-  void use_stream(void* stream);
+  /// captured, and returns the earlier one. It neither waits nor orders the two streams.
+  ///
+  /// Waits and the freeing of memory use the current stream too, so move the context back before
+  /// you destroy that stream. On the CPU this does nothing, and returns null.
+  void* use_stream(void* stream);
 
   /// Runs a family of kernels on a tiny input with rows of about `dim` columns, and compares the
   /// results with one CPU thread's. Returns a description of what is wrong, or an empty string if

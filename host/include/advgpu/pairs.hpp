@@ -87,7 +87,7 @@ struct PairLossOptions {
   /// The number of steps taken so far, which Adam and Adversary::random depend on.
   std::uint64_t step = 0;
   /// Optional inputs of N × d each: perturbations of your own, which take the place of the
-  /// adversary's. They are used as they are, whatever `epsilon` is. With Adversary::none, or in
+  /// adversary's. `scales` multiplies them, but `epsilon` does not. With Adversary::none, or in
   /// pair_perturbations(), they are an OptionError.
   Tables<const float> perturbations;
 };
@@ -138,8 +138,8 @@ ADVGPU_API Loss pair_step(Context& context, const PairLossOptions& options, floa
 /// one: its rows past the block's end are all kNoNode, and the next run begins the next block.
 ///
 ///     advgpu::SamplePairsPlan sampler(context, {}, prepared);
-///     for (std::uint64_t i = 0; i < sampler.epoch_runs(pairs.rows()); ++i)
-///     sampler.run(pairs.view());
+///     const std::uint64_t runs = sampler.epoch_runs(pairs.rows());
+///     for (std::uint64_t i = 0; i < runs; ++i) sampler.run(pairs.view());
 class ADVGPU_API SamplePairsPlan : public Plan {
  public:
   SamplePairsPlan(Context& context, const PairSampleOptions& options, const PreparedGraph& graph);

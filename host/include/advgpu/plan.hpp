@@ -22,7 +22,7 @@ namespace advgpu {
 ///
 /// A plan's views are used where they lie. So they must be in memory(), and their rows must have no
 /// gaps between them. A wrong shape or place is an InputError at once. A bad node id is skipped as
-/// kNoNode is, and is an InputError at the next Context::wait() or loss().
+/// kNoNode is, and is an InputError at the next Context::wait(), or at that plan's loss().
 ///
 /// The context, and the graph if there is one, must outlive the plan.
 class ADVGPU_API Plan {

@@ -101,8 +101,9 @@ struct RateSchedule {
 
 /// The plan of tile_step().
 ///
-///     advgpu::TileStepPlan plan(context, {}, {.rate = 0.1F}, {.nodes = N, .dim = d, .batch =
-///     128}); plan.run(tiles.view(), {targets.view(), contexts.view()},
+///     const advgpu::BatchSize size{.nodes = N, .dim = d, .batch = 128};
+///     advgpu::TileStepPlan plan(context, {}, {.rate = 0.1F}, size);
+///     plan.run(tiles.view(), {targets.view(), contexts.view()},
 ///              {target_squares.view(), context_squares.view()});
 class ADVGPU_API TileStepPlan : public SkipGramPlan {
  public:

@@ -14,35 +14,29 @@ class PropagatingState : public Plan::State {
  public:
   PropagatingState(Context& context, const PreparedGraph& graph, kernels::TableShape shape)
       : State(context, KernelFamily::autoencoders, shape.dim, Reporting::none),
-        adjacency_(graph.resident(context).adjacency()),
-        dim_(shape.dim),
-        in_(*this, "rows", shape),
-        out_(*this, "out", shape),
+        matrix_(graph.resident(context).adjacency().normalized.ref()),
+        shape_(shape),
         workspace_(backend()) {}
 
-  /// A GPU tells how much workspace it needs only for tables that exist.
-  void reserve_workspace() {
-    if (!backend().is_device()) return;
-    const std::size_t elements = kernels::TableShape{adjacency_.nodes(), dim_}.elements();
-    const kernels::Buffer<float> tables(backend(), 2 * elements);
-    adjacency_.propagation(tables.data(), tables.data() + elements, dim_, workspace_);
-    backend().wait();
+  /// A GPU tells how much workspace it needs only for tables that exist, so these stand for all.
+  void prepare(const float* in, float* out) {
+    multiply_ = backend().layers().prepare_sparse(
+        {matrix_, in, out, shape_.dim, {shape_.stride() - shape_.dim}}, workspace_);
   }
 
-  void run(MatrixView<const float> rows, MatrixView<float> out) {
-    float* const result = out_.place(out);
-    const float* const in = in_.read(rows);
+  void run(MatrixView<const float> rows, MatrixView<float> out) const {
+    const float* const in = in_place("rows", rows, shape_.nodes, shape_.dim);
+    float* const result = in_place("out", out, shape_.nodes, shape_.dim);
     DistinctViews().add("rows", rows).add("out", out);
-    backend().layers().multiply({adjacency_.normalized.ref(), in, result, dim_}, workspace_);
-    out_.write_back(out);
+    if (backend().is_device()) backend().fill(result, 0, out.rows * out.columns * sizeof(float));
+    multiply_(in, result);
   }
 
  private:
-  const Adjacency& adjacency_;
-  std::uint32_t dim_;
-  PaddedTable in_;
-  PaddedTable out_;
+  kernels::SparseRef matrix_;
+  kernels::TableShape shape_;
   kernels::ProductWorkspace workspace_;
+  kernels::SparseWork multiply_;
 };
 
 class DecodingState : public Plan::State {
@@ -68,8 +62,7 @@ class DecodingState : public Plan::State {
     reconstruction_.add(tensor);
     gradient_.write_back(gradient);
     loss_.run();
-    // An epoch has no walks, so this begins the next one.
-    backend().samples().for_each(1, kernels::PassWalks{round_state_.get(), 0, 0});
+    backend().samples().for_each(1, kernels::PassEpoch{round_state_.get()});
   }
 
  private:
@@ -86,7 +79,12 @@ class DecodingState : public Plan::State {
 
 PropagatePlan::PropagatePlan(Context& context, const PreparedGraph& graph, std::size_t dim)
     : Plan(make_state<PropagatingState>(context, graph, checked_shape(graph.node_count(), dim))) {
-  state<PropagatingState>().reserve_workspace();
+  auto& own = state<PropagatingState>();
+  const std::size_t elements = own.backend().is_device() ? graph.node_count() * dim : 0;
+  const kernels::Buffer<float> in(own.backend(), elements);
+  const kernels::Buffer<float> out(own.backend(), elements);
+  own.prepare(in.data(), out.data());
+  own.backend().wait();
 }
 
 void PropagatePlan::run(MatrixView<const float> rows, MatrixView<float> out) {
@@ -100,8 +98,9 @@ void propagate(Context& context, const PreparedGraph& graph, MatrixView<const fl
   require_shape("rows", rows, graph.node_count(), shape.dim);
   require_shape("out", out, shape.nodes, shape.dim);
   DistinctViews().add("rows", rows).add("out", out);
-  const Staged<const float> in = stage_whole(plan.backend(), rows);
-  const Staged<float> result = stage_whole(plan.backend(), out, Contents::discard);
+  const Staged<const float> in(plan.backend(), rows);
+  const Staged<float> result(plan.backend(), out, Contents::discard);
+  plan.prepare(in.data(), result.data());
   plan.run(in.view(), result.view());
   result.write_back();
 }

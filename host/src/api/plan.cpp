@@ -49,19 +49,16 @@ PaddedTable::PaddedTable(const Plan::State& plan, std::string_view name, kernels
       copy_(kernels::Buffer<float>::filled(plan.backend(),
                                            shape.dim == shape.stride() ? 0 : shape.elements())) {}
 
-float* PaddedTable::place(MatrixView<const float> table) const {
+float* PaddedTable::read(MatrixView<const float> table) const {
   const float* const rows = plan_.in_place(name_, table, shape_.nodes, shape_.dim);
-  if (copy_.size() != 0) return copy_.data();
+  if (copy_.size() != 0) {
+    copy({rows, shape_.dim, copy_.data(), shape_.stride()});
+    return copy_.data();
+  }
   if (plan_.backend().is_device() && reinterpret_cast<std::uintptr_t>(rows) % 16 != 0) {
     throw InputError(fmt::format("on a GPU, {} must begin at a multiple of 16 bytes", name_));
   }
   return const_cast<float*>(rows);  // The kernels write only to a view that was given as writable.
-}
-
-float* PaddedTable::read(MatrixView<const float> table) const {
-  float* const rows = place(table);
-  copy({table.data, shape_.dim, rows, shape_.stride()});
-  return rows;
 }
 
 void PaddedTable::write_back(MatrixView<float> table) const {

@@ -94,9 +94,7 @@ class PaddedTable {
  public:
   PaddedTable(const Plan::State& plan, std::string_view name, kernels::TableShape shape);
 
-  /// Checks the view, and returns the rows to use for it.
-  float* place(MatrixView<const float> table) const;
-  /// Does the same, and brings the table's values there.
+  /// Checks the view, and returns padded rows that hold its values.
   float* read(MatrixView<const float> table) const;
   void write_back(MatrixView<float> table) const;
 

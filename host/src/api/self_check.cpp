@@ -108,6 +108,27 @@ CheckResult spectral_start_of(Context& context, Method model) {
   return {train(context, graph, options).vectors, kCoarseRounding};
 }
 
+/// Rows without padding, as a caller's are, take other kernels than training's if they are
+/// unaligned. `find(tables, gradients)` runs them.
+template <typename Find>
+CheckResult gradients_of_odd_rows(std::uint32_t dim, double tolerance, Find find) {
+  const Matrix<float> rows = checked_rows(kCheckedNodes, dim - 1);
+  Matrix<float> both(2 * kCheckedNodes, dim - 1);
+  find(Tables<const float>{rows.view(), rows.view()},
+       Tables<float>{{both.row(0).data(), kCheckedNodes, dim - 1},
+                     {both.row(kCheckedNodes).data(), kCheckedNodes, dim - 1}});
+  return {both, tolerance};
+}
+
+/// Its first nodes repeat, and its last occurs only once.
+Matrix<NodeId> checked_batch(std::size_t rows, std::size_t columns) {
+  Matrix<NodeId> batch(rows, columns);
+  for (std::size_t i = 0; i < batch.values().size(); ++i)
+    batch.values()[i] = i % (kCheckedNodes - 1);
+  batch.values()[1] = kCheckedNodes - 1;
+  return batch;
+}
+
 // Each step has lone rows, repeated rows and a hub's whole chunks. The round has 5,120 slots, since
 // CUB sorts up to 4,864 with a kernel that no real graph would use.
 CheckResults train_on_tiles(Context& context, std::uint32_t dim) {
@@ -115,12 +136,19 @@ CheckResults train_on_tiles(Context& context, std::uint32_t dim) {
   const SkipGramOptions options{
       .dim = dim, .epochs = 2, .clean_epochs = 1, .batch = 16, .start = Start::random};
   return {{train(context, graph, options).vectors, kCoarseRounding},
-          spectral_start_of(context, Method::deepwalk)};
+          spectral_start_of(context, Method::deepwalk),
+          gradients_of_odd_rows(dim, kCoarseRounding, [&](auto tables, auto gradients) {
+            tile_gradients(context, {}, checked_batch(2, kTileColumns).view(), tables, gradients);
+          })};
 }
 
 CheckResults train_on_pairs(Context& context, std::uint32_t dim) {
   const Graph graph = checked_graph({.nodes = kCheckedNodes, .weighted = true});
-  CheckResults results{spectral_start_of(context, Method::line2)};
+  CheckResults results{spectral_start_of(context, Method::line2),
+                       gradients_of_odd_rows(dim, kFloatRounding, [&](auto tables, auto gradients) {
+                         pair_gradients(context, {}, checked_batch(kCheckedNodes, 3).view(), tables,
+                                        gradients);
+                       })};
   for (const Adversary adversary : {Adversary::advt, Adversary::iadvt}) {
     const SkipGramOptions options{.adversary = adversary,
                                   .preset = Preset::paper,

@@ -93,9 +93,8 @@ Staged<T> stage_table(kernels::Backend& backend, MatrixView<T> view,
 /// A table without gaps, for a plan that reads all its rows. Such a plan pads them itself, but it
 /// has no room for a copy of rows that need no padding, so those must be aligned.
 template <typename T>
-Staged<T> stage_whole(kernels::Backend& backend, MatrixView<T> view,
-                      Contents contents = Contents::keep) {
-  return {backend, view, contents,
+Staged<T> stage_whole(kernels::Backend& backend, MatrixView<T> view) {
+  return {backend, view, Contents::keep,
           view.columns % kernels::kRowAlignment == 0 ? kernels::kRowAlignment : 1};
 }
 

@@ -98,15 +98,13 @@ cusparseStatus_t cusparseCreateDnMat(cusparseDnMatDescr_t* matrix, std::int64_t 
   });
 }
 
-cusparseStatus_t cusparseCreateConstDnMat(cusparseConstDnMatDescr_t* matrix, std::int64_t rows,
-                                          std::int64_t columns, std::int64_t pitch,
-                                          const void* values, cudaDataType type,
-                                          cusparseOrder_t order) {
-  cusparseDnMatDescr_t made = nullptr;
-  const cusparseStatus_t status =
-      cusparseCreateDnMat(&made, rows, columns, pitch, const_cast<void*>(values), type, order);
-  *matrix = made;
-  return status;
+cusparseStatus_t cusparseDnMatSetValues(cusparseDnMatDescr_t matrix, void* values) {
+  return answer_sparse([&] {
+    require_device_memory(
+        values,
+        (&(*matrix)(matrix->rows - 1, matrix->columns - 1) + 1 - matrix->values) * sizeof(float));
+    matrix->values = static_cast<float*>(values);
+  });
 }
 
 cusparseStatus_t cusparseDestroySpMat(cusparseConstSpMatDescr_t matrix) {

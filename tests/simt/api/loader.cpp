@@ -40,7 +40,7 @@ std::map<std::string, StandInLibrary>& stand_ins() {
       {"libcusparse.so.0",
        {"no-cusparse",
         {ADVGPU_EXPORT(cusparseCreate), ADVGPU_EXPORT(cusparseCreateConstCoo),
-         ADVGPU_EXPORT(cusparseCreateConstDnMat), ADVGPU_EXPORT(cusparseCreateDnMat),
+         ADVGPU_EXPORT(cusparseDnMatSetValues), ADVGPU_EXPORT(cusparseCreateDnMat),
          ADVGPU_EXPORT(cusparseDestroyDnMat), ADVGPU_EXPORT(cusparseDestroySpMat),
          ADVGPU_EXPORT(cusparseGetErrorString), ADVGPU_EXPORT(cusparseSetStream),
          ADVGPU_EXPORT(cusparseSpMM), ADVGPU_EXPORT(cusparseSpMM_bufferSize)}}}};

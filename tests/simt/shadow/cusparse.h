@@ -37,10 +37,7 @@ cusparseStatus_t cusparseCreateConstCoo(cusparseConstSpMatDescr_t* matrix, std::
 cusparseStatus_t cusparseCreateDnMat(cusparseDnMatDescr_t* matrix, std::int64_t rows,
                                      std::int64_t columns, std::int64_t pitch, void* values,
                                      cudaDataType type, cusparseOrder_t order);
-cusparseStatus_t cusparseCreateConstDnMat(cusparseConstDnMatDescr_t* matrix, std::int64_t rows,
-                                          std::int64_t columns, std::int64_t pitch,
-                                          const void* values, cudaDataType type,
-                                          cusparseOrder_t order);
+cusparseStatus_t cusparseDnMatSetValues(cusparseDnMatDescr_t matrix, void* values);
 cusparseStatus_t cusparseDestroySpMat(cusparseConstSpMatDescr_t matrix);
 cusparseStatus_t cusparseDestroyDnMat(cusparseConstDnMatDescr_t matrix);
 
