@@ -6,8 +6,6 @@
 #include "advgpu/pairs.hpp"
 #include "advgpu/tiles.hpp"
 #include "advgpu/train.hpp"
-#include "host/src/plans/resident_graph.hpp"
-#include "kernels/tables.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/tables.hpp"
 
@@ -55,25 +53,6 @@ class Plans : public BackendTest {
     return {std::move(model.vectors), std::move(model.context_vectors)};
   }
 
-  /// Returns the rows that a random start gives: small targets, and normal contexts on pairs.
-  Matrix<float> random_start(kernels::Purpose side, std::uint32_t dim) {
-    const bool normal = side == kernels::Purpose::context_init;
-    const kernels::TableShape shape{kNodes, dim};
-    const kernels::Buffer<float> rows(backend(), shape.elements());
-    const PreparedGraph prepared(context(), graph);
-    const auto width = static_cast<float>(dim);
-    const kernels::InitRows op{rows.data(),
-                               shape,
-                               prepared.resident(context()).degrees().relative.data(),
-                               {1, side},
-                               1 / (normal ? std::sqrt(width) : width),
-                               normal};
-    backend().tables().for_each(op.count(), op);
-    Matrix<float> start(kNodes, dim);
-    copy_out(backend(), rows.data(), shape.stride(), start.view());
-    return start;
-  }
-
   const Graph graph = generate_planted({.nodes = kNodes, .mean_degree = 4}).graph;
 
  private:
@@ -96,14 +75,14 @@ TEST_P(Plans, ARecordedLoopOverTilesGivesTrainsBytes) {
                                   .batch = kBatch,
                                   .rate = 0.1F,
                                   .raw = true,
-                                  .start = Start::random};
+                                  .start = dim == 10 ? Start::spectral : Start::random};
     std::vector<EpochReport> history;
     const TablePair expected = trained(options, &history);
 
-    const Tables<float> tables =
-        place(TablePair{random_start(kernels::Purpose::target_init, dim), {kNodes, dim}}, shift);
+    const Tables<float> tables = place(TablePair::zeros(kNodes, dim), shift);
     const Tables<float> squares = place(TablePair::zeros(kNodes, 1));
     const MatrixView<NodeId> tiles = place(Matrix<NodeId>(steps * kBatch, kTileColumns));
+    start_tables(context(), prepared, options, tables, squares);
     SampleTilesPlan sampler(context(), {}, prepared);
     TileStepPlan step(context(), {.window = 3}, {0.1F, 2 * kEpochSteps},
                       {kNodes, dim, kBatch, steps});
@@ -137,9 +116,7 @@ TEST_P(Plans, ARecordedLoopOverPairsGivesTrainsBytes) {
                                   .batch = kBatch,
                                   .rate = 0.01F,
                                   .epsilon = 0.5F};
-    const Tables<float> tables = place(TablePair{random_start(kernels::Purpose::target_init, dim),
-                                                 random_start(kernels::Purpose::context_init, dim)},
-                                       shift);
+    const Tables<float> tables = place(TablePair::zeros(kNodes, dim), shift);
     const Tables<float> first = place(TablePair::zeros(kNodes, dim));
     const Tables<float> second = place(TablePair::zeros(kNodes, dim));
     const MatrixView<NodeId> pairs = place(Matrix<NodeId>(kBatch, 3));
@@ -151,6 +128,7 @@ TEST_P(Plans, ARecordedLoopOverPairsGivesTrainsBytes) {
     };
     const PairInputs inputs{scales, basis_of(frozen.target), basis_of(frozen.context)};
 
+    start_tables(context(), prepared, options, tables);
     SamplePairsPlan sampler(context(), {.length = 3, .window = 1}, prepared);
     AdaptiveScalesPlan scaler(context(), prepared);
     DirectionBasisPlan finder(context(), kNodes, dim);

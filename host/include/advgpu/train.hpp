@@ -16,6 +16,7 @@
 #include "advgpu/matrix.hpp"
 #include "advgpu/options.hpp"
 #include "advgpu/prepared_graph.hpp"
+#include "advgpu/tables.hpp"
 #include "advgpu/warm_start.hpp"
 
 namespace advgpu {
@@ -137,5 +138,16 @@ ADVGPU_API Model train(Context& context, const CsrView& graph, const SkipGramOpt
 /// and its sampling tables. The result has the same bytes as for the graph itself.
 ADVGPU_API Model train(Context& context, const PreparedGraph& graph,
                        const SkipGramOptions& options = {}, const TrainControl& control = {});
+
+/// Writes what train() starts from, for a loop of your own: the spectral start or the random one,
+/// as the options say. Returns the options with all defaults filled in. Waits.
+///
+///   tables   out  N × dim each  First-order LINE writes the same rows to both.
+///   squares  out  N × 1 each    Optional: Adagrad's sums, for a run on tiles.
+///
+///     auto chosen = advgpu::start_tables(context, prepared, {.dim = 64}, tables, squares);
+ADVGPU_API SkipGramOptions start_tables(Context& context, const PreparedGraph& graph,
+                                        const SkipGramOptions& options, Tables<float> tables,
+                                        Tables<float> squares = {});
 
 }  // namespace advgpu

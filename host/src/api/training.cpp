@@ -7,17 +7,19 @@
 namespace advgpu {
 namespace {
 
+kernels::Backend& skip_gram_backend(Context& context, const SkipGramOptions& options) {
+  validate(options);
+  return context.backend_for(trains_on_tiles(options) ? KernelFamily::tiles : KernelFamily::pairs,
+                             options.dim);
+}
+
 /// Calls train(back end, group). In a sharded run, a fault of one worker is thrown on all.
 template <typename Train>
 Model train_as_worker(Context& context, const SkipGramOptions& options, const TrainControl& control,
                       const Train& train) {
   Model model;
-  as_worker(control.workers, [&](WorkerGroup& group) {
-    validate(options);
-    const KernelFamily family =
-        trains_on_tiles(options) ? KernelFamily::tiles : KernelFamily::pairs;
-    model = train(context.backend_for(family, options.dim), group);
-  });
+  as_worker(control.workers,
+            [&](WorkerGroup& group) { model = train(skip_gram_backend(context, options), group); });
   return model;
 }
 
@@ -58,6 +60,13 @@ Model train(Context& context, const PreparedGraph& graph, const SkipGramOptions&
                                {resident.view(), ResidentGraph::Trust::already_checked, &resident},
                                named ? graph.names() : numbers, options, control, group);
       });
+}
+
+SkipGramOptions start_tables(Context& context, const PreparedGraph& graph,
+                             const SkipGramOptions& options, Tables<float> tables,
+                             Tables<float> squares) {
+  skip_gram_backend(context, options);
+  return start_skip_gram(graph.resident(context), options, tables, squares);
 }
 
 AutoencoderModel train_autoencoder(Context& context, const PreparedGraph& graph,

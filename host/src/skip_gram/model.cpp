@@ -28,7 +28,7 @@ void SkipGramModel::advance(std::size_t /*last_epoch*/, const std::function<void
   const kernels::NamedPhase phase(graph_.backend(), "round");
   const auto epoch = static_cast<std::uint32_t>(history_.size());
   if (step_ == 0) {
-    if (epoch == 0 && spectral_) take_spectral_start(*spectral_, report);
+    if (epoch == 0) start(report);
     radius_ = trainer_->begin_epoch(history_, [&](double search) {
       search_ = search;
       report();
@@ -44,12 +44,13 @@ void SkipGramModel::advance(std::size_t /*last_epoch*/, const std::function<void
 }
 
 // A run that is stopped within this has taken no step, so resuming it begins the start again.
-void SkipGramModel::take_spectral_start(SpectralStart& start, const std::function<void()>& report) {
+void SkipGramModel::start(const std::function<void()>& report) {
+  if (!spectral_) return;
   kernels::Backend& backend = graph_.backend();
   // With one table, Adam's first moments lend their room.
   float* const other =
       state_.floats(settings_.one_table() ? "target_first_moments" : "context").data;
-  start.run(tables_.rows().target, other, [&](double done) {
+  spectral_->run(tables_.rows().target, other, [&](double done) {
     start_done_ = done;
     report();
   });

@@ -23,6 +23,9 @@ class SkipGramModel final : public Trainable {
   Facts facts() const override;
   void resume(ModelReader& file) override;
 
+  /// Takes the spectral start, if the run has one. The first advance() calls it.
+  void start(const std::function<void()>& report);
+
   const std::vector<EpochReport>& history() const { return history_; }
   SkipGramTables& tables() { return tables_; }
   /// Whether the run holds a warm start to its earlier space.
@@ -31,7 +34,6 @@ class SkipGramModel final : public Trainable {
   void make_vectors();
 
  private:
-  void take_spectral_start(SpectralStart& start, const std::function<void()>& report);
   void end_epoch();
 
   ResidentGraph& graph_;

@@ -96,6 +96,36 @@ MemoryNeed skip_gram_memory(kernels::Backend& backend, const GraphSize& graph,
   return count_training(backend, graph, Memory::host, options, 1, alone);
 }
 
+SkipGramOptions start_skip_gram(ResidentGraph& shared, const SkipGramOptions& options,
+                                Tables<float> tables, Tables<float> squares) {
+  kernels::Backend& backend = shared.backend();
+  const TrainControl control;
+  const WarmRows cold(backend, control, {}, options.dim);
+  const PreparedTraining prepared = prepare_training(shared, true, options, cold);
+  const bool wants_squares = squares.target.data != nullptr || squares.context.data != nullptr;
+  if (wants_squares && !prepared.settings.on_tiles()) {
+    throw OptionError("only a run on tiles has squares; on pairs, Adam's moments start as zeros");
+  }
+  WorkerGroup alone;
+  SkipGramModel model(prepared.graph, prepared.settings, control, cold, alone);
+  model.start([] {});
+  const auto write = [&](std::string_view name, MatrixView<const float> from,
+                         MatrixView<float> to) {
+    require_shape(name, to, from.rows, from.columns);
+    require_reachable(backend, to.memory);
+    copy_out(backend, from.data, from.stride, to);
+  };
+  const StateList& state = model.state();
+  write("tables.target", state.floats("target"), tables.target);
+  write("tables.context", state.floats(prepared.settings.one_table() ? "target" : "context"),
+        tables.context);
+  if (wants_squares) {
+    write("squares.target", state.floats("target_squares"), squares.target);
+    write("squares.context", state.floats("context_squares"), squares.context);
+  }
+  return prepared.settings.resolved;
+}
+
 Model train_skip_gram(kernels::Backend& backend, const TrainingGraph& input, const Names& names,
                       const SkipGramOptions& asked, const TrainControl& control,
                       WorkerGroup& group) {

@@ -18,10 +18,12 @@ struct TrainingGraph {
   ResidentGraph* prepared = nullptr;  ///< If it is set, `view` shows its arrays.
 };
 
-/// For both calls, the options have passed validate().
+/// For all these calls, the options have passed validate().
 Model train_skip_gram(kernels::Backend& backend, const TrainingGraph& input, const Names& names,
                       const SkipGramOptions& asked, const TrainControl& control,
                       WorkerGroup& group);
+SkipGramOptions start_skip_gram(ResidentGraph& shared, const SkipGramOptions& options,
+                                Tables<float> tables, Tables<float> squares);
 MemoryNeed skip_gram_memory(kernels::Backend& backend, const GraphSize& graph,
                             const SkipGramOptions& options);
 
