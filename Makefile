@@ -9,7 +9,7 @@ BENCH_VENV ?= build/bench-python
 export PIP_DISABLE_PIP_VERSION_CHECK := 1
 
 .PHONY: command demo package wheel installed-wheel everything bench gpu-bundle
-.PHONY: test test-package test-python test-docs sanitize fuzz lint
+.PHONY: test test-package test-python test-docs test-bundle sanitize fuzz lint
 # The targets share their build folders, and each runs JOBS jobs of its own.
 .NOTPARALLEL:
 
@@ -98,5 +98,11 @@ bench: wheel
 	$(BENCH_VENV)/bin/pip install -q --force-reinstall --no-deps build/advgpu-*.whl
 	$(BENCH_VENV)/bin/python -m bench --advgpu $(ADVGPU) $(BENCH_FLAGS)
 
-gpu-bundle: everything
-	bench/bundle/make-bundle.sh $(BUILD) build/gpu-bundle
+gpu-bundle: everything wheel
+	bench/bundle/make-bundle.sh $(BUILD) build/advgpu-*.whl build/gpu-bundle
+
+# It runs the bundle's short stages. Its tests and benchmarks are the build's own programs.
+test-bundle: export ALLOW_CPU_ONLY = 1
+test-bundle: gpu-bundle
+	PYTHON=$(VENV)/bin/python STAGES='doctor|example|sharded|beside' build/gpu-bundle/run build/bundle-results
+	PYTHON=$(VENV)/bin/python build/gpu-bundle/benchmark --help >/dev/null

@@ -1,8 +1,10 @@
-// A graph from PyG's edge_index, built where that lies or by way of the host.
+// A graph from PyG's edge_index, built where that lies or by way of the host, and trained.
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "advgpu/device_graph.hpp"
+#include "advgpu/train.hpp"
 #include "bench/kernels/inputs.hpp"
 #include "host/src/plans/resident_graph.hpp"
 
@@ -78,10 +80,28 @@ void time_graph_through_host(Run& run) {
   run.time(list.cost(), build);
 }
 
+/// The whole default run, from a graph in the context's memory to vectors there.
+void time_default_run(Run& run) {
+  const Graph& graph = large_graph(run.device());
+  const DeviceGraph built(run.context(), graph.node_count(), EdgeIndex(run, graph).view,
+                          {graph.directed()});
+  const SkipGramOptions options;
+  const Resident<float> vectors(run, graph.node_count(), options.dim);
+  const double start = seconds_now();
+  const Model model = train(run.context(), built.view(), options, {.vectors = vectors.view});
+  const double seconds = seconds_now() - start;
+  const std::vector<float> hub = vectors.row(hub_of(graph));
+  check_result(std::abs(dot_product(hub, hub) - 1) < 1e-3, "the hub has no vector of unit length");
+  run.note("epochs", static_cast<double>(model.history.size()));
+  run.note("nodes", static_cast<double>(graph.node_count()));
+  run.report({static_cast<double>(graph.node_count()), "nodes"}, seconds);
+}
+
 const Benchmarks kGraphBuilding([](const Suite& suite) {
   suite.add("build_graph", "unweighted", [](Run& run) { time_device_graph(run, false); });
   suite.add("build_graph", "weighted", [](Run& run) { time_device_graph(run, true); });
   suite.add("build_graph", "through_host", time_graph_through_host);
+  suite.add("default_run", time_default_run);
 });
 
 }  // namespace

@@ -93,6 +93,11 @@ def epoch_rate(measured: Measured) -> Figure:
     return f"{tiles / 1e6:.1f}M tiles/s ({pairs}) on {row['nodes']:,.0f} nodes", tiles >= 11e6
 
 
+def default_run(measured: Measured) -> Figure:
+    row = measured.rows["default_run"]
+    return f"{row['seconds']:.2f} s on {row['nodes']:,.0f} nodes", row["seconds"] <= 5
+
+
 def tile_share(measured: Measured) -> Figure:
     step, ceiling = (measured.rows[name] for name in ("tile_steps/dim:128/advt", "ceiling/matrix"))
     share = step["flops_per_second"] / ceiling["flops_per_second"]
@@ -182,6 +187,7 @@ TENFOLD = "15× the time and 11× the memory at most"
 TARGETS = [Target(*fields) for fields in [
     ("cuda", "Default epoch", "warp-per-pair Hogwild", "4×", against_hogwild),
     ("cuda", "Default epoch", "", "11M tiles/s", epoch_rate),
+    ("cuda", "Default run, all on the device", "", "5 s", default_run),
     ("cuda", "Default epoch", "the tile loss in PyTorch", "20×",
      at_least(20, "default_epoch/peer_window", "tile_loss/torch")),
     ("cuda", "The adversary's cost", "none", "1.10× at most",
