@@ -78,7 +78,13 @@ void bind_device_graphs(nb::module_& module) {
         return std::vector(self.array.shape_ptr(), self.array.shape_ptr() + self.array.ndim());
       });
   nb::class_<GpuGraph>(module, "GpuGraph")
-      .def_ro("gpu", &GpuGraph::gpu)
+      // The CPU builds the graph if the GPU fails its self-check.
+      .def_prop_ro("device",
+                   [](const GpuGraph& self) {
+                     return self.graph.view().memory == Memory::host
+                                ? "cpu"
+                                : "cuda:" + std::to_string(self.gpu);
+                   })
       .def_prop_ro("num_nodes", &ask_graph<&DeviceGraph::node_count>)
       .def_prop_ro("num_edges", &ask_graph<&DeviceGraph::edge_count>)
       .def_prop_ro("self_loops", &ask_graph<&DeviceGraph::self_loops>)

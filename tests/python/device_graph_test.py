@@ -37,6 +37,10 @@ def usable_gpu(monkeypatch: pytest.MonkeyPatch) -> None:
     monkeypatch.setattr(advgpu._core, "cuda_info", lambda index: info)
 
 
+def was_read_in_place(graph: advgpu.Graph) -> bool:
+    return isinstance(graph._built, advgpu._core.GpuGraph)
+
+
 def contents(graph: advgpu.Graph) -> list[Any]:
     arrays = [None if array is None else array.tobytes() for array in graph.csr()]
     return [*arrays, repr(graph), graph.names, graph.self_loops, graph.total_weight]
@@ -57,7 +61,7 @@ def test_any_layout_gives_the_hosts_graph(dtype: type, directed: bool) -> None:
                 advgpu.from_edge_index(Claimed(ids), given, directed=directed),
                 advgpu.from_edges(Claimed(ids.T), given, directed=directed),
             ):
-                assert (graph.device, expected.device) == ("cuda:0", "cpu")
+                assert was_read_in_place(graph) and not was_read_in_place(expected)
                 assert contents(graph) == contents(expected)
 
 
@@ -128,4 +132,4 @@ def test_pygs_own_tensors_are_read_in_place(monkeypatch: pytest.MonkeyPatch) -> 
         for index in (ids.t().contiguous().t(), pyg.EdgeIndex(ids)):
             data = pyg.data.Data(edge_index=index, edge_weight=weights, num_nodes=30)
             graph = advgpu.as_graph(data)
-            assert (graph.device, contents(graph)) == ("cuda:0", contents(expected))
+            assert was_read_in_place(graph) and contents(graph) == contents(expected)

@@ -76,6 +76,16 @@ def test_edges_on_the_second_gpu_become_a_graph_that_stays_there(tmp_path: Path)
     assert run(code, tmp_path) == ["cuda:1 cuda:1 True False", "True True", "True True"]
 
 
+def test_a_graph_says_so_if_the_cpu_had_to_build_it(tmp_path: Path) -> None:
+    code = """
+        warnings.simplefilter("ignore")
+        pairs = advgpu.walks(graph, length=2, keep_on_device=True)
+        built, host = advgpu.from_edges(pairs), advgpu.from_edges(advgpu.walks(graph, length=2))
+        print(pairs.__dlpack_device__(), built.device, np.array_equal(built.edges(), host.edges()))
+    """
+    assert run(code, tmp_path, "wrong-sort") == ["(2, 0) cpu True"]
+
+
 @pytest.mark.parametrize("fault", ["busy", "no-cublas"])
 def test_each_call_that_passes_over_the_gpu_warns(tmp_path: Path, fault: str) -> None:
     code = """

@@ -24,7 +24,7 @@ class Graph:
         self.self_loops: int = core.self_loops
         self.directed: bool = core.directed
         self.weighted: bool = core.weighted
-        self.device = f"cuda:{core.gpu}" if isinstance(core, _core.GpuGraph) else "cpu"
+        self.device = core.device if isinstance(core, _core.GpuGraph) else "cpu"
         """Where it was built and lies: "cpu", or the GPU that held its edges, as "cuda:0"."""
         self.reading = ""
         """One line that says how the graph's file or frame was read."""
