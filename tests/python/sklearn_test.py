@@ -127,9 +127,13 @@ def test_the_nodes_may_be_an_index_a_column_or_the_row_order() -> None:
     assert np.array_equal(vectors(numbered, node_column=-1), expected)
     assert np.allclose(vectors(sparse.csr_array(numbered), node_column=3), expected, atol=1e-3)
     whole = FeatureEmbedding(PLANTED, **SMALL)
-    assert np.array_equal(whole.fit_transform(ROWS), whole.fit_transform(frame[::-1])[::-1])
-    with pytest.raises(advgpu.InputError, match="100 rows for 150 nodes.*set_output"):
-        vectors(ROWS)
+    in_order = FeatureEmbedding(PLANTED, rows_follow_graph=True, **SMALL)
+    assert np.array_equal(in_order.fit_transform(ROWS), whole.fit_transform(frame[::-1])[::-1])
+    with pytest.raises(advgpu.InputError, match="150 nodes, and X has 100"):
+        vectors(ROWS, rows_follow_graph=True)
+    with pytest.warns(UserWarning, match="valid feature names"):
+        found = in_order.fit(frame).transform(sparse.csr_array(ROWS))
+    assert np.array_equal(found, whole.transform(frame))
     with pytest.raises(ValueError, match="feature names should match"):
         whole.transform(frame[["b", "a", "c"]])
     with pytest.raises(advgpu.InputError, match="two different rows"):
@@ -137,6 +141,47 @@ def test_the_nodes_may_be_an_index_a_column_or_the_row_order() -> None:
     assert np.array_equal(whole.transform(frame.iloc[[4, 4]])[1], whole.transform(frame)[4])
     with pytest.raises(advgpu.OptionError, match="NodeEmbedding"):
         vectors(frame, model="deepwalk")
+
+
+@pytest.mark.parametrize(
+    ("column", "index"), [("node", None), ("node", "row"), ("Unnamed: 0", None), ("pmid", None)]
+)
+def test_a_shuffled_frame_is_read_as_train_reads_it_or_refused(column: str, index: Any) -> None:
+    frame = FEATURES.reset_index(drop=True)
+    order = np.random.default_rng(2).permutation(150)
+    shuffled = frame.iloc[order].reset_index(names=column).rename_axis(index)
+    embedding, plain = FeatureEmbedding(PLANTED, **SMALL), FeatureEmbedding(PLANTED, **SMALL)
+    expected = plain.fit_transform(frame)[order]
+    assert np.array_equal(embedding.fit_transform(shuffled), expected)
+    assert np.array_equal(embedding.transform(shuffled[5:7]), expected[5:7])
+
+    fold = shuffled.iloc[order[:100]]
+    try:
+        embedding.fit(fold)
+    except advgpu.InputError as error:
+        assert (column, index) != ("node", None) and f"node_column={column!r}" in str(error)
+        embedding.set_params(node_column=column).fit(fold)
+    plain.fit(frame.loc[fold[column]])
+    assert np.array_equal(embedding.model_.vectors, plain.model_.vectors)
+
+
+def test_rows_that_have_lost_their_nodes_are_refused_with_advice_that_works() -> None:
+    pipeline = make_pipeline(StandardScaler(), FeatureEmbedding(GRAPH, **SMALL))
+    with pytest.raises(advgpu.InputError, match="which node each row is.*set_output"):
+        pipeline.fit(FEATURES[::-1])
+    pipeline.set_output(transform="pandas")
+    backward, forward = pipeline.fit_transform(FEATURES[::-1]), pipeline.fit_transform(FEATURES)
+    assert np.allclose(backward[::-1], forward, atol=1e-3)
+
+    from_file = advgpu.from_edges(PLANTED.edges().astype(str))
+    embedding, frame = FeatureEmbedding(from_file, **SMALL), FEATURES.reset_index(drop=True)
+    with pytest.raises(advgpu.InputError, match="number the rows or name the nodes"):
+        embedding.fit(frame)
+    rows = [int(name) for name in from_file.names]
+    by_name = embedding.fit_transform(frame.rename_axis("node"))[rows]
+    assert np.array_equal(
+        embedding.fit_transform(frame.iloc[rows].set_axis(from_file.names)), by_name
+    )
 
 
 @pytest.mark.parametrize(
@@ -158,6 +203,9 @@ def test_frames_keep_the_names_as_they_are(names: list[Any]) -> None:
     near = found.to_frame()
     assert typed(near["node"]) == typed([names[2]] * 3 + [names[3]] * 3)
     assert typed(near["neighbor"]) == typed(names[row] for row in found.rows[:, :3].ravel())
+    assert found._replace(distances=2 * found.distances).to_frame()["node"].equals(near["node"])
+    with pytest.raises(advgpu.InputError, match="whole result"):
+        found._replace(rows=found.rows[1:]).to_frame()
     assert near["rank"].tolist() == [1, 2, 3] * 2
     assert np.array_equal(near["distance"], found.distances[:, :3].ravel())
 

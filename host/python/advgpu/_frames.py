@@ -17,7 +17,7 @@ from advgpu._order import remembered_names, require_known_order
 from advgpu._warn import warn
 
 # What pandas calls an index that it saved to a file and read back.
-_SAVED_INDEX = "Unnamed: 0"
+SAVED_INDEX = "Unnamed: 0"
 
 
 def split_names(
@@ -46,13 +46,13 @@ def _is_pair(names: Any, rows: Any) -> bool:
     return np.iterable(names) and not isinstance(names, str) and not np.isscalar(rows)
 
 
-def _is_node_heading(name: Hashable) -> bool:
+def is_node_heading(name: Hashable) -> bool:
     return isinstance(name, str) and _core.is_node_column(name)
 
 
 def _with_named_range(frame: Frame, nodes: Sequence[Any] | None) -> Frame:
     """pandas' set_index turns a column of the nodes 0, 1, 2 into a range, which keeps its name."""
-    if not isinstance(frame.index, range) or not _is_node_heading(frame.index_name):
+    if not isinstance(frame.index, range) or not is_node_heading(frame.index_name):
         return frame
     named = nodes is None or _count_known(frame.index, nodes)
     return replace(frame, index=list(frame.index)) if named else frame
@@ -81,7 +81,7 @@ def _with_node_column(frame: Frame, nodes: Sequence[Any] | None) -> Frame:
     # Each is scored by the nodes that it names, and then by how plainly it holds names.
     choices: list[tuple[tuple[int, int], Frame]] = []
     for at, (name, column) in enumerate(zip(frame.header, frame.columns, strict=True)):
-        headed = _is_node_heading(name)
+        headed = is_node_heading(name)
         words = isinstance(column[0], str) and not column[0].isdecimal()
         keys = _as_keys(column) if at == 0 or headed or words else None
         # A few repeats in a first column with such a heading are a fault, which is reported later.
@@ -89,7 +89,7 @@ def _with_node_column(frame: Frame, nodes: Sequence[Any] | None) -> Frame:
         if keys is None or len(set(keys)) < least:
             continue
         known = _count_known(keys, nodes)
-        if words or name == _SAVED_INDEX:
+        if words or name == SAVED_INDEX:
             plausible = at == 0 if nodes is None else known > 0
         else:  # Other numbers may be a measurement, unless they name every one of several nodes.
             plausible = headed or (nodes is not None and known == len(nodes) > 2)
@@ -101,7 +101,7 @@ def _with_node_column(frame: Frame, nodes: Sequence[Any] | None) -> Frame:
         choices.append((score, frame))
     if choices:
         _, frame = max(choices, key=lambda choice: choice[0])
-    spent = [_SAVED_INDEX] if frame.index_name is None else [_SAVED_INDEX, frame.index_name]
+    spent = [SAVED_INDEX] if frame.index_name is None else [SAVED_INDEX, frame.index_name]
     return frame.select(at for at, name in enumerate(frame.header) if name not in spent)
 
 

@@ -1,5 +1,5 @@
 from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple, Unpack
+from typing import Any, Literal, NamedTuple, Self, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,15 +28,28 @@ class Neighbors(_Found):
     _asked: NDArray[np.uint32] | None = None
     _names: tuple[Sequence[Any] | None, Sequence[Any] | None] = (None, None)
 
+    def _replace(self, /, **fields: Any) -> Self:
+        result = super()._replace(**fields)
+        vars(result).update(vars(self))
+        return result
+
     def to_frame(self) -> Any:
         """A pandas DataFrame of the columns node, rank, neighbor and distance, without the padding.
 
         Nodes have their names if the vectors came with names, and otherwise their row numbers.
         """
         rows, distances = to_numpy(self.rows), to_numpy(self.distances)
+        if self._asked is None or len(self._asked) != len(rows):
+            raise InputError(
+                "only a whole result of `neighbors` knows its queries; filter its frame"
+            )
         queries, places = np.nonzero(rows >= 0)
-        nodes = queries if self._asked is None else self._asked[queries]
-        columns = {"node": nodes, "rank": places + 1, "neighbor": rows[queries, places]}
+        nodes = self._asked[queries]
+        columns: dict[str, Any] = {
+            "node": nodes,
+            "rank": places + 1,
+            "neighbor": rows[queries, places],
+        }
         return pair_frame({**columns, "distance": distances[queries, places]}, *self._names)
 
 

@@ -21,10 +21,10 @@ from advgpu import _core
 from advgpu._arrays import Floats, is_sparse, plain, to_numpy
 from advgpu._convert import as_graph
 from advgpu._core import InputError, OptionError
-from advgpu._frames import look_up
+from advgpu._frames import SAVED_INDEX, is_node_heading, look_up, split_names
 from advgpu._graph import Graph, build_graph
 from advgpu._options import DeviceOptions, ModelOptions
-from advgpu._order import require_known_order
+from advgpu._tables import node_index
 from advgpu._train import Model, embed, train
 
 __all__ = ["FeatureEmbedding", "NodeEmbedding"]
@@ -125,9 +125,10 @@ class _NodeTable(NamedTuple):
 class FeatureEmbedding(_Embedding):
     """Turns nodes' features into vectors with an autoencoder, which can embed new nodes.
 
-    X holds the features. `node_column` is the name or place of the column that names the nodes. By
-    default, that is a frame's column `node` or `id`, or else its index. An array without such a
-    column needs a row for each node of `graph`, in order.
+    X holds the features, and must say which node each row is. A frame does so as it does for
+    `train`, by its index or by a column such as `node`. `node_column` gives the name or the place
+    of another column, in any table. With `rows_follow_graph`, X has instead a row for each node, in
+    the order of `graph.names`.
 
     `fit` sees only the nodes of X and the edges among them. `transform` applies the encoder to the
     nodes of both tables and the edges among those. It reads `graph` anew, so after
@@ -137,6 +138,9 @@ class FeatureEmbedding(_Embedding):
     "rwr-gae". After `fit`, `model_` is what `train` returned.
     """
 
+    node_column: str | int | None
+    rows_follow_graph: bool
+
     @_with_options(
         [*(row[0] for row in _core.autoencoder_options()), *DeviceOptions.__annotations__]
     )
@@ -145,9 +149,12 @@ class FeatureEmbedding(_Embedding):
         graph: Any = None,
         *,
         node_column: str | int | None = None,
+        rows_follow_graph: bool = False,
         **options: Unpack[ModelOptions],
     ) -> None:
-        self._store(graph=graph, node_column=node_column, **options)
+        self._store(
+            graph=graph, node_column=node_column, rows_follow_graph=rows_follow_graph, **options
+        )
 
     def fit(self, X: Any, y: Any = None) -> Self:
         options = {"model": "rwr-gae", **self._options(ModelOptions)}
@@ -162,7 +169,7 @@ class FeatureEmbedding(_Embedding):
         if not part.num_edges:
             raise InputError(f"no edge joins two of the {len(rows)} nodes in X; fit on more nodes")
         self._fitted = _NodeTable(part.names, _take(features, places))
-        self.model_ = train(part, features=tuple(self._fitted), **options)
+        self.model_ = train(part, features=_named(*self._fitted), **options)
         return self
 
     def transform(self, X: Any) -> Floats:
@@ -176,7 +183,7 @@ class FeatureEmbedding(_Embedding):
         part = _subgraph(graph, rows)
         features = _take(_stack(features, self._fitted.features), places)
         encoder: Any = self.model_.encoder
-        vectors = embed(encoder, part, (part.names, features), **self._options(DeviceOptions))
+        vectors = embed(encoder, part, _named(part.names, features), **self._options(DeviceOptions))
         return vectors[np.searchsorted(rows, asked)]
 
     def _read(self, X: Any, graph: Graph, reset: bool) -> tuple[NDArray[np.int32], Any]:
@@ -189,13 +196,32 @@ class FeatureEmbedding(_Embedding):
                 f"X needs a row of features for each node, not the shape {table.shape}"
             )
         validate_data(self, table, reset=reset, skip_check_array=True)
-        if hasattr(table, "iloc"):
-            names, features = _split_frame(table, self.node_column)
+        if reset:
+            self._node_place = self._choose_place(table, graph)
+        if self.rows_follow_graph:
+            names, features = _split_in_order(table, graph)
+        elif hasattr(table, "iloc"):
+            names, features = _split_frame(table, self._node_place, graph)
         else:
-            names, features = _split_array(table, self.node_column, graph)
+            names, features = _split_array(table, self._node_place)
         rows = _find_rows(graph, names)
         _require_repeats_to_agree(rows, names, features)
         return rows, features
+
+    def _choose_place(self, table: Any, graph: Graph) -> int | None:
+        """The place of the column that names the nodes, if one does. `transform` uses the same."""
+        header, column = list(getattr(table, "columns", ())), self.node_column
+        if column is None:
+            return (
+                _find_node_column(table, graph) if header and not self.rows_follow_graph else None
+            )
+        if self.rows_follow_graph:
+            raise OptionError("give either node_column or rows_follow_graph")
+        if column in header:
+            return header.index(column)
+        if isinstance(column, str) or not -table.shape[1] <= column < table.shape[1]:
+            raise OptionError(f"node_column is {column!r}, and X has no such column")
+        return int(column % table.shape[1])
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -216,6 +242,11 @@ def _name_column(X: Any) -> list[Any]:
     return list(column.ravel())
 
 
+def _as_names(values: Iterable[Any]) -> list[Any]:
+    """A table of features may hold its node numbers as floats."""
+    return [int(n) if isinstance(n, float) and n.is_integer() else n for n in map(plain, values)]
+
+
 def _find_rows(
     graph: Graph, names: Sequence[Any], advice: str = "give set_params a graph that has it"
 ) -> NDArray[np.int32]:
@@ -223,47 +254,86 @@ def _find_rows(
         return np.asarray(graph.rows(names))
     except InputError:
         pass
-    # A file's names are text, where pandas has integers and an array of features has floats.
-    keys = [int(n) if isinstance(n, float) and n.is_integer() else n for n in map(plain, names)]
+    keys = _as_names(names)
     rows = look_up(graph.names, keys)
     if None in rows:
         raise InputError(f"the graph has no node {keys[rows.index(None)]!r}: {advice}")
     return np.array(rows, np.int32)
 
 
-def _split_frame(frame: Any, node_column: str | int | None) -> _NodeTable:
-    header = list(frame.columns)
-    if node_column is None and frame.index.name is None:
-        headed = (name for name in header if isinstance(name, str) and _core.is_node_column(name))
-        node_column = next(headed, None)
-    if node_column is None:
-        return _NodeTable(frame.index.tolist(), frame.reset_index(drop=True))
-    at = header.index(node_column) if node_column in header else _place(node_column, len(header))
-    rest = frame.iloc[:, np.arange(len(header)) != at]
-    return _NodeTable(frame.iloc[:, at].tolist(), rest.reset_index(drop=True))
+def _find_node_column(frame: Any, graph: Graph) -> int | None:
+    """Follows `train`, which can tell more from a frame that has all the nodes. Where part of a
+    frame could name its nodes in two ways, this refuses it.
+    """
+    header, index = list(frame.columns), frame.index.tolist()
+    names, rest = split_names(frame, graph.names, "features")
+    if names is not None and rest.index_name in header and list(names) != index:
+        return header.index(rest.index_name)
+    for at, name in enumerate(header):
+        headed = name == SAVED_INDEX or is_node_heading(name)
+        if not headed and at > 0:
+            continue
+        values = _as_names(frame.iloc[:, at].tolist())
+        if not all(isinstance(value, int | str) for value in values):
+            continue
+        known = len(values) - look_up(graph.names, values).count(None)
+        if not (known if headed else known == len(set(values)) == len(values) > 2):
+            continue
+        if values == index and len(header) > 1:
+            return at
+        if not is_node_heading(frame.index.name):
+            raise InputError(
+                f"the nodes of X may be its index or its column {name!r}: give node_column="
+                f'{name!r}, or pass X.rename_axis("node") for the index'
+            )
+    return None
 
 
-def _split_array(array: Any, node_column: str | int | None, graph: Graph) -> _NodeTable:
-    height, width = array.shape
-    if node_column is not None:
-        at = _place(node_column, width)
-        names = array[:, [at]].toarray() if is_sparse(array) else array[:, at]
-        rest = array[:, np.arange(width) != at]
-        return _NodeTable(names.ravel().tolist(), rest.astype(np.float32))
-    if height != graph.num_nodes:
+def _split_frame(frame: Any, at: int | None, graph: Graph) -> _NodeTable:
+    kept = [place != at and name != SAVED_INDEX for place, name in enumerate(frame.columns)]
+    features = frame.iloc[:, kept].reset_index(drop=True)
+    if at is not None:
+        return _NodeTable(frame.iloc[:, at].tolist(), features)
+    names = frame.index.tolist()
+    may_count_rows = frame.index.name is None and frame.index.dtype.kind in "iu"
+    if may_count_rows and any(
+        0 <= number < graph.num_nodes and str(graph.names[number]) != str(number)
+        for number in names
+    ):
         raise InputError(
-            f"X has {height} rows for {graph.num_nodes} nodes, and does not say whose they are: "
-            "pass a DataFrame with the nodes as its index, and keep that through a Pipeline with "
-            'set_output(transform="pandas"); or add a column of nodes, and give node_column'
+            'the index of X may number the rows or name the nodes: pass X.rename_axis("node") if '
+            "it names them, or X.set_axis(graph.names) if the rows are in the graph's order"
         )
-    require_known_order(array, graph.names, "features")
-    return _NodeTable(graph.names, array)
+    return _NodeTable(names, features)
 
 
-def _place(node_column: str | int, width: int) -> int:
-    if isinstance(node_column, str) or not -width <= node_column < width:
-        raise OptionError(f"node_column is {node_column!r}, and X has no such column")
-    return node_column % width
+def _split_array(array: Any, at: int | None) -> _NodeTable:
+    if at is None:
+        raise InputError(
+            "X does not say which node each row is. Pass a DataFrame with the nodes as its index, "
+            'and keep that through a Pipeline with set_output(transform="pandas"); or add a column '
+            "of nodes, and give node_column. If X has all the nodes in the graph's order, and is "
+            "never split or shuffled, give rows_follow_graph=True"
+        )
+    names = array[:, [at]].toarray() if is_sparse(array) else array[:, at]
+    rest = array[:, np.arange(array.shape[1]) != at]
+    return _NodeTable(names.ravel().tolist(), rest.astype(np.float32))
+
+
+def _split_in_order(table: Any, graph: Graph) -> _NodeTable:
+    if table.shape[0] != graph.num_nodes:
+        raise InputError(
+            f"rows_follow_graph needs a row for each of the {graph.num_nodes} nodes, and X has "
+            f"{table.shape[0]}; to split X, name its rows' nodes instead"
+        )
+    return _NodeTable(
+        graph.names, table.reset_index(drop=True) if hasattr(table, "iloc") else table
+    )
+
+
+def _named(names: list[Any], features: Any) -> Any:
+    """The features as `train` takes them. No column of a frame outranks an index called node."""
+    return features.set_axis(node_index(names)) if hasattr(features, "iloc") else (names, features)
 
 
 def _take(features: Any, places: NDArray[np.intp]) -> Any:
@@ -291,7 +361,8 @@ def _stack(first: Any, second: Any) -> Any:
     if hasattr(second, "iloc"):
         import pandas
 
-        named = pandas.DataFrame(first).set_axis(second.columns, axis=1)
+        dense = first.toarray() if is_sparse(first) else first
+        named = pandas.DataFrame(dense).set_axis(second.columns, axis=1)
         return pandas.concat([named, second], ignore_index=True)
     if is_sparse(second) or is_sparse(first):
         from scipy import sparse
