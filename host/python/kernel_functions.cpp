@@ -111,6 +111,20 @@ void bind_tile_functions(nb::module_& module) {
   });
 }
 
+/// Returns the resolved options as JSON.
+std::string write_start(KernelContext& owner, const nb::dict& given, const KernelGraph& graph,
+                        Array tables, std::optional<Array> squares) {
+  SkipGramOptions options;
+  Keywords(given).model(options).finish("start_tables");
+  KernelCall call(owner);
+  const auto rows = call.tables_out("tables", tables);
+  const auto sums = squares ? call.tables_out("squares", *squares) : Tables<float>{};
+  call.run([&](Context& context) {
+    options = start_tables(context, *graph.prepared, options, rows, sums);
+  });
+  return to_json(options);
+}
+
 PairLossOptions with_inputs(PairLossOptions options, const PairInputs& inputs) {
   options.scales = inputs.scales;
   options.target_basis = inputs.target_basis;
@@ -210,6 +224,7 @@ void bind_kernel_functions(nb::module_& module) {
   module.attr("tile_columns") = kTileColumns;
   module.attr("basis_size") = kBasisSize;
   bind_kernel_context(module);
+  module.def("start_tables", &write_start);
   bind_sample_functions(module);
   bind_tile_functions(module);
   bind_pair_functions(module);

@@ -135,6 +135,24 @@ def test_the_adversarys_perturbations_can_be_given_back_as_ones_own(adversary: s
     assert np.array_equal(planned, own)
 
 
+def test_a_loop_of_plans_gives_trains_bytes() -> None:
+    options: dict[str, Any] = {"dim": DIM, "epochs": 3, "start": "spectral", "raw": True}
+    trained = advgpu.train(GRAPH, device="cpu", context_vectors=True, **options)
+    tables, squares = zero_tables(DIM), zero_tables()
+    chosen = kernels.start_tables(CONTEXT, PREPARED, tables, squares, **options)
+    assert chosen == trained.options
+    steps, tiles = -(-N // chosen["batch"]), np.empty((chosen["batch"], 64), np.int64)
+    sampler = kernels.SampleTilesPlan(CONTEXT, PREPARED)
+    shared = {key: chosen[key] for key in ("dim", "batch", "window", "rate")}
+    plan = kernels.TileStepPlan(CONTEXT, nodes=N, decay_steps=3 * steps, **shared)
+    for epoch in trained.history:
+        plan.set_adversary(epoch["radius"], 1 if epoch["radius"] else 0)
+        for _ in range(steps):
+            sampler.run(tiles)
+            plan.run(tiles, tables, squares)
+    assert np.array_equal(tables, [trained.vectors, trained.context_vectors])
+
+
 def test_a_plan_counts_adams_steps_on_one_table() -> None:
     called, planned = ([random_tables()[0], *zero_tables(DIM)] for _ in range(2))
     plan = kernels.PairStepPlan(CONTEXT, rate=0.05, negatives=2, one_table=True, **SIZE)

@@ -18,6 +18,7 @@ from advgpu.kernels._functions import (
     random_walks,
     sample_pairs,
     sample_tiles,
+    start_tables,
     tile_gradients,
     tile_step,
 )
@@ -79,6 +80,7 @@ __all__ = [
     "random_walks",
     "sample_pairs",
     "sample_tiles",
+    "start_tables",
     "tile_gradients",
     "tile_step",
     "to_numpy",

@@ -8,6 +8,7 @@ from typing import Any, Literal, Unpack
 
 from advgpu import _core
 from advgpu._device import load_vendor_libraries
+from advgpu._options import ModelOptions, from_json
 from advgpu.kernels._context import Context, PreparedGraph
 from advgpu.kernels._types import (
     Array,
@@ -22,6 +23,20 @@ from advgpu.kernels._types import (
     TileLossOptions,
     WalkOptions,
 )
+
+
+def start_tables(
+    context: Context,
+    graph: PreparedGraph,
+    tables: Tables,
+    squares: Tables = None,
+    **options: Unpack[ModelOptions],
+) -> dict[str, Any]:
+    """Writes what `advgpu.train` starts from, and returns its options with the defaults filled in.
+
+    Each table is N × dim. `squares` are Adagrad's sums for a loop on tiles, with N values each.
+    """
+    return from_json(_core.start_tables(context._core, dict(options), graph._core, tables, squares))
 
 
 def random_walks(
