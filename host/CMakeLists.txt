@@ -9,13 +9,14 @@ pkg_check_modules(open_mpi QUIET ompi-c)
 file(GLOB_RECURSE models CONFIGURE_DEPENDS src/*.cpp)
 file(GLOB_RECURSE files src/graph/*.cpp src/io/*.cpp src/system/*.cpp)
 file(GLOB_RECURSE analysis src/eval/*.cpp src/links/*.cpp src/report/*.cpp
+     src/autoencoder/feature_*.cpp src/plans/truncated_svd.cpp
      src/skip_gram/rotation.cpp src/skip_gram/spectral_start.cpp src/shard/router.cpp)
 set(mpi_link ${CMAKE_CURRENT_SOURCE_DIR}/src/shard/mpi_link.cpp)
 list(REMOVE_ITEM models ${files} ${analysis} ${mpi_link})
 foreach(unit models files analysis)
   advgpu_unite(${unit} host_${unit}.cpp)
 endforeach()
-# The models leave their arithmetic to the kernels, apart from the three files above.
+# The models leave their arithmetic to the kernels, apart from the files named above.
 set_source_files_properties(${models} PROPERTIES COMPILE_OPTIONS -O1)
 advgpu_embed_report_page(src/report)
 # The build uses only Open MPI's header. A sharded run loads the library itself.

@@ -15,7 +15,7 @@ struct LowRank {
   std::vector<float> squares;  ///< The squares of the singular values.
 };
 
-/// A few rounds of subspace iteration. Columns beyond the matrix's own rank are near zero.
+/// It runs on the CPU. Columns beyond the matrix's own rank are near zero.
 LowRank low_rank(const SparseMatrix& matrix, std::size_t rank, std::uint64_t seed, int threads);
 
 }  // namespace advgpu::links

@@ -34,6 +34,14 @@ void copy_in(kernels::Backend& backend, MatrixView<const T> from, T* rows, std::
                 from.stride * sizeof(T)});
 }
 
+/// Returns a table of the back end's without its padding. Waits.
+inline Matrix<float> host_copy(kernels::Backend& backend, const float* table,
+                               kernels::TableShape shape) {
+  Matrix<float> matrix(shape.nodes, shape.dim);
+  copy_out(backend, table, shape.stride(), matrix.view());
+  return matrix;
+}
+
 enum class Contents { keep, discard };
 
 /// The view itself if it fits, and otherwise a copy whose rows are padded with zeros.
