@@ -20,7 +20,7 @@ struct FeatureFlags {
     FeaturedGraph found =
         read_features(path, graph.read(threads), {first_node, threads, graph.options.table});
     if (!found.ignored_columns.empty()) {
-      fmt::print(stderr, "Left out of the features, as words or classes: {}\n",
+      fmt::print(stderr, "Left out of the features, as classes or as words with no heading: {}\n",
                  fmt::join(found.ignored_columns, ", "));
     }
     return found;

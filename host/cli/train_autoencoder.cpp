@@ -44,9 +44,16 @@ void print_autoencoder(const TrainFlags& flags, const Context& context, const Gr
                        const AutoencoderModel& model, double seconds) {
   const bool validates = !flags.validation.empty();
   const AutoencoderEpoch& kept = model.history[model.epoch - 1];
+  if (!model.feature_summary.empty()) fmt::print(stderr, "{}\n", model.feature_summary);
+  if (!model.ignored_columns.empty()) {
+    fmt::print(
+        stderr, "Left out of the features, as {}: {}\n",
+        model.encoder.scaling ? "words that seldom repeat" : "words, which need --scale-features",
+        fmt::join(model.ignored_columns, ", "));
+  }
   fmt::print(stderr, "Trained in {:.2f} s, to a loss of {:.3f}{}\n", seconds, kept.loss(),
              validates ? fmt::format(" and a validation AUC of {:.2f} at epoch {}",
-                                     kept.validation_auc, model.epoch)
+                                     model.validation_auc, model.epoch)
                        : "");
   if (!flags.json) return;
   Json epochs = Json::array();
@@ -65,7 +72,8 @@ void print_autoencoder(const TrainFlags& flags, const Context& context, const Gr
               {"seconds", seconds},
               {"epoch", model.epoch},
               {"history", epochs}};
-  if (validates) result["validation_auc"] = kept.validation_auc;
+  if (validates) result["validation_auc"] = model.validation_auc;
+  if (!model.feature_summary.empty()) result["feature_summary"] = model.feature_summary;
   print_json(result);
 }
 

@@ -67,17 +67,30 @@ TEST_F(AutoencoderCommand, EmbedsAGrownGraphWithTheSavedEncoder) {
               ::testing::HasSubstr("feature 1 is 'y'"));
 }
 
-TEST_F(AutoencoderCommand, FeaturesThatCannotBeLearntFromAreAnError) {
+TEST_F(AutoencoderCommand, UnscaledFeaturesThatCannotBeLearntFromAreAnError) {
   scratch.write("income.csv",
                 "name,kids,income\nann,1,41000\nbob,0,52000\ncy,2,38000\ndi,0,91000\ned,3,"
                 "64000\nflo,1,27000\n");
-  for (const std::string preset : {"default", "paper"}) {
-    const Outcome outcome =
-        advgpu("train edges.txt -o a.txt --model gae --features income.csv --epochs 50 --preset " +
-               preset);
-    EXPECT_THAT(outcome.err, ::testing::HasSubstr("centre each feature"));
+  const std::string run = "train edges.txt -o a.txt --model gae --features income.csv --epochs 50 ";
+  for (const std::string flags : {"--no-scale-features", "--preset paper"}) {
+    EXPECT_THAT(advgpu(run + flags).err, ::testing::HasSubstr("set --scale-features"));
     EXPECT_FALSE(std::filesystem::exists(scratch / "a.txt"));
   }
+  EXPECT_EQ(advgpu(run + "--preset paper --scale-features").exit_code, 0);
+}
+
+TEST_F(AutoencoderCommand, SaysWhatBecameOfEachColumn) {
+  scratch.write("people.csv",
+                "name,year,cats,club,site,motto\nann,1990,0,red,7,a\nbob,,0,red,7,b\ncy,1985,2,,7,c"
+                "\ndi,2001,0,blue,7,d\ned,1999,1,blue,7,e\nflo,2003,0,blue,7,f\n");
+  const Outcome outcome = advgpu("train edges.txt -o a.txt --model gae --features people.csv");
+  ASSERT_EQ(outcome.exit_code, 0) << outcome.err;
+  for (const char* words :
+       {"counts or indicators: 1 column\n", "measurements: 'year'\n", "categories: 'club' (2)\n",
+        "constant: 'site'\n", "2, in 'year', 'club'\n", "seldom repeat: motto\n"}) {
+    EXPECT_THAT(outcome.err, ::testing::HasSubstr(words));
+  }
+  EXPECT_EQ(advgpu("predict edges.txt -o links.tsv --features people.csv").exit_code, 0);
 }
 
 TEST_F(AutoencoderCommand, NeitherClassesNorValidationPairsLeak) {

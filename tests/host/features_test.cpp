@@ -155,13 +155,45 @@ TEST_F(ReadFeatures, ANodeWithFeaturesAndNoEdgesIsANode) {
             (FeatureRows{{"bob", {2}}, {"ann", {1}}, {"cy, jr", {3}}}));
 }
 
-TEST_F(ReadFeatures, KeepsTheColumnsNamesAndReportsThoseLeftOut) {
-  const FeaturedGraph found =
-      read("ann bob\n", "name,age,club,member\nann,31,red,True\nbob,45,blue,False\n");
-  EXPECT_EQ(rows_of(found), (FeatureRows{{"ann", {31, 1}}, {"bob", {45, 0}}}));
+std::vector<std::string> words_of(const CategoryColumn& column) {
+  std::vector<std::string> words{column.name};
+  for (std::size_t node = 0; node < column.values.size(); ++node)
+    words.emplace_back(column.values[node]);
+  return words;
+}
+
+TEST_F(ReadFeatures, KeepsTheColumnsNamesAndCategoriesAndLeavesOutTheClasses) {
+  const FeaturedGraph found = read("ann bob\nbob cy\n",
+                                   "name,age,club,member,class\nbob,45,\"blue, "
+                                   "dark\",False,x\ncy,1,NA,1,y\nann,31,red,True,x\n");
+  EXPECT_EQ(rows_of(found), (FeatureRows{{"ann", {31, 1}}, {"bob", {45, 0}}, {"cy", {1, 1}}}));
   ASSERT_EQ(found.column_names.size(), 2);
   EXPECT_EQ(found.column_names[1], "member");
-  EXPECT_THAT(found.ignored_columns, ::testing::ElementsAre(HasSubstr("club")));
+  ASSERT_EQ(found.categories.size(), 1);
+  EXPECT_THAT(words_of(found.categories[0]),
+              ::testing::ElementsAre("club", "red", "blue, dark", ""));
+  EXPECT_THAT(found.ignored_columns, ::testing::ElementsAre(HasSubstr("class")));
+}
+
+TEST_F(ReadFeatures, ATableMayHoldOnlyCategoriesOrStartWithOne) {
+  const FeaturedGraph alone = read("a b\n", "id,club\na,red\nb,5 stars\n");
+  EXPECT_EQ(alone.features().columns(), 0);
+  EXPECT_FALSE(alone.features().empty());
+  const FeaturedGraph numbered = read("0 1\n1 2\n", "club,age\nred,31\nblue,45\nred,20\n");
+  EXPECT_EQ(rows_of(numbered), (FeatureRows{{"0", {31}}, {"1", {45}}, {"2", {20}}}));
+  EXPECT_THAT(words_of(numbered.categories.at(0)),
+              ::testing::ElementsAre("club", "red", "blue", "red"));
+}
+
+TEST_F(ReadFeatures, AMissingNumberIsNotANumber) {
+  for (const std::string_view text :
+       {"id,x,y\n0,1.5,2\n1,,4\n", "id,x,y\n0,1.5,2\n1,nan,4\n", "id;x;y\n0;1,5;2\n1;#N/A;4\n",
+        "x,y\n1.5,2\nNA,4\n", "node,feature,value\n0,x,1.5\n0,y,2\n1,x,NA\n1,y,4\n",
+        "%%MatrixMarket matrix array real general\n2 2\n1.5\nnan\n2\n4\n"}) {
+    const FeatureRows rows = rows_of(read("0 1\n", text));
+    EXPECT_THAT(rows.at(0).second, ::testing::ElementsAre(1.5, 2)) << text;
+    EXPECT_THAT(rows.at(1).second, ::testing::ElementsAre(::testing::IsNan(), 4)) << text;
+  }
 }
 
 TEST_F(ReadFeatures, WhatDoesNotLineUpIsRefused) {
@@ -169,8 +201,10 @@ TEST_F(ReadFeatures, WhatDoesNotLineUpIsRefused) {
   EXPECT_THAT(refusal("0 1\n", "0 1 1\n1 0 1\n0 0 1\n"), HasSubstr("node '0' has two rows"));
   EXPECT_THAT(refusal("a b\n", "0.25 0.5\n0.75 0.1\n"), HasSubstr("rows have no names"));
   EXPECT_THAT(refusal("0 1\n", "id,a\n0,1\n1,2\nTotal,3\n"), HasSubstr("totals; remove it"));
-  EXPECT_THAT(refusal("a b\n", "id,x,y\na,1,2\nb,,4\n"), HasSubstr("is missing"));
-  EXPECT_THAT(refusal("a b\n", "id,x,y\na,1,2\nb,nan,4\n"), HasSubstr("not a finite number"));
+  EXPECT_THAT(refusal("a b\n", "node,feature,value\na,x,1\nb,y,2\nTotal,,3\n"),
+              HasSubstr("totals; remove it"));
+  EXPECT_THAT(refusal("a b\n", "id,x,y\na,1,2\nb,3 kg,4\n"), HasSubstr("is not a number"));
+  EXPECT_THAT(refusal("a b\n", "id,x,y\na,1,2\nb,inf,4\n"), HasSubstr("not a finite number"));
   EXPECT_THAT(refusal("a b\n", "a 1 2\nb 3 4\n", {.first_node = 0}), HasSubstr("has no effect"));
   EXPECT_THAT(refusal("0 1\n", kMarket.substr(0, kMarket.size() - 6)),
               HasSubstr("declares 4 entries"));

@@ -138,7 +138,7 @@ TEST(ModelFile, OfFormatOneResumesWithItsWeightsAsGivenAndItsWarmStartUnaligned)
   EXPECT_TRUE(rows_match(model.vectors, written("v1-gae.txt"), 1e-5));
 }
 
-TEST(ModelFile, OfFormatOneIsSavedAgainAsFormatTwoWithNothingLost) {
+TEST(ModelFile, OfFormatOneIsSavedAgainInTheNewestFormatWithNothingLost) {
   const Scratch scratch;
   const std::filesystem::path formats =
       std::filesystem::path(ADVGPU_SOURCE_DIR) / "tests/host/formats";
@@ -153,7 +153,7 @@ TEST(ModelFile, OfFormatOneIsSavedAgainAsFormatTwoWithNothingLost) {
   } catch (const Cancelled&) {
     EXPECT_FALSE(before.finished());
   }
-  EXPECT_EQ(read_file(scratch / "model")[16], 2);
+  EXPECT_EQ(read_file(scratch / "model")[16], 3);
   const Checkpoint after(scratch / "model");
   EXPECT_EQ(after.options(), before.options());
   EXPECT_EQ(after.history(), before.history());
@@ -226,6 +226,39 @@ TEST(ModelFile, OfFormatOneHoldsAnEncoderThatStillEmbeds) {
       rows_match(vectors, to_reference(read_vectors(formats / "v1-encoder.txt").vectors), 1e-5));
 }
 
+// Its table has a column of words, which that format's runs left out.
+TEST(ModelFile, OfFormatTwoEmbedsAndResumesWithoutScalingOrKeptFeatures) {
+  const Scratch scratch;
+  const std::filesystem::path formats =
+      std::filesystem::path(ADVGPU_SOURCE_DIR) / "tests/host/formats";
+  Context context({.device = Device::cpu});
+  const auto input = read_features(formats / "clubs.csv", read_graph(formats / "edges.tsv"));
+  const reference::Table written = to_reference(read_vectors(formats / "v2-encoder.txt").vectors);
+  const auto embedded = [&](const std::filesystem::path& path) {
+    return embed(context, read_encoder(path), {context, input.graph}, input.features());
+  };
+  EXPECT_TRUE(rows_match(embedded(formats / "v2-encoder.model"), written, 1e-5));
+  for (const char* name : {"v2-stopped.model", "v2-encoder.model"}) {
+    std::filesystem::copy(formats / name, scratch / name);
+    const AutoencoderModel model =
+        train(context, input.graph, AutoencoderOptions{.dim = 4, .epochs = 6}, {input.features()},
+              {.checkpoint = scratch / name, .resume = true});
+    EXPECT_TRUE(rows_match(model.vectors, written, 1e-4)) << name;
+    EXPECT_TRUE(same_bytes(embedded(scratch / name), model.vectors)) << name;
+  }
+}
+
+TEST(ModelFile, OfFormatThreeHoldsAnEncoderThatScalesAndKeepsItsFeatures) {
+  const std::filesystem::path formats =
+      std::filesystem::path(ADVGPU_SOURCE_DIR) / "tests/host/formats";
+  Context context({.device = Device::cpu});
+  const auto input = read_features(formats / "clubs.csv", read_graph(formats / "edges.tsv"));
+  const Matrix<float> vectors = embed(context, read_encoder(formats / "v3-encoder.model"),
+                                      {context, input.graph}, input.features());
+  EXPECT_TRUE(
+      rows_match(vectors, to_reference(read_vectors(formats / "v3-encoder.txt").vectors), 1e-5));
+}
+
 /// A checkpoint whose folder can be taken away and put back while a run goes on.
 class LostCheckpoint : public ::testing::Test {
  protected:
@@ -294,9 +327,9 @@ TEST(ModelFile, IsRefusedIfFromALaterReleaseOrAnotherRun) {
   train_on_cpu(graph, kStoredOptions, {.checkpoint = scratch / "model"});
   const std::string bytes = read_file(scratch / "model");
   std::string later = bytes;
-  later[16] = 3;
+  later[16] = 4;
   EXPECT_THAT([&] { Checkpoint(scratch.write("later", later)); },
-              ThrowsMessage<InputError>(HasSubstr("format version 3")));
+              ThrowsMessage<InputError>(HasSubstr("format version 4")));
 
   const TrainControl resume{.checkpoint = scratch / "model", .resume = true};
   EXPECT_THAT([&] { train_on_cpu(kite(false, false), kStoredOptions, resume); },

@@ -206,11 +206,14 @@ TEST_P(AutoencoderGradients, EachEpochIsOneStepOfAdamWithDecayAtAFallingRate) {
   const PreparedGraph prepared(context(), graph);
   const Matrix<float> features = random_features(9, 5);
   const ResidentFeatures resident(backend(), {features.view()}, 9, true);
-  AutoencoderTrainer trainer(
-      prepared.resident(context()), resident,
-      resolve(
-          {.model = Autoencoder::gae, .dim = 3, .epochs = 5, .decay = 0.1F, .final_rate = 0.01F},
-          {.nodes = 9, .features = 5}));
+  AutoencoderTrainer trainer(prepared.resident(context()), resident,
+                             resolve({.model = Autoencoder::gae,
+                                      .dim = 3,
+                                      .epochs = 5,
+                                      .rate = 0.05F,
+                                      .decay = 0.1F,
+                                      .final_rate = 0.01F},
+                                     {.nodes = 9, .features = 5}));
   const Tensor& layer = trainer.network().weights()[0];
   reference::Table weights = values_of(layer);
   reference::Table means(5, reference::Vector(3));

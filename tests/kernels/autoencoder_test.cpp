@@ -144,8 +144,8 @@ TEST_P(Autoencoders, AnEncoderEmbedsAGrownGraph) {
   const Graph grown = four_groups(60, 1);
   const Matrix<float> more = random_features(60, 12);
   for (const Preset preset : {Preset::standard, Preset::paper}) {
-    const AutoencoderOptions options{
-        .model = Autoencoder::vgae, .preset = preset, .dim = 5, .epochs = 2};
+    AutoencoderOptions options{.model = Autoencoder::vgae, .preset = preset, .dim = 5, .epochs = 2};
+    if (preset != Preset::paper) options.scale_features = options.keep_features = false;
     const AutoencoderModel model = train(context(), split.train, options, data);
     const Scratch scratch;
     write_encoder(scratch / "model", model.encoder);
@@ -235,11 +235,15 @@ TEST_P(Autoencoders, BadDataIsRefused) {
               throws<InputError>("47 rows, for 48"));
   Matrix<float> bad(48, 3);
   EXPECT_THAT(refuses({}, {{to_sparse(bad).view()}}), throws<InputError>("all zero"));
-  bad.row(7)[1] = NAN;
+  bad.row(7)[1] = INFINITY;
   EXPECT_THAT(refuses({}, {{std::as_const(bad).view()}}),
               throws<InputError>("row 7 of the features"));
+  bad.row(7)[1] = NAN;
+  const AutoencoderOptions unscaled{.scale_features = false};
+  EXPECT_THAT(refuses(unscaled, {{std::as_const(bad).view()}}),
+              throws<InputError>("row 7 of the features"));
   SparseMatrix sparse = to_sparse(bad);
-  EXPECT_THAT(refuses({}, {{sparse.view()}}), throws<InputError>("row 7 of the features"));
+  EXPECT_THAT(refuses(unscaled, {{sparse.view()}}), throws<InputError>("row 7 of the features"));
   sparse.indices[0] = 3;
   EXPECT_THAT(refuses({}, {{sparse.view()}}), throws<InputError>("stay below 3"));
 }

@@ -31,7 +31,8 @@ inline constexpr std::array<std::string_view, 4> kAutoencoderNames{"gae", "vgae"
                                                                    "rwr-vgae"};
 inline constexpr std::array<std::string_view, 2> kDecoderNames{"exact", "sampled"};
 
-/// The default decoder is exact up to this many nodes, and sampled above, on every device.
+/// The default decoder is exact up to this many nodes, and sampled above, on every device. A run
+/// that keeps its features takes the exact one only where that at most doubles an epoch's work.
 inline constexpr std::size_t kExactDecoderNodes = 8192;
 
 /// An option that is left unset is chosen from the model and the preset. Setting an option that
@@ -60,6 +61,10 @@ struct AutoencoderOptions {
   /// The learning rate moves in a straight line from `rate`, and reaches this when the epochs end.
   std::optional<float> final_rate;
   std::optional<Weights> weights;  ///< How the graph's edge weights are used.
+  /// Scales each column by its kind, turns categories into indicators, and accepts missing values.
+  std::optional<bool> scale_features;
+  /// Mixes the features' own leading directions into the vectors, beside what training learns.
+  std::optional<bool> keep_features;
 
   bool operator==(const AutoencoderOptions&) const = default;
 };
@@ -110,6 +115,16 @@ enum class Layer {
 inline constexpr std::array<std::string_view, 4> kLayerNames{"weigh", "propagate", "normalize",
                                                              "rectify"};
 
+/// The path by which the features pass around an encoder's layers. docs/autoencoders.md has the
+/// method. K is the number of directions that it keeps.
+struct KeptFeatures {
+  Matrix<float> basis;       ///< It has K columns, and the rows of the first matrix of weights.
+  std::vector<float> gates;  ///< How strongly each direction spreads to nearby nodes.
+  /// Turns the layers' output, a node's K directions and those near it, side by side, into a
+  /// vector.
+  Matrix<float> mix;
+};
+
 /// The trained weights, which turn a graph and its features into vectors.
 struct Encoder {
   /// One matrix with a row for each feature, or the paper's two layers. Empty after training
@@ -121,6 +136,9 @@ struct Encoder {
   /// The steps from the features to the vectors, of which the first weighs. If it is empty, they
   /// are the default preset's for one matrix of weights, and the paper's for two.
   std::vector<Layer> layers;
+  /// If it is set, the first matrix of weights has a row for each column that the scaling gives.
+  std::optional<FeatureScaling> scaling;
+  std::optional<KeptFeatures> kept;
 };
 
 struct AutoencoderModel {
@@ -129,6 +147,13 @@ struct AutoencoderModel {
   AutoencoderOptions options;  ///< They include the chosen defaults, so they repeat the run.
   std::vector<AutoencoderEpoch> history;
   std::uint32_t epoch = 0;  ///< The epoch that the vectors are from, counted from 1.
+  /// The validation AUC of `vectors`. With kept features, the history's is that of the layers
+  /// alone.
+  float validation_auc = 0;
+  std::string feature_summary;  ///< Lines that say how the columns were scaled, if they were.
+  /// The columns of categories that were not used: all of them without `scale_features`, and with
+  /// it those in which most values occur only once.
+  std::vector<std::string> ignored_columns;
 };
 
 /// Trains a model, and returns when it is done. The same input gives the same bytes on the same

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
+#include <span>
 #include <string>
 #include <variant>
 #include <vector>
@@ -25,12 +26,49 @@ struct SparseMatrixView {
   const float* values = nullptr;
 };
 
-/// An N × F matrix of finite features, with a row for each node, or no features at all. A dense
-/// matrix may be in host or device memory.
+/// A column of words, such as a country or a department.
+struct CategoryColumn {
+  std::string name;
+  Names values;  ///< One for each node. An empty one is missing.
+};
+
+/// The features of N nodes: an N × F matrix of numbers, columns of categories, both or neither. NaN
+/// is a missing number. A dense matrix may be in host or device memory.
 struct FeatureView {
   std::variant<std::monostate, MatrixView<const float>, SparseMatrixView> matrix;
   /// The names of the F columns, if they have any. An encoder keeps them, and embed() checks them.
   const Names* column_names = nullptr;
+  std::span<const CategoryColumn> categories;
+
+  /// Returns F, which is 0 without a matrix.
+  std::size_t columns() const {
+    if (const auto* dense = std::get_if<MatrixView<const float>>(&matrix)) return dense->columns;
+    const auto* sparse = std::get_if<SparseMatrixView>(&matrix);
+    return sparse != nullptr ? sparse->columns : 0;
+  }
+  bool empty() const { return matrix.index() == 0 && categories.empty(); }
+};
+
+/// A number x becomes weight * (x - center) / unit, which grows only as a logarithm beyond 3 units.
+/// A missing number becomes 0.
+struct ColumnScale {
+  float center = 0;
+  float unit = 1;
+  float weight = 0;  ///< 0 for a column that is dropped.
+};
+
+/// Each level becomes a column, which holds the level's weight for its nodes and 0 for the others.
+struct CategoryScale {
+  std::string name;
+  Names levels;
+  std::vector<float> weights;
+};
+
+/// What brings columns of any kind to a like size. Training fits it, and the encoder keeps it.
+struct FeatureScaling {
+  std::vector<ColumnScale> columns;  ///< One for each column of the matrix.
+  std::vector<CategoryScale> categories;
+  float bias = 0;  ///< If it is not 0, a last column holds it for every node.
 };
 
 struct SparseMatrix {
@@ -50,12 +88,16 @@ struct FeaturedGraph {
   /// The matrix is sparse if under a quarter of its values are nonzero, whatever the file's format.
   std::variant<Matrix<float>, SparseMatrix> matrix;
   Names column_names;  ///< Empty if the file has none.
-  /// The names of the columns that were left out, because they hold words or class labels.
+  /// The columns that were left out, because they hold class labels, or words under no heading.
   std::vector<std::string> ignored_columns;
+  std::vector<CategoryColumn> categories;
 
   FeatureView features() const {
     const auto view = [](const auto& owner) { return decltype(FeatureView::matrix)(owner.view()); };
-    return {std::visit(view, matrix), column_names.size() == 0 ? nullptr : &column_names};
+    FeatureView all{std::visit(view, matrix), column_names.size() == 0 ? nullptr : &column_names,
+                    categories};
+    if (all.columns() == 0) all.matrix = std::monostate();
+    return all;
   }
 };
 

@@ -20,6 +20,7 @@ struct GraphSize {
   bool weighted = false;
 };
 
+/// A category counts as a column for each of its levels, and as an entry for each node.
 struct FeatureSize {
   std::size_t columns = 0;  ///< 0 without features.
   /// The number of stored values; set only if they are sparse.

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <vector>
 
 #include "advgpu/autoencoder.hpp"
@@ -170,6 +171,17 @@ CheckResults search_rows(Context& context, std::uint32_t dim) {
   return {{neighbors(context, rows.view(), {.k = 3}).distances, kFloatRounding}};
 }
 
+/// Rounding may turn the vectors' axes, which leaves these dot products as they are.
+Matrix<float> pair_scores(const Matrix<float>& vectors) {
+  Matrix<float> scores(vectors.rows(), vectors.rows());
+  for (std::size_t i = 0; i < scores.values().size(); ++i) {
+    const std::span<const float> row = vectors.row(i / vectors.rows());
+    scores.values()[i] =
+        std::inner_product(row.begin(), row.end(), vectors.row(i % vectors.rows()).begin(), 0.0F);
+  }
+  return scores;
+}
+
 // The exact decoder is checked apart from training, where Adam would magnify its rounding.
 CheckResults train_autoencoders(Context& context, std::uint32_t dim) {
   const Graph graph = checked_graph({.nodes = kCheckedNodes, .weighted = true});
@@ -179,13 +191,16 @@ CheckResults train_autoencoders(Context& context, std::uint32_t dim) {
   for (AutoencoderOptions options :
        {AutoencoderOptions{.model = Autoencoder::rwr_vgae, .preset = Preset::paper, .walks = 4},
         AutoencoderOptions{}}) {
-    options.dim = dim;
+    // Kept features need room for all their directions, or rounding would choose among them.
+    const bool paper = options.preset == Preset::paper;
+    options.dim = paper ? dim : std::max(dim, 32U);
     options.epochs = 3;
     options.rate = 0.05F;
     options.decoder = Decoder::sampled;
     options.length = 4;
-    results.emplace_back(train_autoencoder(context, prepared, options, {{features.view()}}).vectors,
-                         kCoarseRounding);
+    const Matrix<float> vectors =
+        train_autoencoder(context, prepared, options, {{features.view()}}).vectors;
+    results.emplace_back(pair_scores(vectors), kCoarseRounding);
   }
   Matrix<float> gradient(kCheckedNodes, dim);
   decoder_loss(context, {}, prepared, checked_rows(kCheckedNodes, dim).view(), gradient.view());

@@ -1,38 +1,43 @@
-// A trained encoder: its file, and its use on another graph.
+// A trained encoder, and its use on another graph.
 #include "host/src/autoencoder/encoder.hpp"
 
 #include <algorithm>
 #include <cmath>
 
-#include "host/src/run/model_file.hpp"
+#include "host/src/autoencoder/feature_path.hpp"
+#include "host/src/autoencoder/feature_scaling.hpp"
 #include "host/src/text.hpp"
 
 namespace advgpu {
 namespace {
 
-std::vector<Layer> layers_of(const Encoder& encoder) {
-  return encoder.layers.empty() ? preset_layers(encoder.weights.size() > 1) : encoder.layers;
+/// Returns the number of columns that the features' matrix must have.
+std::size_t input_columns(const Encoder& encoder) {
+  return encoder.scaling ? encoder.scaling->columns.size() : encoder.weights[0].rows();
 }
 
-std::string weights_name(std::size_t layer) { return fmt::format("weights_{}", layer); }
-
-template <typename Enum, std::size_t kCount>
-Enum enumerator_named(const std::array<std::string_view, kCount>& names, const std::string& name,
-                      const ModelReader& file) {
-  const auto* const found = std::ranges::find(names, name);
-  if (found == names.end())
-    file.refuse(
-        fmt::format("its header names {}, which this release does not know", excerpt(name)));
-  return static_cast<Enum>(found - names.begin());
+bool scaling_fits(const FeatureScaling& scaling, const Matrix<float>& first_weights) {
+  return scaled_columns(scaling) == first_weights.rows() &&
+         std::ranges::all_of(scaling.categories, [](const CategoryScale& category) {
+           return category.levels.size() == category.weights.size();
+         });
 }
 
-void require_same_columns(const Encoder& encoder, const ResidentFeatures& features,
-                          const Names* names) {
-  if (features.is_identity()) throw InputError("an encoder needs the nodes' features");
-  if (features.columns() != encoder.weights[0].rows()) {
-    throw InputError(fmt::format("the features have {} columns, but the encoder was trained on {}",
-                                 features.columns(), encoder.weights[0].rows()));
+bool path_fits(const KeptFeatures& kept, const std::vector<Matrix<float>>& weights) {
+  const std::size_t rank = kept.gates.size();
+  return rank >= 1 && rank <= kMaxDim && kept.basis.columns() == rank &&
+         kept.basis.rows() == weights[0].rows() && kept.mix.columns() >= 1 &&
+         kept.mix.columns() <= kMaxDim && kept.mix.rows() == weights.back().columns() + 2 * rank;
+}
+
+void require_same_columns(const Encoder& encoder, const FeatureView& features) {
+  if (features.empty()) throw InputError("an encoder needs the nodes' features");
+  if (features.columns() != input_columns(encoder)) {
+    throw InputError(
+        fmt::format("the features have {} columns of numbers, but the encoder was trained on {}",
+                    features.columns(), input_columns(encoder)));
   }
+  const Names* const names = features.column_names;
   for (std::size_t i = 0; names != nullptr && i < encoder.feature_names.size(); ++i) {
     if ((*names)[i] == encoder.feature_names[i]) continue;
     throw InputError(fmt::format("feature {} is {}, but the encoder was trained with {} there",
@@ -40,7 +45,21 @@ void require_same_columns(const Encoder& encoder, const ResidentFeatures& featur
   }
 }
 
+ResidentFeatures load_for(const Encoder& encoder, const ResidentGraph& graph,
+                          const FeatureView& features) {
+  size_of(features, graph.nodes());  // It throws unless the view is sound.
+  require_same_columns(encoder, features);
+  if (!encoder.scaling) return {graph.backend(), features, graph.nodes(), encoder.unit_features};
+  const ScaledFeatures scaled(*encoder.scaling, HostFeatures(graph.backend(), features).view(),
+                              graph.nodes());
+  return {graph.backend(), scaled.view(), graph.nodes(), encoder.unit_features};
+}
+
 }  // namespace
+
+std::vector<Layer> layers_of(const Encoder& encoder) {
+  return encoder.layers.empty() ? preset_layers(encoder.weights.size() > 1) : encoder.layers;
+}
 
 void require_valid(const Encoder& encoder) {
   const auto& weights = encoder.weights;
@@ -51,7 +70,9 @@ void require_valid(const Encoder& encoder) {
   const std::size_t names = encoder.feature_names.size();
   bool fits = layers[0] == Layer::weigh &&
               std::ranges::count(layers, Layer::weigh) == std::ssize(weights) &&
-              (names == 0 || names == weights[0].rows());
+              (names == 0 || names == input_columns(encoder)) &&
+              (!encoder.scaling || scaling_fits(*encoder.scaling, weights[0])) &&
+              (!encoder.kept || path_fits(*encoder.kept, weights));
   for (std::size_t i = 0; i < weights.size(); ++i) {
     fits = fits && !weights[i].values().empty() && weights[i].columns() <= kMaxDim &&
            (i == 0 || weights[i].rows() == weights[i - 1].columns());
@@ -59,75 +80,30 @@ void require_valid(const Encoder& encoder) {
   if (!fits) throw InputError("the encoder's weights, layers and names do not fit together");
 }
 
-Facts encoder_facts(const Encoder& encoder) {
-  std::vector<std::string> layers;
-  for (const Layer layer : layers_of(encoder))
-    layers.emplace_back(kLayerNames.at(static_cast<std::size_t>(layer)));
-  return {{"layers", layers},
-          {"unit_features", encoder.unit_features},
-          {"edge_weights",
-           std::string(kWeightsNames.at(static_cast<std::size_t>(encoder.edge_weights)))}};
-}
-
-void write_encoder(const std::filesystem::path& path, const Encoder& encoder) {
-  require_valid(encoder);
-  std::vector<StateList::Array> arrays;
-  arrays.reserve(encoder.weights.size());
-  for (const Matrix<float>& weights : encoder.weights) {
-    // Writing the file only reads them.
-    arrays.push_back({weights_name(arrays.size()), const_cast<Matrix<float>&>(weights).view()});
-  }
-  write_model_file(path, {.kind = std::string(kAutoencoderKind), .facts = encoder_facts(encoder)},
-                   encoder.feature_names, arrays);
-}
-
-Encoder read_encoder(const std::filesystem::path& path) {
-  ModelReader file(path, kAutoencoderKind);
-  if (!file.header().finished) {
-    file.fail(
-        fmt::format("its run has not ended; train on with {} first", mention("resume", "true")));
-  }
-  auto arrays =
-      file.read_arrays([](std::string_view name) { return name.starts_with("weights_"); });
-  Encoder encoder{.unit_features = file.fact<bool>("unit_features"),
-                  .feature_names = file.names(),
-                  .edge_weights = enumerator_named<Weights>(
-                      kWeightsNames, file.fact<std::string>("edge_weights"), file)};
-  for (const std::string& name : file.fact<std::vector<std::string>>("layers")) {
-    encoder.layers.push_back(enumerator_named<Layer>(kLayerNames, name, file));
-  }
-  for (std::size_t layer = 0, count = arrays.size(); layer < count; ++layer) {
-    auto* const weights = std::get_if<Matrix<float>>(&arrays[weights_name(layer)]);
-    encoder.weights.push_back(weights != nullptr ? std::move(*weights) : Matrix<float>());
-  }
-  require_valid(encoder);
-  return encoder;
-}
-
-Matrix<float> host_copy(kernels::Backend& backend, const Tensor& tensor) {
-  Matrix<float> matrix(tensor.shape.nodes, tensor.shape.dim);
-  copy_out(backend, tensor.values, tensor.shape.stride(), matrix.view());
-  return matrix;
-}
-
 Matrix<float> embed(ResidentGraph& graph, const Encoder& encoder, const FeatureView& features) {
   kernels::Backend& backend = graph.backend();
   const Adjacency& adjacency = graph.with_weights(encoder.edge_weights).adjacency();
-  const ResidentFeatures resident(backend, features, graph.nodes(), encoder.unit_features);
-  require_same_columns(encoder, resident, features.column_names);
+  const ResidentFeatures resident = load_for(encoder, graph, features);
   std::vector<std::uint32_t> widths;
   widths.reserve(encoder.weights.size());
   for (const Matrix<float>& weights : encoder.weights)
     widths.push_back(static_cast<std::uint32_t>(weights.columns()));
   Architecture architecture;
   architecture.vectors = architecture.add_chain(0, layers_of(encoder), widths);
-  const Network network(adjacency, resident, architecture);
+  Network network(adjacency, resident, architecture);
   for (std::size_t layer = 0; layer < encoder.weights.size(); ++layer) {
     const Tensor& weights = network.weights()[layer];
     copy_in(backend, encoder.weights[layer].view(), weights.values, weights.shape.stride());
   }
   network.forward();
-  Matrix<float> vectors = host_copy(backend, network.vectors());
+  std::optional<FeaturePath> path;
+  if (const auto& kept = encoder.kept) {
+    path.emplace(adjacency, resident, network, static_cast<std::uint32_t>(kept->gates.size()),
+                 static_cast<std::uint32_t>(kept->mix.columns()))
+        .apply(*kept);
+  }
+  const Tensor& output = path ? path->vectors() : network.vectors();
+  Matrix<float> vectors = host_copy(backend, output.values, output.shape);
   if (!std::ranges::all_of(vectors.values(),
                            [](float value) { return std::isfinite(value * value); })) {
     throw InputError("the encoder gives vectors that are not finite for these features");

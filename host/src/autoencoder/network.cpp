@@ -40,7 +40,10 @@ std::vector<Layer> preset_layers(bool has_hidden_layer) {
 
 Architecture architecture_of(const AutoencoderOptions& options) {
   using enum Layer;
-  const std::array dim{options.dim.value_or(0)};
+  // Decay leaves the layers' output with few directions, so further columns go to kept features.
+  constexpr std::uint32_t kMostLearned = 64;
+  const std::uint32_t width = options.dim.value_or(0);
+  const std::array dim{options.keep_features == true ? std::min(width, kMostLearned) : width};
   Architecture network;
   network.vectors = network.add_chain(0, preset_layers(options.hidden.has_value()),
                                       std::array{options.hidden.value_or(dim[0]), dim[0]});

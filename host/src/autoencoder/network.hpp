@@ -44,6 +44,8 @@ class Network {
   const Tensor& vectors() const { return vectors_; }
   /// Its gradient overwrites its values. It has neither unless the encoder is variational.
   const Tensor& log_deviations() const { return log_deviations_; }
+  /// Other products that run in turn with the layers' may share it.
+  kernels::ProductWorkspace& workspace() { return workspace_; }
 
   void forward() const;
   /// Goes from the outputs' gradients to the weights'. It uses up what forward() left.

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "host/src/graph/transposed.hpp"
+#include "host/src/text.hpp"
 #include "kernels/graphs.hpp"
 #include "kernels/tables.hpp"
 
@@ -24,8 +25,10 @@ void require_feature_count(std::size_t columns) {
 void require_usable_rows(const std::vector<float>& norms) {
   const auto bad = std::ranges::find_if(norms, [](float norm) { return !std::isfinite(norm); });
   if (bad != norms.end()) {
-    throw InputError(fmt::format("row {} of the features is not finite, or is too large to square",
-                                 bad - norms.begin()));
+    throw InputError(fmt::format(
+        "row {} of the features is not finite, or is too large to square; only a model that is "
+        "trained with {} takes missing values",
+        bad - norms.begin(), mention("scale_features", "true")));
   }
   if (std::ranges::max(norms) == 0) throw InputError("the features are all zero");
 }
@@ -72,6 +75,11 @@ FeatureSize size_of(const FeatureView& view, std::uint32_t nodes) {
     require_feature_count(size.columns = sparse->columns);
     require_sound(*sparse);
     size.entries = sparse->offsets[nodes];
+  }
+  for (const CategoryColumn& column : view.categories) {
+    require_row_for_each_node(column.values.size(), nodes);
+    if (std::ranges::count(view.categories, column.name, &CategoryColumn::name) > 1)
+      throw InputError(fmt::format("several columns are named {}", excerpt(column.name)));
   }
   if (view.column_names != nullptr && view.column_names->size() != size.columns) {
     throw InputError(fmt::format("the features have {} columns, and names for {}", size.columns,

@@ -13,7 +13,7 @@ FeatureSize size_of(const FeatureView& view, std::uint32_t nodes);
 class ResidentFeatures {
  public:
   ResidentFeatures(kernels::Arena arena, const FeatureSize& size, std::uint32_t nodes);
-  /// Throws InputError for features that cannot be used.
+  /// Takes the view's matrix alone. Throws InputError for one that cannot be used.
   ResidentFeatures(kernels::Backend& backend, const FeatureView& view, std::uint32_t nodes,
                    bool unit_rows);
 

@@ -19,10 +19,11 @@ constexpr std::array kAutoencoderTable{
     word_row<&Gae::preset>("preset", kPresetNames, kPresetHelp),
     word_row<&Gae::decoder>("decoder", kDecoderNames,
                             "Score all pairs of nodes, or a sample (default: exact up to 8192 "
-                            "nodes)"),
+                            "nodes, or with kept features where it costs little)"),
     word_row<&Gae::weights>("weights", kWeightsNames, kWeightsHelp),
     number_row<&Gae::dim>("dim", 1, kMaxDim,
-                          "The number of dimensions (default: 64, or 16 in the paper preset)"),
+                          "The number of dimensions (default: 128 with kept features, 64 without, "
+                          "and 16 in the paper preset)"),
     number_row<&Gae::hidden>("hidden", 1, kMaxDim,
                              "The width of the hidden layer, which only the paper preset has"),
     number_row<&Gae::epochs>("epochs", 1, kMaxEpochs,
@@ -32,6 +33,12 @@ constexpr std::array kAutoencoderTable{
                                  "The learning rate at the end. It moves there in a straight line"),
     number_row<&Gae::decay>("decay", 0, 1000, "L2 weight decay"),
     switch_row<&Gae::unit_features>("unit_features", "Scale each node's features to length 1"),
+    switch_row<&Gae::scale_features>(
+        "scale_features",
+        "Scale each column of the features by its kind, and take categories and missing values"),
+    switch_row<&Gae::keep_features>(
+        "keep_features",
+        "Mix the features themselves into the vectors, for the default preset only"),
     number_row<&Gae::walks>("walks", 1, kMaxNodes,
                             "The number of walks in an epoch, for the paper preset only"),
     number_row<&Gae::length>("length", 2, 1024, kLengthHelp),
@@ -70,15 +77,11 @@ std::string autoencoder_json(const AutoencoderOptions& options) {
 }
 
 AutoencoderOptions resolve(const AutoencoderOptions& options, const AutoencoderData& data,
-                           const ResidentGraph& graph) {
+                           const ResidentGraph& graph, std::optional<std::size_t> scaled_columns) {
   AutoencoderInputs inputs{.nodes = graph.nodes(),
                            .edges = graph.arcs() / 2,
                            .validation = !data.validation.edges.empty()};
-  std::visit(
-      [&](const auto& matrix) {
-        if constexpr (requires { matrix.columns; }) inputs.features = matrix.columns;
-      },
-      data.features.matrix);
+  if (!data.features.empty()) inputs.features = scaled_columns.value_or(data.features.columns());
   return resolve(options, inputs);
 }
 
@@ -97,16 +100,23 @@ AutoencoderOptions resolve(AutoencoderOptions options, const AutoencoderInputs& 
                               : std::min(1.0F, 4 * static_cast<float>(*inputs.features) /
                                                    static_cast<float>(inputs.edges));
 
-  settle_option("dim", options.dim, nullptr, paper ? 16 : 64);
+  const char* const needs_features = features ? nullptr : "features";
+  settle_option("scale_features", options.scale_features, needs_features, !paper);
+  settle_option("keep_features", options.keep_features,
+                paper ? "the default preset" : needs_features, true);
+  // Such a run starts from the features' singular vectors, and its layers give only a part of the
+  // vectors. So it gains little from more epochs or longer walks.
+  const bool keeps = options.keep_features.value_or(false);
+
+  settle_option("dim", options.dim, nullptr, paper ? 16 : keeps ? 128 : 64);
   settle_option("hidden", options.hidden, needs_paper, 32);
-  settle_option("epochs", options.epochs, nullptr, 200);
-  settle_option("rate", options.rate, nullptr, paper ? 0.01F : 0.05F);
+  settle_option("epochs", options.epochs, nullptr, keeps ? 70 : 200);
+  settle_option("rate", options.rate, nullptr, paper ? 0.01F : keeps ? 0.04F : 0.05F);
   settle_option("final_rate", options.final_rate, nullptr, options.rate.value_or(0) * kept_rate);
   settle_option("decay", options.decay, nullptr, decay);
-  settle_option("unit_features", options.unit_features, features ? nullptr : "features",
-                !paper || walks);
+  settle_option("unit_features", options.unit_features, needs_features, !paper || walks);
   settle_option("walks", options.walks, needs_both, 50);
-  settle_option("length", options.length, needs_walks, 30);
+  settle_option("length", options.length, needs_walks, keeps ? 10 : 30);
   settle_option("window", options.window, needs_both, 30);
   settle_option("restart", options.restart, needs_walks, 0.15F);
   settle_option("lambda", options.lambda, needs_walks, 1);
@@ -118,7 +128,10 @@ AutoencoderOptions resolve(AutoencoderOptions options, const AutoencoderInputs& 
   if (options.window) options.window = std::min(*options.window, options.length.value_or(2) - 1);
   options.weights = weights_of(options);
   if (!options.decoder) {
-    options.decoder = inputs.nodes <= kExactDecoderNodes ? Decoder::exact : Decoder::sampled;
+    // The rest of an epoch costs as much as 512 pairs for each node and 64 for each edge.
+    const bool is_cheap = inputs.nodes * inputs.nodes <= 512 * inputs.nodes + 64 * inputs.edges;
+    const bool exact = keeps ? is_cheap : inputs.nodes <= kExactDecoderNodes;
+    options.decoder = exact ? Decoder::exact : Decoder::sampled;
   }
   return options;
 }

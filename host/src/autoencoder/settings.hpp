@@ -23,7 +23,9 @@ struct AutoencoderInputs {
 
 /// Checks the options, and sets each one that applies. `patience` stays as it is.
 AutoencoderOptions resolve(AutoencoderOptions options, const AutoencoderInputs& inputs);
+/// The default rate depends on the features' `scaled_columns`, once those are known.
 AutoencoderOptions resolve(const AutoencoderOptions& options, const AutoencoderData& data,
-                           const ResidentGraph& graph);
+                           const ResidentGraph& graph,
+                           std::optional<std::size_t> scaled_columns = {});
 
 }  // namespace advgpu

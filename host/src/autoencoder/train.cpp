@@ -5,7 +5,9 @@
 #include <cmath>
 #include <numeric>
 
-#include "host/src/autoencoder/encoder.hpp"
+#include "host/src/autoencoder/encoder_file.hpp"
+#include "host/src/autoencoder/feature_path.hpp"
+#include "host/src/autoencoder/feature_scaling.hpp"
 #include "host/src/autoencoder/settings.hpp"
 #include "host/src/autoencoder/trainer.hpp"
 #include "host/src/plans/memory_count.hpp"
@@ -44,13 +46,13 @@ double alignment(kernels::Backend& backend, const Tensor& vectors) {
   return count > 0 ? length(sum) / count : 0;
 }
 
-/// Throws TrainingError if features of unlike scales have kept a long run from learning. Waits.
+/// Throws TrainingError if unscaled features have kept a long run from learning. Waits.
 void require_features_fit(const ResidentGraph& graph, const AutoencoderModel& model,
                           const Tensor& vectors) {
   constexpr std::size_t kEpochsToLearn = 50;
-  if (!model.options.unit_features || model.history.size() < kEpochsToLearn) return;
+  if (model.options.scale_features != false || model.history.size() < kEpochsToLearn) return;
   const std::string advice =
-      "; centre each feature and scale it to deviation 1, or train without features";
+      fmt::format("; set {}, or train without features", mention("scale_features", "true"));
   if (const float loss = model.history[model.epoch - 1].reconstruction; loss > 100) {
     throw TrainingError(
         fmt::format("training ended at a loss of {:.3g}, where chance is 0.69{}", loss, advice));
@@ -157,19 +159,64 @@ std::uint32_t hash_of(kernels::Backend& backend, const FeatureView& features) {
   return hash;
 }
 
-/// The options are resolved. It counts the graph too, as if that came from host memory.
+std::uint32_t hash_of(std::span<const CategoryColumn> categories) {
+  std::uint32_t hash = 0;
+  for (const CategoryColumn& column : categories) {
+    for (std::size_t node = 0; node < column.values.size(); ++node) {
+      hash = extend_checksum(hash, std::as_bytes(std::span(column.values[node])));
+      hash = extend_checksum(hash, std::as_bytes(std::span("")));
+    }
+  }
+  return hash;
+}
+
+/// All that a run holds beside its graph and its features, which it borrows.
+struct AutoencoderParts {
+  /// The options are resolved. With kept features, it gives `encoder` their basis.
+  AutoencoderParts(ResidentGraph& graph, const ResidentFeatures& features,
+                   const AutoencoderOptions& options, const LinkExamples& validation,
+                   Encoder& encoder)
+      : trainer(after_basis(graph, features, options, encoder), features, options, validation) {
+    if (!encoder.kept) return;
+    const std::uint32_t dim = options.dim.value_or(0);
+    path.emplace(graph.adjacency(), features, trainer.network(),
+                 basis_rank(dim, graph.nodes(), features.columns()), dim);
+    if (graph.arena().allocates()) trainer.start_from(encoder.kept->basis);
+  }
+
+  const Tensor& vectors() const { return path ? path->vectors() : trainer.network().vectors(); }
+
+  AutoencoderTrainer trainer;
+  std::optional<FeaturePath> path;
+
+ private:
+  /// The basis is found first, so that its tables are gone before the trainer makes its own.
+  static ResidentGraph& after_basis(ResidentGraph& graph, const ResidentFeatures& features,
+                                    const AutoencoderOptions& options, Encoder& encoder) {
+    graph.adjacency();  // It refuses a directed graph before any long work.
+    if (options.keep_features == true) {
+      encoder.kept = {find_basis(graph.arena(), features, graph.nodes(), options.dim.value_or(0),
+                                 options.seed)};
+    }
+    return graph;
+  }
+};
+
+/// The options are resolved, and `feature_size` is that after any scaling. It counts the graph too,
+/// as if that came from host memory.
 MemoryNeed count_autoencoder(kernels::Backend& backend, const GraphSize& size,
                              const AutoencoderOptions& options, const FeatureSize& feature_size,
                              const LinkExamples& validation) {
   return count_memory(backend, [&](kernels::Arena arena) {
     ResidentGraph graph(arena, size, Memory::host);
     const ResidentFeatures features(arena, feature_size, graph.nodes());
-    const AutoencoderTrainer trainer(graph.with_weights(weights_of(options)), features, options,
-                                     validation);
-    std::uint64_t results = trainer.network().vectors().shape.elements();
-    for (std::size_t layer = 0; layer < trainer.encoder_layers(); ++layer)
-      results += trainer.network().weights()[layer].shape.elements();
-    arena.declare_host(results * sizeof(float));
+    Encoder encoder;
+    const AutoencoderParts parts(graph.with_weights(weights_of(options)), features, options,
+                                 validation, encoder);
+    std::uint64_t results = parts.vectors().shape.elements();
+    for (std::size_t layer = 0; layer < parts.trainer.encoder_layers(); ++layer)
+      results += parts.trainer.network().weights()[layer].shape.elements();
+    arena.declare_host(results * sizeof(float) + (parts.path ? parts.path->host_bytes() : 0));
   });
 }
 
@@ -184,19 +231,55 @@ void require_memory_beside(const ResidentGraph& graph, const AutoencoderOptions&
   require_training_memory(graph.backend(), need);
 }
 
+/// Fits any scaling for `model`, whose options are resolved. It throws OutOfMemory unless the whole
+/// run fits.
+ResidentFeatures load_features(const ResidentGraph& graph, const AutoencoderData& data,
+                               AutoencoderModel& model) {
+  const auto require_memory_for = [&](const FeatureView& view) {
+    require_memory_beside(graph, model.options, size_of(view, graph.nodes()), data.validation);
+  };
+  const FeatureView& given = data.features;
+  Encoder& encoder = model.encoder;
+  if (model.options.scale_features != true) {
+    for (const CategoryColumn& column : given.categories)
+      model.ignored_columns.push_back(column.name);
+    if (given.columns() == 0 && !given.empty()) {
+      throw InputError(fmt::format("the features are all categories, which need {}",
+                                   mention("scale_features", "true")));
+    }
+    require_memory_for(given);
+    return {graph.backend(), given, graph.nodes(), encoder.unit_features};
+  }
+  if (given.columns() != 0) require_memory_for(given);  // The scaling takes memory too.
+  const HostFeatures on_host(graph.backend(), given);
+  FittedScaling fitted = fit_scaling(on_host.view(), graph.nodes());
+  model.feature_summary = std::move(fitted.summary);
+  model.ignored_columns = std::move(fitted.ignored_columns);
+  const ScaledFeatures scaled(encoder.scaling.emplace(std::move(fitted.scaling)), on_host.view(),
+                              graph.nodes());
+  require_memory_for(scaled.view());
+  return {graph.backend(), scaled.view(), graph.nodes(), encoder.unit_features};
+}
+
 }  // namespace
 
 MemoryNeed autoencoder_memory(kernels::Backend& backend, const GraphSize& graph,
                               const AutoencoderOptions& options, const FeatureSize& features) {
   AutoencoderInputs inputs{.nodes = graph.nodes, .edges = graph.edges, .validation = true};
   if (features.columns != 0) inputs.features = features.columns;
-  return count_autoencoder(backend, graph, resolve(options, inputs), features, {});
+  const AutoencoderOptions resolved = resolve(options, inputs);
+  if (resolved.scale_features != true)
+    return count_autoencoder(backend, graph, resolved, features, {});
+  const FeatureSize scaled = scaled_size_bound(features, graph.nodes);
+  MemoryNeed need = count_autoencoder(backend, graph, resolved, scaled, {});
+  need.host += scaling_bytes(scaled, graph.nodes);
+  return need;
 }
 
 AutoencoderModel train_autoencoder(ResidentGraph& given, const AutoencoderOptions& asked,
                                    const AutoencoderData& data, const AutoencoderControl& control) {
   kernels::Backend& backend = given.backend();
-  const FeatureSize feature_size = size_of(data.features, given.nodes());
+  size_of(data.features, given.nodes());  // It throws unless the view is sound.
   AutoencoderModel model;
   if (data.features.column_names != nullptr)
     model.encoder.feature_names = *data.features.column_names;
@@ -204,13 +287,12 @@ AutoencoderModel train_autoencoder(ResidentGraph& given, const AutoencoderOption
   if (run.is_saved()) {
     run.add_input("graph", given.fingerprint(), "graph");
     run.add_input("features", hash_of(backend, data.features), "set of features");
-    run.add_names(model.encoder.feature_names, "set of features");
     const std::uint32_t edges = extend_checksum(0, std::as_bytes(data.validation.edges));
     run.add_input("validation", extend_checksum(edges, std::as_bytes(data.validation.non_edges)),
                   "validation set");
   }
-  const AutoencoderOptions& options = model.options = resolve(run.inherit(asked), data, given);
-  run.set_options(values_of(options));
+  const AutoencoderOptions inherited = run.inherit(asked);
+  const AutoencoderOptions& options = model.options = resolve(inherited, data, given);
   if (control.vectors.data != nullptr) {
     require_shape("the output", control.vectors, given.nodes(), options.dim.value_or(0));
     require_reachable(backend, control.vectors.memory);
@@ -218,30 +300,39 @@ AutoencoderModel train_autoencoder(ResidentGraph& given, const AutoencoderOption
   model.encoder.unit_features = options.unit_features.value_or(false);
   model.encoder.edge_weights = weights_of(options);
   model.encoder.layers = preset_layers(options.hidden.has_value());
-  require_memory_beside(given, options, feature_size, data.validation);
+  const ResidentFeatures features = load_features(given, data, model);
+  model.options = resolve(inherited, data, given, features.columns());
+  run.set_options(values_of(options));
+  const Names names = encoder_names(model.encoder);
+  run.add_names(names, "set of features");
+  if (model.encoder.scaling)
+    run.add_input("categories", hash_of(data.features.categories), "set of features");
 
   ResidentGraph& graph = given.with_weights(weights_of(options));
-  const ResidentFeatures features(backend, data.features, graph.nodes(),
-                                  model.encoder.unit_features);
-  AutoencoderTrainer trainer(graph, features, options, data.validation);
+  AutoencoderParts parts(graph, features, options, data.validation, model.encoder);
+  AutoencoderTrainer& trainer = parts.trainer;
   AutoencoderTraining training(graph, trainer, control, model);
   run.train(training);
   if (model.epoch != model.history.size()) trainer.restore_weights();
 
-  const Tensor& vectors = trainer.network().vectors();
   const double length = trainer.total_length();
   require_no_divergence(std::isfinite(length));
   if (length < 1e-4 * graph.degrees().connected) {
     throw TrainingError(fmt::format("the vectors collapsed to zero; lower {} or {}",
                                     mention("decay"), mention("rate")));
   }
-  require_features_fit(graph, model, vectors);
-  if (control.vectors.data == nullptr) model.vectors = host_copy(backend, vectors);
+  require_features_fit(graph, model, trainer.network().vectors());
+  if (parts.path && model.encoder.kept) parts.path->fit(graph, *model.encoder.kept);
+  const Tensor& vectors = parts.vectors();
+  model.validation_auc = trainer.validation_auc(vectors);
+  if (control.vectors.data == nullptr)
+    model.vectors = host_copy(backend, vectors.values, vectors.shape);
   copy_out(backend, vectors.values, vectors.shape.stride(), control.vectors);
   for (std::size_t layer = 0; layer < trainer.encoder_layers(); ++layer) {
-    model.encoder.weights.push_back(host_copy(backend, trainer.network().weights()[layer]));
+    const Tensor& weights = trainer.network().weights()[layer];
+    model.encoder.weights.push_back(host_copy(backend, weights.values, weights.shape));
   }
-  run.finish(training, {}, model);
+  run.finish(training, fitted_arrays(model.encoder), model);
   return model;
 }
 

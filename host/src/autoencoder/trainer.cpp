@@ -60,6 +60,14 @@ AutoencoderTrainer::AutoencoderTrainer(ResidentGraph& graph, const ResidentFeatu
   if (arena_.allocates()) network_.forward();
 }
 
+void AutoencoderTrainer::start_from(const Matrix<float>& basis) {
+  const Tensor& weights = network_.weights()[0];
+  MatrixView<const float> leading = basis.view();
+  leading.columns = std::min<std::size_t>(leading.columns, weights.shape.dim);
+  copy_in(backend_, leading, weights.values, weights.shape.stride());
+  network_.forward();
+}
+
 float* AutoencoderTrainer::zeros(std::uint64_t count) {
   return storage_.emplace_back(kernels::Buffer<float>::filled(arena_, count)).data();
 }
@@ -162,6 +170,13 @@ double AutoencoderTrainer::total_length() const {
   float* const lengths = losses_.data();  // No epoch is under way, so their room is free.
   backend_.tables().row_norms(network_.vectors().values, network_.vectors().shape, lengths);
   return sum_on_host(backend_, lengths, adjacency_.nodes());
+}
+
+float AutoencoderTrainer::validation_auc(const Tensor& vectors) const {
+  if (!validation_) return 0;
+  validation_->score(vectors);
+  const kernels::Buffer<float>& shares = validation_->shares();
+  return static_cast<float>(sum_on_host(backend_, shares.data(), shares.size()));
 }
 
 void AutoencoderTrainer::list_state(StateList& state) const {

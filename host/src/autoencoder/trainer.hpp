@@ -21,6 +21,9 @@ class AutoencoderTrainer {
   AutoencoderTrainer(const AutoencoderTrainer&) = delete;
   AutoencoderTrainer& operator=(const AutoencoderTrainer&) = delete;
 
+  /// Puts the leading columns of `basis` in the place of the first weights' random ones.
+  void start_from(const Matrix<float>& basis);
+
   /// It does not wait, and nothing of the epoch passes through the host.
   void run_epoch();
   /// Adds the epochs that `history` lacks. Waits.
@@ -36,11 +39,14 @@ class AutoencoderTrainer {
 
   /// Returns the sum of the vectors' lengths. Waits.
   double total_length() const;
+  /// Returns the AUC of any vectors on the validation pairs, or 0 if there are none. Waits.
+  float validation_auc(const Tensor& vectors) const;
 
   /// The encoder has this many of the network's weights, from the first on. Without features it has
   /// none.
   std::size_t encoder_layers() const { return encoder_layers_; }
   const Network& network() const { return network_; }
+  Network& network() { return network_; }
   /// What the last epoch drew, and the paper preset's context table.
   const Tensor& decoded() const { return decoded_; }
   const Tensor& contexts() const { return contexts_; }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <limits>
 #include <map>
 #include <utility>
 
@@ -23,6 +24,15 @@ struct FeatureCell {
   float value;
 };
 using FeatureCells = std::vector<FeatureCell>;
+
+bool is_gap(std::string_view text) { return is_missing(text) && text != "inf"; }
+
+/// A missing value is NaN.
+float feature_value(const FloatReader& floats, const Row& row, std::string_view text) {
+  // Most values start with a digit, which is quicker to test.
+  const bool missing = (text.empty() || !is_digit(text[0])) && is_gap(text);
+  return missing ? std::numeric_limits<float>::quiet_NaN() : floats.read(row, text, "value");
+}
 
 /// Repeats add up, as they do in SciPy.
 FeatureRows rows_of_cells(FeatureCells cells, std::uint64_t count, std::uint64_t columns) {
@@ -63,7 +73,7 @@ FeatureRows read_market_features(const InputFile& file, std::size_t nodes,
   const FloatReader floats(file, options.table.decimal);
   const auto make = [](std::size_t) { return FeatureCells(); };
   const auto visit = [&](FeatureCells& run, const Row& row, Edge place, std::string_view text) {
-    const float value = market.fields == 2 ? 1 : floats.read(row, text, "value");
+    const float value = market.fields == 2 ? 1 : feature_value(floats, row, text);
     if (value != 0) run.push_back({{place.source - 1, place.target - 1}, value});
   };
   FeatureCells cells;
@@ -130,9 +140,16 @@ std::optional<std::size_t> find_name_column(const Table& table, const NameIndex&
     return std::pair(known, known > 0 && headed(column));
   };
   const std::size_t best = std::ranges::max(columns, {}, fit);
-  if (headed(best) || !table.numeric(best)) return best;
-  // Fractions are names only if the graph has them all. `numbered` says that the user sees none.
+  if (headed(best)) return best;
   const std::size_t known = fit(best).first;
+  // Under a heading, a column with gaps or repeated words is a feature, unless it names nodes.
+  if (!table.numeric(best)) {
+    const bool has_gaps = !table.all_in(best, std::not_fn(is_gap));
+    const bool repeats = table.values(best).size() < table.sample().size();
+    const bool is_feature = !table.key(best).empty() && (has_gaps || (repeats && known == 0));
+    return is_feature && (numbered || known == 0) ? std::nullopt : std::optional(best);
+  }
+  // Fractions are names only if the graph has them all. `numbered` says that the user sees none.
   const bool names = numbered ? distinct && 2 * known > table.sample().size()
                               : whole || known == table.values(best).size();
   return names ? std::optional(best) : std::nullopt;
@@ -170,9 +187,11 @@ FeatureRows read_long_features(const Table& table, const NameIndex& nodes) {
   table.each_row([&](const Row& row) {
     const Edge place{all.insert(feature_node(table, nodes, row, 0, side)), features.insert(row[1])};
     known += place.source < nodes.size() ? 1 : 0;
-    cells.push_back({place, table.width() == 2 ? 1 : floats.read(row, row[2], "value")});
+    cells.push_back({place, table.width() == 2 ? 1 : feature_value(floats, row, row[2])});
   });
   if (known == 0) table.fail("it names none of the graph's nodes");
+  const NodeId last = cells.back().place.source;
+  if (last >= nodes.size() && last + 1 == all.size()) refuse_totals(table, all.names());
   // A numbered feature has the column of its number, so that all files of such features agree.
   constexpr std::uint64_t kMostColumns = 1 << 20;
   std::vector<NodeId> places(features.size());
@@ -196,15 +215,31 @@ FeatureRows read_long_features(const Table& table, const NameIndex& nodes) {
   return rows;
 }
 
-/// Leaves the columns of values in `columns`.
-void choose_feature_columns(const Table& table, std::vector<std::size_t>& columns,
-                            FeatureRows& rows) {
+/// Whether most of what the sample has in this column is words. A few among numbers are mistakes.
+bool holds_words(const Table& table, std::size_t column) {
+  std::ptrdiff_t lead = 0;
+  for (const Row& row : table.sample()) {
+    if (!is_missing(row[column]))
+      lead += is_number(row[column]) || truth_value(row[column]) ? -1 : 1;
+  }
+  return lead > 0;
+}
+
+/// Leaves the columns of numbers in `columns`, and returns those of categories.
+std::vector<std::size_t> choose_feature_columns(const Table& table,
+                                                std::vector<std::size_t>& columns,
+                                                FeatureRows& rows) {
+  std::vector<std::size_t> categories;
   std::erase_if(columns, [&](std::size_t column) {
-    const auto is_word = [](std::string_view text) {
-      return !is_number(text) && !truth_value(text);
-    };
-    if (!table.all_in(column, is_word) || table.all_in(column, is_missing)) return false;
-    rows.ignored_columns.push_back(table.describe(column));
+    if (!holds_words(table, column)) return false;
+    // Words under no heading are most often the nodes' classes.
+    const std::string key(table.key(column));
+    if (key.empty() || is_integer(key) || !class_columns({key}).empty()) {
+      rows.ignored_columns.push_back(table.describe(column));
+    } else {
+      categories.push_back(column);
+      rows.categories.push_back({table.names()[column]});
+    }
     return true;
   });
   // A class among the features would leak into any score of the vectors.
@@ -216,7 +251,9 @@ void choose_feature_columns(const Table& table, std::vector<std::size_t>& column
     rows.ignored_columns.push_back(table.describe(std::exchange(columns[at], table.width())));
   }
   std::erase(columns, table.width());
-  if (columns.empty()) table.fail("a row of features needs a node's name and then numbers");
+  if (columns.empty() && categories.empty()) {
+    table.fail("a row of features needs a node's name, and then numbers or words under a heading");
+  }
   // pandas numbers the columns that have no names.
   if (!table.keys().empty() && !std::ranges::all_of(columns, [&](std::size_t column) {
         return is_integer(table.key(column));
@@ -224,6 +261,7 @@ void choose_feature_columns(const Table& table, std::vector<std::size_t>& column
     for (const std::size_t column : columns) rows.column_names.push_back(table.names()[column]);
   }
   rows.matrix.columns = columns.size();
+  return categories;
 }
 
 FeatureRows read_table_features(const InputFile& file, const Names& names,
@@ -246,7 +284,7 @@ FeatureRows read_table_features(const InputFile& file, const Names& names,
   }
   const auto name = find_name_column(table, nodes, columns, options.first_node.has_value());
   if (name) std::erase(columns, *name);
-  choose_feature_columns(table, columns, rows);
+  const std::vector<std::size_t> categories = choose_feature_columns(table, columns, rows);
   const FloatReader floats = table.floats(columns);
   const std::optional<Side> side = name ? side_of_key(table.key(*name)) : std::nullopt;
   const auto visit = [&](FeatureRows& run, const Row& row) {
@@ -255,12 +293,16 @@ FeatureRows read_table_features(const InputFile& file, const Names& names,
     for (std::size_t i = 0; i < columns.size(); ++i) {
       const std::string_view text = row[columns[i]];
       const std::optional<float> truth = truth_value(text);
-      run.add(i, truth ? *truth : floats.read(row, text, "value"));
+      run.add(i, truth ? *truth : feature_value(floats, row, text));
+    }
+    for (std::size_t i = 0; i < categories.size(); ++i) {
+      const std::string_view text = row[categories[i]];
+      run.categories[i].values.push_back(is_gap(text) ? "" : text);
     }
     run.end_row();
   };
-  for (const FeatureRows& run : table.read(
-           resolve_threads(options.threads), [](std::size_t) { return FeatureRows(); }, visit)) {
+  const auto make = [&](std::size_t) { return FeatureRows{.categories = rows.categories}; };
+  for (const FeatureRows& run : table.read(resolve_threads(options.threads), make, visit)) {
     for (std::size_t row = 0; row < run.size(); ++row) rows.add_named_row(run, row);
   }
   if (!name) rows.names = {};

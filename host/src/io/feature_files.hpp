@@ -15,6 +15,7 @@ struct FeatureRows {
   Names names;  ///< Empty if the rows have none.
   Names column_names;
   std::vector<std::string> ignored_columns;
+  std::vector<CategoryColumn> categories;
 
   std::size_t size() const { return matrix.offsets.size() - 1; }
 
@@ -24,12 +25,17 @@ struct FeatureRows {
     matrix.values.push_back(value);
   }
   void end_row() { matrix.offsets.push_back(matrix.values.size()); }
+  void add_categories(const FeatureRows& from, std::size_t row) {
+    for (std::size_t i = 0; i < categories.size(); ++i)
+      categories[i].values.push_back(from.categories[i].values[row]);
+  }
   void add_named_row(const FeatureRows& from, std::size_t row) {
     names.push_back(from.names[row]);
     for (auto i = from.matrix.offsets[row]; i < from.matrix.offsets[row + 1]; ++i) {
       add(from.matrix.indices[i], from.matrix.values[i]);
     }
     end_row();
+    add_categories(from, row);
   }
 };
 

@@ -48,7 +48,8 @@ NameIndex index_feature_rows(const InputFile& file, const FeatureRows& rows, con
                       excerpt(name), mention("first_node", "0")));
     }
     const float* values = rows.matrix.values.data();
-    if (!all_finite({values + rows.matrix.offsets[row], values + rows.matrix.offsets[row + 1]})) {
+    if (std::any_of(values + rows.matrix.offsets[row], values + rows.matrix.offsets[row + 1],
+                    [](float value) { return std::isinf(value); })) {
       file.fail(fmt::format("a feature of node {} is not finite", excerpt(name)));
     }
   }
@@ -71,7 +72,8 @@ FeaturedGraph read_features(const std::filesystem::path& path, Graph graph,
   read_with_its_names(path, [&] { rows = read_feature_rows(path, graph.names(), options); });
   const InputFile file(path, std::string());  // For messages.
   const SparseMatrix& source = rows.matrix;
-  if (source.values.empty()) file.fail("there are no features, or all are zero");
+  if (source.values.empty() && rows.categories.empty())
+    file.fail("there are no features, or all are zero");
   if (rows.names.size() == 0) {
     rows.names = number_feature_rows(file, rows.size(), graph.names(), options.first_node);
   } else if (options.first_node) {
@@ -86,8 +88,10 @@ FeaturedGraph read_features(const std::filesystem::path& path, Graph graph,
       "the matrix of features");
   Matrix<float> matrix(dense ? rows.size() : 0, source.columns);
   FeatureRows ordered{{source.columns}};
+  for (const CategoryColumn& column : rows.categories) ordered.categories.push_back({column.name});
   for (std::size_t node = 0; node < rows.size(); ++node, ordered.end_row()) {
     const NodeId row = index.find(graph.names()[node]);
+    ordered.add_categories(rows, row);
     for (std::uint64_t i = source.offsets[row]; i < source.offsets[row + 1]; ++i) {
       if (dense) {
         matrix.row(node)[source.indices[i]] = source.values[i];
@@ -97,7 +101,7 @@ FeaturedGraph read_features(const std::filesystem::path& path, Graph graph,
     }
   }
   FeaturedGraph result{std::move(graph), std::move(matrix), std::move(rows.column_names),
-                       std::move(rows.ignored_columns)};
+                       std::move(rows.ignored_columns), std::move(ordered.categories)};
   if (!dense) result.matrix = std::move(ordered.matrix);
   return result;
 }

@@ -13,7 +13,7 @@ struct Content {
   /// Throws InputError unless the features lie on the host, and have a row for each node.
   Content(const FeatureView& features, std::size_t nodes, std::uint64_t seed, int threads);
 
-  SparseMatrix words;    ///< The features by TF-IDF, in rows of length 1.
+  SparseMatrix words;    ///< The scaled features, in rows of length 1.
   Matrix<float> topics;  ///< Those rows on their leading singular vectors, also of length 1.
 };
 

@@ -50,7 +50,8 @@ void train_encoded_rows(Context& context, const CsrView& graph, const PredictorO
   const AutoencoderOptions settings{.model = Autoencoder::gae,
                                     .epochs = kEpochs,
                                     .decoder = Decoder::sampled,
-                                    .seed = options.seed};
+                                    .seed = options.seed,
+                                    .keep_features = false};  // The topics are signals already.
   AutoencoderModel model =
       train(context, graph, settings, {.features = options.features}, {.progress = report});
   out.encoded_lengths = row_lengths(model.vectors);

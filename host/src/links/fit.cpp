@@ -9,7 +9,7 @@ namespace {
 
 std::unique_ptr<Content> content_of(const PredictorOptions& options, std::size_t nodes,
                                     int threads) {
-  if (std::holds_alternative<std::monostate>(options.features.matrix)) return nullptr;
+  if (options.features.empty()) return nullptr;
   return std::make_unique<Content>(options.features, nodes, options.seed, threads);
 }
 

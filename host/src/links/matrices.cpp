@@ -62,12 +62,13 @@ Matrix<float> copy_of(const Matrix<float>& matrix) {
   return copy;
 }
 
+void scale_to_unit(std::span<float> row) {
+  const float factor = kernels::inverse_or_zero(std::sqrt(dot(row, row)));
+  for (float& value : row) value *= factor;
+}
+
 Matrix<float> with_unit_rows(Matrix<float> matrix) {
-  for (std::size_t index = 0; index < matrix.rows(); ++index) {
-    const std::span<float> row = matrix.row(index);
-    const float factor = kernels::inverse_or_zero(std::sqrt(dot(row, row)));
-    for (float& value : row) value *= factor;
-  }
+  for (std::size_t index = 0; index < matrix.rows(); ++index) scale_to_unit(matrix.row(index));
   return matrix;
 }
 

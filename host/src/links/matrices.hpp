@@ -45,6 +45,7 @@ Matrix<float> product(const SparseMatrix& left, const Matrix<float>& right, int 
 Matrix<float> copy_of(const Matrix<float>& matrix);
 
 /// A row of zeros stays as it is.
+void scale_to_unit(std::span<float> row);
 Matrix<float> with_unit_rows(Matrix<float> matrix);
 
 /// `b` is at least as long as `a`.

@@ -18,6 +18,14 @@ Fact fact_of(const HeaderJson& value) {
   return value.get<std::vector<std::string>>();
 }
 
+/// Until version 3, an autoencoder with features neither scaled nor kept them.
+void migrate_feature_options(HeaderJson& header) {
+  if (!header.contains("options") || !header["options"].contains("unit_features")) return;
+  HeaderJson& options = header["options"];
+  options["scale_features"] = false;
+  if (options.at("preset") != "paper") options["keep_features"] = false;
+}
+
 }  // namespace
 
 std::string header_json(const ModelHeader& header) {
@@ -41,6 +49,7 @@ std::string header_json(const ModelHeader& header) {
 ModelHeader parse_header(std::string_view text, std::uint64_t version) try {
   HeaderJson json = HeaderJson::parse(text);
   if (version == 1) json = migrate_header(json);
+  if (version <= 2) migrate_feature_options(json);
   ModelHeader header{.kind = json.at("kind"), .finished = json.at("finished")};
   for (const auto& fact : json.at("facts").items())
     header.facts[fact.key()] = fact_of(fact.value());

@@ -10,7 +10,7 @@
 
 namespace advgpu {
 
-inline constexpr std::uint64_t kModelFileVersion = 2;
+inline constexpr std::uint64_t kModelFileVersion = 3;
 
 /// The figures of each finished epoch.
 struct Metrics {
