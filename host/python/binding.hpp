@@ -126,14 +126,16 @@ inline nb::list to_list(const Names& names) {
   return list;
 }
 
+inline std::string to_bytes(nb::handle text) {
+  const auto bytes =
+      nb::steal<nb::bytes>(PyUnicode_AsEncodedString(text.ptr(), "utf-8", "surrogateescape"));
+  if (!bytes.is_valid()) throw nb::python_error();
+  return {bytes.c_str(), bytes.size()};
+}
+
 inline Names to_names(const nb::list& list) {
   Names names;
-  for (const nb::handle name : list) {
-    const auto bytes =
-        nb::steal<nb::bytes>(PyUnicode_AsEncodedString(name.ptr(), "utf-8", "surrogateescape"));
-    if (!bytes.is_valid()) throw nb::python_error();
-    names.push_back({bytes.c_str(), bytes.size()});
-  }
+  for (const nb::handle name : list) names.push_back(to_bytes(name));
   return names;
 }
 

@@ -23,20 +23,28 @@ inline FeatureView borrow_features(const nb::object& features) {
                            nb::cast<List<float>>(features[3], false).data()}};
 }
 
-/// Borrows the matrix of the package's Features, and copies the names of its columns.
+/// Borrows the matrix of the package's Features, and copies its columns' names and its categories.
 class NamedFeatures {
  public:
   explicit NamedFeatures(const nb::object& features)
       : matrix_(borrow_features(features.attr("matrix"))),
-        names_(to_names(nb::cast<nb::list>(features.attr("column_names")))) {}
+        names_(to_names(nb::cast<nb::list>(features.attr("column_names")))) {
+    for (const nb::handle column : features.attr("categories")) {
+      categories_.push_back({to_bytes(column[0]), to_names(nb::cast<nb::list>(column[1]))});
+    }
+  }
 
   FeatureView view() const {
-    return names_.size() == 0 ? matrix_ : FeatureView{matrix_.matrix, &names_};
+    FeatureView all = matrix_;
+    if (names_.size() != 0) all.column_names = &names_;
+    if (!categories_.empty()) all.categories = categories_;
+    return all;
   }
 
  private:
   FeatureView matrix_;
   Names names_;
+  std::vector<CategoryColumn> categories_;
 };
 
 }  // namespace advgpu::python

@@ -147,6 +147,17 @@ nb::dict fit_autoencoder(nb::handle source, const nb::dict& given, nb::object pr
   result["options"] = autoencoder_json(model.options);
   result["history"] = list_losses(model.history);
   result["epoch"] = model.epoch;
+  if (!data.validation.edges.empty()) result["validation_auc"] = model.validation_auc;
+  result["feature_summary"] = to_text(model.feature_summary, "backslashreplace");
+  if (!model.ignored_columns.empty()) {
+    std::string names;
+    for (const std::string& name : model.ignored_columns)
+      names += (names.empty() ? "'" : ", '") + name + "'";
+    warn((model.encoder.scaling
+              ? "left out of the features, as words that seldom repeat: "
+              : "left out of the features, as words, which need scale_features: ") +
+         names);
+  }
   result["device"] = context->name();
   if (!model.encoder.weights.empty()) result["encoder"] = nb::cast(std::move(model.encoder));
   return result;

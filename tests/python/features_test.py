@@ -17,6 +17,7 @@ import advgpu
 COLUMNS = ["age", "height", "income", "visits"]
 VALUES = np.random.default_rng(1).normal(size=(200, 4)).astype(np.float32)
 FRAME = pd.DataFrame(VALUES, columns=COLUMNS)
+CITIES = ["Oslo", "Rome", None, "Lima"] * 50
 GRAPH, CLASSES = advgpu.generate_planted(nodes=200, communities=4)
 
 
@@ -79,14 +80,60 @@ def test_the_command_and_python_share_their_encoders_names(
 
 @pytest.mark.parametrize("form", [pd.DataFrame, pa.table])
 @pytest.mark.parametrize(("name", "place"), [("label", 4), ("Class", 0), ("target", 2)])
-def test_a_class_and_words_are_left_out(form: Any, name: str, place: int) -> None:
-    frame = FRAME.copy()
-    frame.insert(place, name, CLASSES)
-    frame["city"] = ["Oslo", "Rome", None, "Lima"] * 50
-    with pytest.warns(UserWarning, match=f"'city', '{name}'") as caught:
-        model = fit(form(frame))
-    assert same(model) and model.encoder.feature_names == COLUMNS
-    assert caught[0].filename == __file__
+def test_a_class_is_left_out(form: Any, name: str, place: int) -> None:
+    for classes in (CLASSES, [f"kind {number}" for number in CLASSES]):
+        frame = FRAME.copy()
+        frame.insert(place, name, classes)
+        with pytest.warns(UserWarning, match=f"'{name}'") as caught:
+            model = fit(form(frame))
+        assert same(model) and model.encoder.feature_names == COLUMNS
+        assert caught[0].filename == __file__
+
+
+@pytest.mark.parametrize("form", [pd.DataFrame, pa.table])
+def test_categories_and_gaps_are_taken_as_the_command_takes_them(form: Any, command: Any) -> None:
+    frame = FRAME.assign(city=CITIES, year=2000, age=FRAME.age.mask(FRAME.index == 7))
+    frame.to_csv("features.csv", index_label="node")
+    printed = command(
+        "train edges.tsv -o a.npy --model gae --epochs 3 --dim 4 --features features.csv "
+        "--checkpoint e"
+    )
+    model = fit(form(frame), "edges.tsv")
+    assert np.allclose(model.vectors, np.load("a.npy"), atol=1e-5)
+    assert model.feature_summary == printed["feature_summary"]
+    assert "'city' (3)" in model.feature_summary and "constant: 'year'" in model.feature_summary
+    assert model.encoder.category_names == ["city"]
+    for encoder in (pickle.loads(pickle.dumps(model.encoder)), advgpu.read_encoder("e")):
+        vectors = advgpu.embed(encoder, "edges.tsv", form(frame[frame.columns[::-1]]))
+        assert np.allclose(vectors, model.vectors, atol=1e-5)
+    with pytest.raises(advgpu.InputError, match="'city', which the features lack"):
+        advgpu.embed(model.encoder, "edges.tsv", form(frame.drop(columns="city")))
+    with pytest.raises(advgpu.InputError, match=r"feature_names \+ encoder.category_names"):
+        advgpu.embed(model.encoder, "edges.tsv", form(frame.assign(extra=1.5)))
+
+
+def test_numbers_that_pandas_holds_as_categories_are_categories() -> None:
+    codes = pd.DataFrame({"region": pd.Categorical([1, 2, None, 3] * 50)})
+    model = fit(codes)
+    assert same(model, pd.DataFrame({"region": ["a", "b", None, "c"] * 50}))
+    assert np.array_equal(advgpu.embed(model.encoder, GRAPH, codes.astype(float)), model.vectors)
+
+
+def test_free_text_is_left_out_and_so_are_all_words_without_scaling() -> None:
+    with pytest.warns(UserWarning, match="seldom repeat: 'title'"):
+        assert same(fit(FRAME.assign(title=[f"On {number}" for number in range(200)])))
+    with pytest.warns(UserWarning, match="'city'"):
+        advgpu.train(
+            GRAPH, model="gae", preset="paper", epochs=1, features=FRAME.assign(city=CITIES)
+        )
+
+
+def test_an_encoder_that_was_pickled_without_scaling_or_kept_features_loads() -> None:
+    plain: Any = {"scale_features": False, "keep_features": False}
+    model: Any = advgpu.train(GRAPH, model="gae", epochs=3, features=FRAME, **plain)
+    encoder = advgpu.Encoder.__new__(advgpu.Encoder)
+    encoder.__setstate__(model.encoder.__getstate__()[:5])
+    assert np.array_equal(advgpu.embed(encoder, GRAPH, FRAME), model.vectors)
 
 
 def test_a_word_of_a_vocabulary_is_no_class_wherever_it_moves() -> None:
@@ -148,8 +195,6 @@ def test_columns_may_be_truths_nullable_numbers_or_lists() -> None:
 @pytest.mark.parametrize(
     ("cell", "cause"),
     [
-        (None, "no value for the node 7"),
-        (pd.NA, "no value for the node 7"),
         (np.inf, "a value beyond"),
         (1e60, "a value beyond"),
         ("n/a", "'n/a' among its numbers"),
@@ -161,6 +206,17 @@ def test_an_error_names_its_column(cell: Any, cause: str) -> None:
     cells[7] = cell
     with pytest.raises(advgpu.InputError, match=f"column 'income' of the features has {cause}"):
         fit(FRAME.assign(income=pd.Series(cells, dtype=object)))
+
+
+@pytest.mark.parametrize("cell", [None, pd.NA])
+def test_a_gap_is_nan_and_needs_scaling(cell: Any) -> None:
+    frame = FRAME.astype({"income": object})
+    frame.loc[7, "income"] = cell
+    assert same(fit(frame), FRAME.assign(income=FRAME.income.mask(FRAME.index == 7)).to_numpy())
+    with pytest.raises(
+        advgpu.InputError, match="'income' of the features has no value for the node 7"
+    ):
+        advgpu.train(GRAPH, model="gae", features=frame, scale_features=False)
 
 
 def test_node_attributes_may_be_named() -> None:
@@ -176,10 +232,10 @@ def test_node_attributes_may_be_named() -> None:
         model, dict(enumerate(CLASSES))
     )
     del source.nodes[9]["age"]
+    summary = fit(["age", "city", "rest"], source).feature_summary
+    assert "1, in 'age'" in summary and "constant: 'city'" in summary
     for name, cause in (
-        ("age", "node 9 has no attribute 'age'"),
         ("aeg", "no node has the attribute 'aeg'"),
-        ("city", "'city' holds words"),
         ("label", "'label' holds words or a class"),
     ):
         with pytest.raises(advgpu.InputError, match=cause):
@@ -209,10 +265,8 @@ def test_an_encoder_and_its_model_pickle(preset: Any) -> None:
 def test_columns_of_one_type_or_of_several_give_the_same(types: Any) -> None:
     frame = FRAME.astype(types)
     assert same(fit(frame)) and same(fit(frame.sample(frac=1, random_state=1)))
-    with pytest.raises(
-        advgpu.InputError, match="'age' of the features has no value for the node 7"
-    ):
-        fit(frame.assign(age=frame.age.mask(frame.index == 7))[::-1])
+    with pytest.raises(advgpu.InputError, match="'age' of the features has a value beyond.*node 7"):
+        fit(frame.assign(age=frame.age.mask(frame.index == 7, np.inf))[::-1])
 
 
 def test_names_that_are_given_are_not_overruled_by_old_row_numbers() -> None:

@@ -178,12 +178,13 @@ def test_autoencoders_take_features_in_every_form(command: Any) -> None:
     graph, from_file = advgpu.read_graph_and_features("edges.tsv", "features.npy")
     for features in (from_file, sp.coo_array(array), np.asfortranarray(array, float)):
         model = advgpu.train(graph, model="gae", epochs=5, features=features)
-        assert np.allclose(model.vectors, expected, atol=1e-5)
+        # Dense and sparse sums round differently, which turns axes of nearly equal length.
+        assert np.allclose(model.vectors @ model.vectors.T, expected @ expected.T, atol=1e-5)
     assert model.encoder is not None
     model.encoder.save("own.model")
-    for path in ("e", "own.model"):
+    for path, trained in (("e", expected), ("own.model", model.vectors)):
         vectors = advgpu.embed(advgpu.read_encoder(path), graph, array)
-        assert np.allclose(vectors, expected, atol=1e-5)
+        assert np.allclose(vectors, trained, atol=1e-5)
     with pytest.raises(advgpu.InputError, match="other nodes"):
         advgpu.train(nx.path_graph(range(1, 201)), model="gae", features=from_file)
 

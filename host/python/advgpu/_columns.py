@@ -3,6 +3,7 @@
 import math
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,8 @@ from advgpu._core import InputError
 
 # So many rows are transposed at a time, which keeps them in the cache.
 _CACHED_ROWS = 1000
+# So many values decide whether a column holds words.
+_SAMPLED_VALUES = 1000
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,8 @@ class Frame:
     index_name: Hashable = None
     block: NDArray[Any] | None = None
     """The columns side by side, if they are numbers of one type. That converts faster."""
+    categorical: frozenset[Hashable] = frozenset()
+    """The columns that pandas holds as categories, even if those are numbers."""
 
     def __len__(self) -> int:
         return len(self.columns[0]) if self.columns else len(self.index or ())
@@ -34,12 +39,13 @@ class Frame:
         if kept == list(range(len(self.header))):
             return self
         header, columns = [self.header[at] for at in kept], [self.columns[at] for at in kept]
-        return Frame(header, columns, self.index, self.index_name)
+        return replace(self, header=header, columns=columns, block=None)
 
     def take(self, rows: Sequence[int]) -> "Frame":
         places = np.array(rows, np.intp)
         if self.block is None:
-            return Frame(self.header, [column[places] for column in self.columns])
+            columns = [column[places] for column in self.columns]
+            return Frame(self.header, columns, categorical=self.categorical)
         block = np.ascontiguousarray(self.block)[places]
         return Frame(self.header, list(block.T), block=block)
 
@@ -68,7 +74,8 @@ def _from_pandas(table: Any) -> Frame:
     block = table.to_numpy() if uniform else None
     columns = [np.asarray(column) for _, column in table.items()] if block is None else block.T
     names = rows if default else index.tolist()
-    return Frame(list(table.columns), list(columns), names, index.name, block)
+    categorical = frozenset(name for name, kind in table.dtypes.items() if kind.name == "category")
+    return Frame(list(table.columns), list(columns), names, index.name, block, categorical)
 
 
 def _from_arrow(column: Any) -> NDArray[Any]:
@@ -136,6 +143,26 @@ def _is_numeric(cell: Any) -> bool:
     return True
 
 
+def holds_words(column: NDArray[Any]) -> bool:
+    """Whether most of a column's values are text. A few words among numbers are mistakes."""
+    if column.dtype.kind not in "OU":
+        return False
+    cells = list(islice((cell for cell in column if not _is_blank(cell)), _SAMPLED_VALUES))
+    return 2 * sum(isinstance(cell, str) and not _is_numeric(cell) for cell in cells) > len(cells)
+
+
+def to_levels(column: NDArray[Any]) -> list[str]:
+    """Each value as a file would spell it, and "" for a missing one."""
+
+    def spell(cell: Any) -> str:
+        if _is_blank(cell):
+            return ""
+        # One missing value turns a column of whole numbers into floats.
+        return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
+
+    return list(map(spell, column.tolist()))
+
+
 def numeric_columns(
     frame: Frame, what: str, wanted: Sequence[str] = ()
 ) -> tuple[Frame, list[Hashable]]:
@@ -165,14 +192,15 @@ def numeric_columns(
     return Frame(header, columns, block=None if left_out else frame.block), left_out
 
 
-def to_matrix(frame: Frame, what: str, names: Sequence[Any] | None) -> Floats:
-    """For a frame of numbers, whose rows have these names."""
+def to_matrix(frame: Frame, what: str, names: Sequence[Any] | None, gaps: bool = False) -> Floats:
+    """For a frame of numbers, whose rows have these names. With `gaps`, a value may be NaN."""
     if not frame.columns:
         raise InputError(f"the {what} have no column of numbers that is not a class")
     with np.errstate(over="ignore"):
         matrix = _side_by_side(frame)
-    if not np.isfinite(matrix).all():
-        row, at = np.argwhere(~np.isfinite(matrix))[0].tolist()
+    faults = np.isinf(matrix) if gaps else ~np.isfinite(matrix)
+    if faults.any():
+        row, at = np.argwhere(faults)[0].tolist()
         fault = "no value" if np.isnan(matrix[row, at]) else "a value beyond float32's range"
         place = f"the node {names[row]!r}" if names and row < len(names) else f"row {row}"
         raise InputError(f"the column {frame.header[at]!r} of the {what} has {fault} for {place}")

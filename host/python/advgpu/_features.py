@@ -9,10 +9,10 @@ import numpy as np
 
 from advgpu import _core
 from advgpu._arrays import is_sparse, to_entries, to_floats, to_numpy, to_text
-from advgpu._columns import Frame, numeric_columns, to_column, to_matrix
+from advgpu._columns import Frame, holds_words, numeric_columns, to_column, to_levels, to_matrix
 from advgpu._convert import is_pyg_data
 from advgpu._core import InputError
-from advgpu._frames import locate_rows, without_words_or_classes
+from advgpu._frames import locate_rows, note_left_out
 from advgpu._graph import Graph
 from advgpu._order import attribute_values
 
@@ -21,12 +21,23 @@ class Features(NamedTuple):
     matrix: object
     """None, a file's features, a dense array, or (columns, offsets, indices, values)."""
     column_names: list[str]
+    categories: Sequence[tuple[str, list[str]]] = ()
+    """The name of each column of categories, and each node's value in it."""
+
+    @property
+    def is_empty(self) -> bool:
+        return self.matrix is None and not self.categories
 
 
 def to_features(
-    features: Any, source: Any, graph: Graph, encoder: _core.Encoder | None = None
+    features: Any,
+    source: Any,
+    graph: Graph,
+    encoder: _core.Encoder | None = None,
+    *,
+    scaled: bool = True,
 ) -> Features:
-    """`source` is what the graph was made from."""
+    """`source` is what the graph was made from. Only `scaled` ones may have categories or gaps."""
     if features is None and is_pyg_data(source):
         features = getattr(source, "x", None)
     if features is None:
@@ -41,13 +52,12 @@ def to_features(
         raise InputError("for a file of features, call read_graph_and_features")
     listed = [features] if isinstance(features, str) else features
     if isinstance(listed, list | tuple) and listed and all(isinstance(n, str) for n in listed):
-        return _from_frame(_attributes(listed, source, graph), graph, encoder)
+        return _from_frame(_attributes(listed, source, graph), graph, encoder, scaled, listed=True)
 
     table, positions = locate_rows(features, graph.names, "features")
     if isinstance(table, Frame):
         table = table if positions is None else table.take(positions)
-        wanted = encoder.feature_names if encoder else []
-        return _from_frame(without_words_or_classes(table, "features", wanted), graph, encoder)
+        return _from_frame(table, graph, encoder, scaled)
     if is_sparse(table):
         return Features(_compress(table, positions), [])
     rows = to_floats(table, "features", 2)
@@ -63,26 +73,50 @@ def _attributes(names: Sequence[str], source: Any, graph: Graph) -> Frame:
                 raise InputError(f"the attribute {name!r} does not have a row for each node")
             continue
         advice = "for a file of features, call read_graph_and_features"
-        values = attribute_values(graph.names, name, advice)
-        lacking = [node for node, value in zip(graph.names, values, strict=True) if value is None]
-        if lacking:
-            raise InputError(f"the node {lacking[0]!r} has no attribute {name!r}")
-        columns.append(to_column(values))
-    numbers, left_out = numeric_columns(Frame(list(names), columns), "features")
-    if left_out:
+        columns.append(to_column(attribute_values(graph.names, name, advice)))
+    return Frame(list(names), columns)
+
+
+def _find_categories(frame: Frame, encoder: _core.Encoder | None) -> list[int]:
+    """As in a file, words under no name or under that of a class are no categories."""
+    numbers = set(encoder.feature_names if encoder else ())
+    known = set(encoder.category_names if encoder else ())
+
+    def is_category(name: Any, column: Any) -> bool:
+        if name in known:
+            return True
+        if not isinstance(name, str) or not name or name.isdecimal() or name in numbers:
+            return False
+        return (name in frame.categorical or holds_words(column)) and not _core.class_columns(
+            [name]
+        )
+
+    named = enumerate(zip(frame.header, frame.columns, strict=True))
+    return [at for at, (name, column) in named if is_category(name, column)]
+
+
+def _from_frame(
+    frame: Frame, graph: Graph, encoder: _core.Encoder | None, scaled: bool, listed: bool = False
+) -> Features:
+    """If the user has `listed` the columns, it is an error to leave one out."""
+    places = _find_categories(frame, encoder) if scaled else []
+    categories = [(str(frame.header[at]), to_levels(frame.columns[at])) for at in places]
+    frame = frame.select(at for at in range(len(frame.header)) if at not in places)
+    wanted = encoder.feature_names if encoder else []
+    frame, left_out = numeric_columns(frame, "features", wanted)
+    if listed and left_out:
         raise InputError(
             f"the attribute {left_out[0]!r} holds words or a class; leave it out of the features, "
             "or store it as numbers under another name"
         )
-    return numbers
-
-
-def _from_frame(frame: Frame, graph: Graph, encoder: _core.Encoder | None) -> Features:
-    if encoder is not None:
-        frame = frame.select(_match_columns(list(map(str, frame.header)), encoder.feature_names))
+    note_left_out(left_out, "features", has_rest=bool(frame.columns or categories))
+    if encoder is not None and (frame.columns or wanted):
+        frame = frame.select(_match_columns(list(map(str, frame.header)), encoder))
+    if categories and not frame.columns:
+        return Features(None, [], categories)
     names = list(map(str, frame.header))
-    matrix = to_matrix(frame, "features", graph.names)
-    return Features(matrix, [] if names == _numbered(names) else names)
+    matrix = to_matrix(frame, "features", graph.names, gaps=scaled)
+    return Features(matrix, [] if names == _numbered(names) else names, categories)
 
 
 def _numbered(names: list[str]) -> list[str]:
@@ -90,9 +124,10 @@ def _numbered(names: list[str]) -> list[str]:
     return list(map(str, range(len(names))))
 
 
-def _match_columns(names: list[str], wanted: list[str]) -> Sequence[int]:
-    """The place of each column that the encoder was trained on."""
-    unnamed = names == _numbered(names) and set(names) != set(wanted)
+def _match_columns(names: list[str], encoder: _core.Encoder) -> Sequence[int]:
+    """The place of each column of numbers that the encoder was trained on."""
+    wanted = encoder.feature_names
+    unnamed = bool(names) and names == _numbered(names) and set(names) != set(wanted)
     if unnamed or names == wanted:
         return range(len(names))
     if not wanted:
@@ -109,9 +144,10 @@ def _match_columns(names: list[str], wanted: list[str]) -> Sequence[int]:
             "which the features lack"
         )
     if extra:
+        categories = " + encoder.category_names" if encoder.category_names else ""
         raise InputError(
             f"the encoder was not trained with the column {next(iter(extra))!r}; "
-            "pass features[encoder.feature_names]"
+            f"pass features[encoder.feature_names{categories}]"
         )
     places = {name: at for at, name in enumerate(names)}
     if len(places) < len(names):

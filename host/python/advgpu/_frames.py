@@ -171,18 +171,18 @@ def locate_rows(table: Any, nodes: Sequence[Any], what: str) -> tuple[Any, list[
     return table, cast(list[int] | None, positions)
 
 
-def without_words_or_classes(frame: Frame, what: str, wanted: Sequence[str] = ()) -> Frame:
-    numbers, left_out = numeric_columns(frame, what, wanted)
-    if not numbers.columns and left_out:
-        raise InputError(f"the {what} need numbers, and {left_out} hold words or classes")
-    if left_out:
-        warn(f"left out of the {what}, as words or classes: {', '.join(map(repr, left_out))}")
-    return numbers
+def note_left_out(names: Sequence[Hashable], what: str, has_rest: bool) -> None:
+    if names and not has_rest:
+        raise InputError(f"the {what} need numbers, and {names} hold words or classes")
+    if names:
+        warn(f"left out of the {what}, as words or classes: {', '.join(map(repr, names))}")
 
 
 def to_vectors(table: Any, what: str, names: Sequence[Any] | None) -> Floats:
     if isinstance(table, Frame):
-        return to_matrix(without_words_or_classes(table, what), what, names)
+        numbers, left_out = numeric_columns(table, what)
+        note_left_out(left_out, what, has_rest=bool(numbers.columns))
+        return to_matrix(numbers, what, names)
     return to_floats(table, what, 2)
 
 

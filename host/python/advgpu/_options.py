@@ -66,6 +66,8 @@ class ModelOptions(WalkLaw, total=False):
     final_rate: float
     decay: float
     unit_features: bool
+    scale_features: bool
+    keep_features: bool
     walks: int
     context_table: bool
     patience: int

@@ -101,7 +101,7 @@ class LinkPredictor:
     ) -> None:
         self.graph = graph_for(graph, options)
         rows = to_features(features, graph, self.graph)
-        if rows.matrix is not None:
+        if not rows.is_empty:
             load_vendor_libraries(options)
         with reporter(progress) as report:
             self._core = _core.fit_links(self.graph._core, rows, dict(options), report)

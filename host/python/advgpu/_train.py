@@ -41,6 +41,10 @@ class Model:
     dropped_nodes: int = 0
     """The number of nodes in `init` that the graph does not have."""
     _init_files: frozenset[Version] = field(default=frozenset(), repr=False)
+    validation_auc: float | None = None
+    """The AUC of `vectors` on `valid`. With kept features, `history` has only the layers'."""
+    feature_summary: str = field(default="", repr=False)
+    """Lines that say how an autoencoder scaled the columns of its features."""
 
     def __post_init__(self) -> None:
         for table in (self.vectors, self.context_vectors):
@@ -121,7 +125,9 @@ def train(
             edges, non_edges = to_examples(
                 ([], []) if held_out is None else held_out, graph.num_nodes, graph._names
             )
-            rows = to_features(features, source, graph)
+            scaled = options.get("scale_features")
+            scaled = options.get("preset") != "paper" if scaled is None else scaled
+            rows = to_features(features, source, graph, scaled=scaled)
             load_vendor_libraries(options)
             result = _core.train_autoencoder(
                 graph._core_for(options), given, report, rows, edges, non_edges
@@ -158,8 +164,8 @@ def embed(
             "does model.encoder after an autoencoder was trained with features"
         )
     source, graph = graph, graph_for(graph, options)
-    rows = to_features(features, source, graph, encoder)
-    if rows.matrix is None:
+    rows = to_features(features, source, graph, encoder, scaled=encoder.scales_features)
+    if rows.is_empty:
         raise InputError("an encoder needs features")
     load_vendor_libraries(options)
     vectors = cast(Floats, _core.embed(encoder, graph._core_for(options), rows, dict(options)))
