@@ -37,6 +37,7 @@ PARTS = {
     "basis": ("peers.neighbors", BOTH),
     "rivals": ("peers.rivals", CPU),
     "cogdl": ("peers.cogdl", CPU),
+    "features": ("peers.features", BOTH),
     "links": ("peers.links", BOTH),
     "reading": ("suite.reading", CPU),
     "sweeps": ("suite.kernels sweeps", BOTH),

@@ -161,6 +161,40 @@ def ndcg_on_ratings(measured: Measured) -> Figure:
     return f"{ours - svd:+.1f}, and {ours - ease:+.1f} over EASE", ours >= svd + 0.5
 
 
+def classes_with_features(measured: Measured) -> Figure:
+    gains = measured.gains("features", "score", "linear")
+    return in_words(gains), min(gains) >= -0.8 and mean(gains) > 0
+
+
+def clusters_with_features(measured: Measured) -> Figure:
+    graphs = ["cora", "citeseer", "pubmed", "facebook-pages", "blogcatalog-text"]
+    scores = [measured.rows[f"features/{graph}/advgpu"]["clusters"] for graph in graphs]
+    text = f"{mean(scores):.1f} on average, and {scores[0]:.1f} on Cora"
+    return text, mean(scores) >= 68 and scores[0] >= 71
+
+
+def classes_on_shuffled_graphs(measured: Measured) -> Figure:
+    gains = [
+        measured.rows[f"shuffled_features/{graph}/advgpu"]["score"]
+        - measured.rows[f"features/{graph}/alone"]["score"]
+        for graph in measured.graphs("shuffled_features", "advgpu")
+    ]
+    return in_words(gains), min(gains) >= -0.8
+
+
+def links_with_features(measured: Measured) -> Figure:
+    goals = {"cora": 95.1, "citeseer": 96.4, "pubmed": 97.4}
+    graphs = measured.graphs("feature_links", "advgpu")
+    found = {graph: measured.rows[f"feature_links/{graph}/advgpu"]["auc"] for graph in graphs}
+    text = ", ".join(f"{auc:.1f} on {graph}" for graph, auc in found.items())
+    return text, all(auc >= goals[graph] for graph, auc in found.items())
+
+
+def cost_with_features(measured: Measured) -> Figure:
+    costs = {graph: 1 / lead for graph, lead in measured.leads("features", "linear").items()}
+    return ", ".join(f"{cost:.1f}× on {g}" for g, cost in costs.items()), max(costs.values()) <= 10
+
+
 @dataclass(frozen=True)
 class Target:
     device: str
@@ -233,6 +267,14 @@ TARGETS = [Target(*fields) for fields in [
     ("cpu", "Paper's epoch", "PyTorch's fastest step", "5×",
      at_least(5, "paper_step/advgpu_with_sampling", "paper_step/torch")),
     ("cpu", "GAE epoch", "PyTorch, dense loss", "8×", on_each_graph(8, "gae", "torch")),
+    ("cpu", "The default autoencoder's time", "the linear method's arithmetic", "10× at most",
+     cost_with_features),
+    ("cpu", "Its accuracy", "the linear method's", "-0.8 on each, above on average",
+     classes_with_features),
+    ("cpu", "The same on a shuffled graph", "the features alone", "-0.8 on each",
+     classes_on_shuffled_graphs),
+    ("cpu", "Its cluster accuracy", "", "68 on average, 71 on Cora", clusters_with_features),
+    ("cpu", "Its link AUC", "", "95.1, 96.4, 97.4", links_with_features),
     ("cpu", "Reading 10M edges", "pandas and SciPy", "3×",
      at_least(3, "reading/advgpu", "reading/pandas_scipy")),
     ("cpu", "advgpu predict, Recall@20", "paths", "+0 on each, +2.5 on average", recall_over_paths),
