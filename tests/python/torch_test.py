@@ -159,6 +159,28 @@ def test_a_batch_costs_nothing_in_proportion_to_the_table() -> None:
     assert torch.autograd.grad(loss, [huge])[0].values().shape == (128, 1024)
 
 
+def test_a_small_batch_never_runs_in_the_plan_of_a_large_one(
+    monkeypatch: pytest.MonkeyPatch,
+) -> None:
+    made, used = [], []
+
+    class Noted(kernels.TileGradientsPlan):
+        def __init__(self, context: kernels.Context, **options: Any) -> None:
+            super().__init__(context, **options)
+            self.batch = options["batch"]
+            made.append(self.batch)
+
+        def run(self, *arrays: Any) -> None:
+            used.append(self.batch)
+            super().run(*arrays)
+
+    monkeypatch.setattr(kernels, "TileGradientsPlan", Noted)
+    module, (table,) = TileLoss(), random_tables(1)
+    for count in (5, 100, 5, 6, 4, 100):
+        module(random_ids(count, 64), table)
+    assert made == [5, 100, 6] and used == [5, 100, 5, 6, 6, 100]
+
+
 def test_tables_may_be_computed_of_any_precision_and_the_batch_empty() -> None:
     pairs, module = random_ids(30, 3), PairLoss(adversary="none", reduction="sum")
     assert_same_loss(

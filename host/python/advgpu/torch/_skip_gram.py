@@ -43,8 +43,9 @@ class _SkipGramLoss(KernelModule):
     ) -> _SizedPlan:
         """Returns the plan for these options. It is made anew only if the batch outgrows it."""
         context = self._context(table.device)
-        key = (context, table.shape[1], *options.items())
         nodes, count = batch.most_rows, max(1, len(batch.ids))
+        # A run sorts as much as a full one, so only batches within a factor of two share a plan.
+        key = (context, table.shape[1], count.bit_length(), *options.items())
         sized: _SizedPlan | None = self._made.get(key)
         if sized is None or nodes > sized.nodes or count > sized.batch:
             if sized is not None:
