@@ -227,6 +227,18 @@ def test_propagation_and_the_decoder_are_plain_pytorchs() -> None:
     assert sampled(rows) != sampled(rows)
 
 
+def test_propagation_takes_features_that_are_wide_or_sparse() -> None:
+    propagate, features = Propagate(GRAPH), (torch.rand(N, 1433) < 0.1).float().requires_grad_()
+    matrix, outer = propagate(torch.eye(N)), torch.randn(N, 1433)
+    found = propagate(features)
+    torch.testing.assert_close(found, matrix @ features)
+    torch.testing.assert_close(torch.autograd.grad(found, features, outer)[0], matrix @ outer)
+    assert torch.equal(propagate(features.detach().to_sparse()), found)
+    for module in (propagate, DecoderLoss(EDGE_INDEX)):
+        with pytest.raises(advgpu.InputError, match="301 rows, but the graph has 300.*num_nodes"):
+            module(torch.ones(N + 1, DIM))
+
+
 def test_propagation_has_derivatives_of_any_order() -> None:
     propagate = Propagate(advgpu.from_edges([(0, 1), (1, 2), (1, 3)], [1, 2, 0.5]))
     rows = torch.randn(3, 4, dtype=torch.double).T.requires_grad_()

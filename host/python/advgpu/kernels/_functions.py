@@ -180,7 +180,10 @@ def find_neighbors(
 
 
 def propagate(context: Context, graph: PreparedGraph, rows: Array, out: Array) -> None:
-    """Writes D^-1/2 (A + I) D^-1/2 times `rows` to `out`. Both are N × d."""
+    """Writes D^-1/2 (A + I) D^-1/2 times `rows` to `out`. Both are N × d.
+
+    A's weights are divided by their mean.
+    """
     load_vendor_libraries({"device": context.device})
     _core.propagate(context._core, graph._core, rows, out)
 

@@ -1,5 +1,6 @@
 """A graph autoencoder's propagation and loss."""
 
+from collections.abc import Callable
 from typing import Any, Unpack
 
 import torch
@@ -7,26 +8,46 @@ from torch import Tensor
 
 from advgpu import kernels
 from advgpu._convert import as_graph
+from advgpu._core import InputError
 from advgpu.kernels._types import DecoderOptions
-from advgpu.torch._module import KernelModule, KnownGradients, as_floats, require_table
+from advgpu.torch._module import KernelModule, KnownGradients, T, as_floats, require_table
+
+_MOST_COLUMNS = 1024  # A kernel takes no wider rows, but a graph's features often are.
 
 
-class Propagate(KernelModule):
-    """Multiplies N × d rows by D^-1/2 (A + I) D^-1/2, as a GCN layer does.
-
-    `graph` is undirected, and is anything that `advgpu.as_graph` takes.
-    """
-
+class _GraphModule(KernelModule):
     def __init__(self, graph: Any) -> None:
         super().__init__()
         self.graph = as_graph(graph)
 
-    def forward(self, rows: Tensor) -> Tensor:
-        require_table("rows", rows)
-        context, dim = self._context(rows.device), rows.shape[1]
+    def _require_rows(self, name: str, table: Tensor) -> None:
+        require_table(name, table)
+        if len(table) != self.graph.num_nodes:
+            raise InputError(
+                f"{name} has {len(table)} rows, but the graph has {self.graph.num_nodes} nodes; if "
+                "the last nodes have no edges, make the graph with from_edge_index and num_nodes"
+            )
+
+    def _plan(self, make: Callable[..., T], table: Tensor) -> T:
+        """Returns what `make(context, graph, dim=)` gave for this device and width."""
+        context, dim = self._context(table.device), table.shape[1]
         graph = self._prepared(context, self.graph)
-        plan = self._keep((context, dim), lambda: kernels.PropagatePlan(context, graph, dim=dim))
-        return _Propagated.apply(rows, plan)
+        return self._keep((context, dim), lambda: make(context, graph, dim=dim))
+
+
+class Propagate(_GraphModule):
+    """Multiplies N × d rows by D^-1/2 (A + I) D^-1/2, as a GCN layer does.
+
+    `graph` is undirected, and is anything that `advgpu.as_graph` takes. Its weights are divided by
+    their mean.
+    """
+
+    def forward(self, rows: Tensor) -> Tensor:
+        self._require_rows("rows", rows)
+        rows = rows.to_dense()
+        if rows.shape[1] > _MOST_COLUMNS:
+            return torch.cat([self.forward(part) for part in rows.split(_MOST_COLUMNS, 1)], dim=1)
+        return _Propagated.apply(rows, self._plan(kernels.PropagatePlan, rows))
 
 
 class _Propagated(torch.autograd.Function):
@@ -43,27 +64,25 @@ class _Propagated(torch.autograd.Function):
         return _Propagated.apply(outer.to_dense(), ctx.plan), None  # The matrix is symmetric.
 
 
-class DecoderLoss(KernelModule):
+class DecoderLoss(_GraphModule):
     """The loss of reconstructing an undirected graph from the dot products of N × d vectors.
 
     With `decoder="sampled"`, each call draws new partners.
     """
 
     def __init__(self, graph: Any, **options: Unpack[DecoderOptions]) -> None:
-        super().__init__()
-        self.graph = as_graph(graph)
+        super().__init__(graph)
         self._options = options
 
     def forward(self, vectors: Tensor) -> Tensor:
-        require_table("vectors", vectors)
-        context, dim = self._context(vectors.device), vectors.shape[1]
-        graph = self._prepared(context, self.graph)
-
-        def make_plan() -> tuple[kernels.DecoderLossPlan, Tensor]:
+        def make(
+            context: kernels.Context, graph: kernels.PreparedGraph, dim: int
+        ) -> tuple[kernels.DecoderLossPlan, Tensor]:
             plan = kernels.DecoderLossPlan(context, graph, dim=dim, **self._options)
             return plan, torch.from_dlpack(plan.loss_view())
 
-        plan, loss = self._keep((context, dim), make_plan)
+        self._require_rows("vectors", vectors)
+        plan, loss = self._plan(make, vectors)
         floats = as_floats(vectors)
         gradient = torch.zeros_like(floats)
         plan.run(floats, gradient)
