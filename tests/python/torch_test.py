@@ -320,6 +320,17 @@ def test_node2vec_follows_the_edges_and_pytorchs_seed_and_can_be_copied() -> Non
         Node2Vec(EDGE_INDEX, 8, 80, 41)
 
 
+def test_pygs_own_tensors_keep_their_meaning() -> None:
+    pyg = pytest.importorskip("torch_geometric")
+    edge_index = pyg.EdgeIndex(EDGE_INDEX, sparse_size=(N + 5, N + 5))
+    assert Node2Vec(edge_index, 8, 10, 5)().shape == (N + 5, 8)
+    context, walks = kernels.Context(), torch.empty(3, 4, dtype=torch.long)
+    kernels.random_walks(
+        context, kernels.PreparedGraph(context, GRAPH), walks, pyg.Index([5, 6, 7])
+    )
+    assert walks[:, 0].tolist() == [5, 6, 7]
+
+
 @pytest.mark.parametrize(("graph", "least"), [("planted", 90), ("cora", 70)])
 def test_the_example_learns(command: Callable[[str], Any], graph: str, least: float) -> None:
     folder = Path(os.environ.get("ADVGPU_DATA", "absent"), graph)

@@ -13,15 +13,15 @@ from numpy.typing import NDArray
 
 from advgpu import _core
 
-_DLPACK_CUDA = 2
-_LEGACY_DEFAULT_STREAM = 1
+DLPACK_CUDA = 2
+DLPACK_DEFAULT_STREAM = 1  # CUDA itself calls its legacy default stream 0.
 
 
 def on_gpu(value: Any) -> bool:
-    return hasattr(value, "__dlpack_device__") and value.__dlpack_device__()[0] == _DLPACK_CUDA
+    return hasattr(value, "__dlpack_device__") and value.__dlpack_device__()[0] == DLPACK_CUDA
 
 
-def export(array: Any, stream: int = _LEGACY_DEFAULT_STREAM) -> object:
+def export(array: Any, stream: int = DLPACK_DEFAULT_STREAM) -> object:
     """A DLPack capsule, whose data is ready for the stream on which the binding reads it.
 
     The stream has to be named: without it, PyTorch does not order its own work before ours.
@@ -33,9 +33,14 @@ def export(array: Any, stream: int = _LEGACY_DEFAULT_STREAM) -> object:
         return array.__dlpack__(stream=stream)
 
 
+def unwrapped(array: Any) -> Any:
+    """PyG's Index and EdgeIndex have no memory of their own, so this is the tensor inside."""
+    return array.as_tensor() if hasattr(array, "as_tensor") else array
+
+
 def hold(array: Any) -> _core.StridedArray:
     """An array on a GPU as it lies there, with its type and strides."""
-    array = array.as_tensor() if hasattr(array, "as_tensor") else array  # PyG's EdgeIndex
+    array = unwrapped(array)
     return _core.StridedArray(export(array.detach() if hasattr(array, "detach") else array))
 
 

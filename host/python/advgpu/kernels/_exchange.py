@@ -4,11 +4,9 @@ import sys
 from typing import Any
 
 from advgpu._core import InputError, OptionError
-from advgpu._device import export
+from advgpu._device import DLPACK_CUDA, DLPACK_DEFAULT_STREAM, export, unwrapped
 
-_DLPACK_CUDA, _DLPACK_CUDA_MANAGED = 2, 13
-# CUDA calls its default stream 0, and DLPack calls it 1.
-_DLPACK_DEFAULT_STREAM = 1
+_DLPACK_CUDA_MANAGED = 13
 
 
 class Exchange:
@@ -40,9 +38,9 @@ class Exchange:
             raise InputError(f"{name} is a JAX array, which cannot be written in place")
         try:
             if library == "torch":
-                return self._export_tensor(array, stream, writes)
+                return self._export_tensor(unwrapped(array), stream, writes)
             place = array.__dlpack_device__() if hasattr(array, "__dlpack_device__") else (0, 0)
-            if place[0] not in (_DLPACK_CUDA, _DLPACK_CUDA_MANAGED):
+            if place[0] not in (DLPACK_CUDA, _DLPACK_CUDA_MANAGED):
                 return array, False
             return _export_with_flags(array, stream), self._is_current(library, place[1], stream)
         except (BufferError, RuntimeError) as error:
@@ -56,7 +54,7 @@ class Exchange:
             torch.autograd.graph.increment_version(tensor)
         if not tensor.is_cuda or self._is_current("torch", tensor.get_device(), stream):
             return torch.utils.dlpack.to_dlpack(tensor), True
-        return export(tensor.detach(), stream or _DLPACK_DEFAULT_STREAM), False
+        return export(tensor.detach(), stream or DLPACK_DEFAULT_STREAM), False
 
     def _is_current(self, library: str | None, device: int, stream: int) -> bool:
         if library is None:
@@ -67,7 +65,7 @@ class Exchange:
 
 def _export_with_flags(array: Any, stream: int) -> object:
     """Only DLPack 1.0 can say that an array is read-only, and promise not to copy it."""
-    stream = stream or _DLPACK_DEFAULT_STREAM
+    stream = stream or DLPACK_DEFAULT_STREAM
     try:
         return array.__dlpack__(stream=stream, max_version=(1, 0), copy=False)
     except TypeError:
@@ -103,4 +101,4 @@ def _handle_of(stream: Any) -> int:
         handle = getattr(stream, "cuda_stream", getattr(stream, "ptr", stream))
     if type(handle) is not int or handle < 0:
         raise OptionError(f"stream cannot be {stream!r}; it is a CUDA stream or its handle")
-    return 0 if handle == _DLPACK_DEFAULT_STREAM else handle
+    return 0 if handle == DLPACK_DEFAULT_STREAM else handle

@@ -46,6 +46,8 @@ class Node2Vec(KernelModule):
             )
         if walks_per_node < 1 or num_negative_samples < 1:
             raise OptionError("walks_per_node and num_negative_samples must be 1 or more")
+        if num_nodes is None and hasattr(edge_index, "get_sparse_size"):  # PyG's EdgeIndex
+            num_nodes = max(edge_index.get_sparse_size())
         # The walks are drawn on the CPU, since a loader's forked workers cannot use CUDA.
         self.graph = from_edge_index(edge_index.cpu(), num_nodes=num_nodes, directed=True)
         self.num_nodes = self.graph.num_nodes
