@@ -262,6 +262,7 @@ def test_an_input_need_not_be_writable(share: Callable[[Any], Any]) -> None:
 def test_other_mistakes_are_named() -> None:
     tiles, pairs, tables, out = some_tiles(), some_pairs(), random_tables(), zero_tables(DIM)
     wrong: Any = {"windw": 3}
+    unprepared: Any = GRAPH
     calls: dict[str, Callable[[], Any]] = {
         "tiles must be int32, uint32 or int64, not float64": lambda: kernels.tile_gradients(
             CONTEXT, tiles.astype(float), tables, out
@@ -274,6 +275,7 @@ def test_other_mistakes_are_named() -> None:
         "windw is not an option": lambda: kernels.TileStepPlan(CONTEXT, **SIZE, **wrong),
         "lambda_ must be from": lambda: kernels.TileStepPlan(CONTEXT, lambda_=-1, **SIZE),
         "context": lambda: kernels.sample_tiles(kernels.Context(), PREPARED, tiles),
+        "a prepared graph, not Graph": lambda: kernels.SampleTilesPlan(CONTEXT, unprepared),
         "stream cannot be": lambda: kernels.Context(stream="main"),
     }
     for cause, call in calls.items():

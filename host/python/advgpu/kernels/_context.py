@@ -49,6 +49,15 @@ class PreparedGraph:
         self.num_nodes: int = source.num_nodes
 
 
+def prepared_core(graph: PreparedGraph) -> _core.KernelGraph:
+    if not isinstance(graph, PreparedGraph):
+        raise InputError(
+            f"a kernel takes a prepared graph, not {type(graph).__name__}; make one with "
+            "kernels.PreparedGraph(context, graph)"
+        )
+    return graph._core
+
+
 def matrix(context: Context, values: Any) -> Array:
     """Copies values to the context's memory. Floating-point values become float32.
 

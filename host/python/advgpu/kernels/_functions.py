@@ -9,7 +9,7 @@ from typing import Any, Literal, Unpack
 from advgpu import _core
 from advgpu._device import load_vendor_libraries
 from advgpu._options import ModelOptions, from_json
-from advgpu.kernels._context import Context, PreparedGraph
+from advgpu.kernels._context import Context, PreparedGraph, prepared_core
 from advgpu.kernels._types import (
     Array,
     DecoderOptions,
@@ -36,7 +36,9 @@ def start_tables(
 
     Each table is N × dim. `squares` are Adagrad's sums for a loop on tiles, with N values each.
     """
-    return from_json(_core.start_tables(context._core, dict(options), graph._core, tables, squares))
+    return from_json(
+        _core.start_tables(context._core, dict(options), prepared_core(graph), tables, squares)
+    )
 
 
 def random_walks(
@@ -50,26 +52,26 @@ def random_walks(
 
     Walk i begins at `starts[i]`, or by default at node i modulo N.
     """
-    _core.random_walks(context._core, dict(options), graph._core, walks, starts)
+    _core.random_walks(context._core, dict(options), prepared_core(graph), walks, starts)
 
 
 def sample_tiles(
     context: Context, graph: PreparedGraph, tiles: Array, **options: Unpack[WalkOptions]
 ) -> None:
     """Fills `tiles`, T × TILE_COLUMNS, with an epoch's tiles from `first_walk` on."""
-    _core.sample_tiles(context._core, dict(options), graph._core, tiles)
+    _core.sample_tiles(context._core, dict(options), prepared_core(graph), tiles)
 
 
 def sample_pairs(
     context: Context, graph: PreparedGraph, pairs: Array, **options: Unpack[PairSampleOptions]
 ) -> int:
     """Fills `pairs`, B × (2 + K), from `first_pair` on. Returns the number of rows in an epoch."""
-    return _core.sample_pairs(context._core, dict(options), graph._core, pairs)
+    return _core.sample_pairs(context._core, dict(options), prepared_core(graph), pairs)
 
 
 def adaptive_scales(context: Context, graph: PreparedGraph, pairs: Array, scales: Array) -> None:
     """Writes each pair's adaptive scale to `scales`, which has B values."""
-    _core.adaptive_scales(context._core, graph._core, pairs, scales)
+    _core.adaptive_scales(context._core, prepared_core(graph), pairs, scales)
 
 
 def tile_gradients(
@@ -185,7 +187,7 @@ def propagate(context: Context, graph: PreparedGraph, rows: Array, out: Array) -
     A's weights are divided by their mean.
     """
     load_vendor_libraries({"device": context.device})
-    _core.propagate(context._core, graph._core, rows, out)
+    _core.propagate(context._core, prepared_core(graph), rows, out)
 
 
 def decoder_loss(
@@ -197,4 +199,4 @@ def decoder_loss(
 ) -> float:
     """Returns the reconstruction loss, and adds its gradient to `gradient`. Both are N × d."""
     load_vendor_libraries({"device": context.device})
-    return _core.decoder_loss(context._core, dict(options), graph._core, vectors, gradient)
+    return _core.decoder_loss(context._core, dict(options), prepared_core(graph), vectors, gradient)

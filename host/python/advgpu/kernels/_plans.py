@@ -4,7 +4,7 @@ from typing import Unpack
 
 from advgpu import _core
 from advgpu._device import load_vendor_libraries
-from advgpu.kernels._context import Context, PreparedGraph
+from advgpu.kernels._context import Context, PreparedGraph, prepared_core
 from advgpu.kernels._types import (
     Array,
     DecoderOptions,
@@ -41,7 +41,7 @@ class RandomWalksPlan(Plan):
     def __init__(
         self, context: Context, graph: PreparedGraph, **options: Unpack[WalkOptions]
     ) -> None:
-        self._plan = _core.RandomWalksPlan.make(context._core, graph._core, dict(options))
+        self._plan = _core.RandomWalksPlan.make(context._core, prepared_core(graph), dict(options))
 
     def seek(self, epoch: int, first_walk: int = 0) -> None:
         self._plan.seek(epoch, first_walk)
@@ -58,7 +58,7 @@ class SampleTilesPlan(Plan):
     def __init__(
         self, context: Context, graph: PreparedGraph, **options: Unpack[WalkOptions]
     ) -> None:
-        self._plan = _core.SampleTilesPlan.make(context._core, graph._core, dict(options))
+        self._plan = _core.SampleTilesPlan.make(context._core, prepared_core(graph), dict(options))
 
     def seek(self, epoch: int, first_walk: int = 0) -> None:
         self._plan.seek(epoch, first_walk)
@@ -75,7 +75,7 @@ class SamplePairsPlan(Plan):
     def __init__(
         self, context: Context, graph: PreparedGraph, **options: Unpack[PairSampleOptions]
     ) -> None:
-        self._plan = _core.SamplePairsPlan.make(context._core, graph._core, dict(options))
+        self._plan = _core.SamplePairsPlan.make(context._core, prepared_core(graph), dict(options))
 
     def epoch_runs(self, rows: int) -> int:
         """Returns how many runs of this many rows make an epoch."""
@@ -94,7 +94,7 @@ class AdaptiveScalesPlan(Plan):
     _plan: _core.AdaptiveScalesPlan
 
     def __init__(self, context: Context, graph: PreparedGraph) -> None:
-        self._plan = _core.AdaptiveScalesPlan.make(context._core, graph._core)
+        self._plan = _core.AdaptiveScalesPlan.make(context._core, prepared_core(graph))
 
     def run(self, pairs: Array, scales: Array) -> None:
         self._plan.run(pairs, scales)
@@ -235,7 +235,7 @@ class PropagatePlan(Plan):
 
     def __init__(self, context: Context, graph: PreparedGraph, *, dim: int) -> None:
         load_vendor_libraries({"device": context.device})
-        self._plan = _core.PropagatePlan.make(context._core, graph._core, dim)
+        self._plan = _core.PropagatePlan.make(context._core, prepared_core(graph), dim)
 
     def run(self, rows: Array, out: Array) -> None:
         self._plan.run(rows, out)
@@ -250,7 +250,9 @@ class DecoderLossPlan(Plan):
         self, context: Context, graph: PreparedGraph, *, dim: int, **options: Unpack[DecoderOptions]
     ) -> None:
         load_vendor_libraries({"device": context.device})
-        self._plan = _core.DecoderLossPlan.make(context._core, graph._core, dim, dict(options))
+        self._plan = _core.DecoderLossPlan.make(
+            context._core, prepared_core(graph), dim, dict(options)
+        )
 
     def seek(self, epoch: int) -> None:
         self._plan.seek(epoch)
