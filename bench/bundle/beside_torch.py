@@ -116,6 +116,32 @@ def plans_take_the_same_steps_in_a_cuda_graph(device: str) -> None:
     require(torch.equal(trained(captured=device != "cpu"), plain), "the tables differ")
 
 
+def dense_losses_follow_their_table_in_a_cuda_graph(device: str) -> None:
+    tiles, pairs = (
+        torch.randint(NODES, (BATCH, width), device=device) for width in (kernels.TILE_COLUMNS, 4)
+    )
+    tile_loss, pair_loss = TileLoss(sparse=False), PairLoss(sparse=False)
+    propagate, decoder_loss = Propagate(GRAPH), DecoderLoss(GRAPH)
+    table = 0.3 * torch.randn(NODES, DIM, device=device)
+
+    def find_gradients() -> list[torch.Tensor]:
+        rows = table.detach().requires_grad_()
+        losses = [tile_loss(tiles, rows), pair_loss(pairs, rows), decoder_loss(propagate(rows))]
+        return [torch.autograd.grad(loss, rows)[0] for loss in losses]
+
+    with busy_side_stream(device):  # PyTorch asks for a first run on a side stream.
+        find_gradients()
+    if device == "cpu":  # It has no graphs, so only the calls above can fail.
+        return
+    recording = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(recording):
+        found = find_gradients()
+    table.normal_(std=0.3)
+    recording.replay()
+    for replayed, expected in zip(found, find_gradients(), strict=True):
+        require_close(replayed, expected.cpu())
+
+
 def main() -> int:
     device, failures = sys.argv[1], 0
     torch.manual_seed(1)
@@ -123,6 +149,7 @@ def main() -> int:
         an_edge_index_trains_where_it_lies,
         the_losses_and_their_gradients_are_the_cpus,
         plans_take_the_same_steps_in_a_cuda_graph,
+        dense_losses_follow_their_table_in_a_cuda_graph,
     ):
         try:
             check(device)

@@ -5,6 +5,7 @@ import os
 import pickle
 import subprocess
 import sys
+import weakref
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -261,6 +262,35 @@ def test_mistakes_are_named(sparse: bool) -> None:
         module(pairs, targets, perturbations=contexts)
     with pytest.raises(advgpu.InputError, match="no second derivative"):
         torch.autograd.grad(module(pairs, targets), targets, create_graph=True)
+
+
+def test_a_captured_call_neither_waits_nor_loses_its_plan(monkeypatch: pytest.MonkeyPatch) -> None:
+    pairs, (table,), module = random_ids(6, 3), random_tables(1), PairLoss(sparse=False)
+    plans = weakref.WeakSet()
+    monkeypatch.setattr(
+        kernels.PairGradientsPlan, "set_adversary", lambda plan, *_: plans.add(plan)
+    )
+    with monkeypatch.context() as capturing:
+        capturing.setattr("advgpu.torch._skip_gram._is_captured", lambda _tensor: True)
+        skipping = module(pairs[:5].index_fill(0, torch.tensor(4), N), table)
+    with pytest.raises(advgpu.InputError, match="row 4 of pairs"):
+        module(pairs[:4], table)
+    assert skipping.item() == pytest.approx(module(pairs[:4], table).item())
+    module(pairs, table)  # This outgrows the captured plan.
+    assert len(plans) == 2
+
+
+def test_scaled_and_repeated_backward_passes_add_up() -> None:
+    model, scaler = Node2Vec(EDGE_INDEX, 8, 10, 5, sparse=True), torch.amp.GradScaler("cpu")
+    batch, table = model.sample([1, 2, 3]), model.embedding.weight
+    (once,) = torch.autograd.grad(model.loss(*batch), table)
+    with torch.autocast("cpu"):
+        loss = model.loss(*batch)
+    model.loss(*model.sample([4, 5, 6]))  # This reuses the plan, and the place of its loss.
+    scaler.scale(loss).backward(retain_graph=True)
+    scaler.scale(loss).backward()
+    scaler.unscale_(torch.optim.SparseAdam([table]))
+    assert once.values().any() and torch.equal(table.grad.to_dense(), 2 * once.to_dense())
 
 
 def test_a_kernel_writes_a_parameter_in_place_and_autograd_notices() -> None:
