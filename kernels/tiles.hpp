@@ -38,7 +38,7 @@ struct StepRoutes {
 
 /// Where gradient rows wait on their way between workers.
 struct GradientBoxes {
-  std::byte* outbox = nullptr;  ///< find_gradients() fills it.
+  std::byte* outbox = nullptr;
   /// apply() reads it. Until then it is free, and has room for the other workers' tiles as floats.
   std::byte* inbox = nullptr;
   std::uint32_t row_bytes = 0;
@@ -93,21 +93,29 @@ class TileEngine {
     }
   }
 
-  // These two are for a round that has a share. plan() still takes every worker's tiles.
-  virtual GradientBoxes boxes() const = 0;
-  /// Borrows the routes of step `step`, for the next calls of find_gradients() and apply().
-  virtual void follow(std::uint32_t step, const StepRoutes& routes) = 0;
-
   virtual std::uint32_t steps() const = 0;
   /// Returns the nodes of a step's listed rows, ascending. Waits.
   virtual std::vector<Node> listed_nodes(std::uint32_t step) const = 0;
+};
+
+/// A back end's engine, which can also take one worker's share of a round. plan() still takes every
+/// worker's tiles then.
+class TileShareEngine : public TileEngine {
+ public:
+  virtual GradientBoxes boxes() const = 0;
+  /// Borrows the routes of step `step`, for the next call of apply() and the calls below.
+  virtual void follow(std::uint32_t step, const StepRoutes& routes) = 0;
+  /// Takes the place of find_gradients(), for `count` of the share's tiles from its tile `first`
+  /// on. `step.losses` begins at that tile. The outbox is full once the share's last tile is done.
+  virtual void find_own_gradients(const TileStep& step, std::uint32_t first,
+                                  std::uint32_t count) = 0;
 };
 
 using TileOp = std::variant<DrawTileNegatives>;
 
 class TileKernels : public Family<TileOp> {
  public:
-  virtual std::unique_ptr<TileEngine> engine(Arena arena, const TileRound& round) = 0;
+  virtual std::unique_ptr<TileShareEngine> engine(Arena arena, const TileRound& round) = 0;
   virtual void copy_rows(const RowCopyJob& job) = 0;
   /// Two processors give the same bytes if they are of the same kind.
   virtual std::string processor_kind() const = 0;

@@ -61,11 +61,9 @@ def train(part: Part, launcher: list[Argument], nodes: int, kind: str, *options:
         raise Skipped("Open MPI is not installed")
     edges, _ = part.planted(nodes)
     vectors, first = part.folder / "vectors.npy", part.folder / f"first-{kind}.npy"
-    done = median_run(
-        1 if kind == "memory" else part.by_scale(1, 3, 3),
-        *(*launcher, part.advgpu.program, "train", edges, "-o", vectors, *options),
-        *("--device", "cpu", "--threads", 1, "--json", *(["--sharded"] if launcher else [])),
-    )
+    line: list[Argument] = [*launcher, part.advgpu.program, "train", edges, "-o", vectors, *options]
+    line += ["--json", "--device", "cpu", "--threads", 1, *(["--sharded"] if launcher else [])]
+    done = median_run(1 if kind == "memory" else part.by_scale(1, 3, 3), *line)
     if first.exists():
         check(filecmp.cmp(first, vectors, shallow=False), "the vectors depend on the workers")
     vectors.replace(first)

@@ -30,9 +30,11 @@ class InterruptGuard {
 
   /// By the signal itself, so that a shell's loop stops too.
   [[noreturn]] void end_process() const {
-    std::signal(received(), SIG_DFL);
-    std::raise(received());
-    std::_Exit(128 + received());
+    // A worker of a sharded run also stops for a signal that only another one has received.
+    const int signal = requested() ? received().load() : SIGTERM;
+    std::signal(signal, SIG_DFL);
+    std::raise(signal);
+    std::_Exit(128 + signal);
   }
 
  private:

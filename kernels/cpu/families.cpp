@@ -70,7 +70,7 @@ struct CpuTables final : Elements<TableKernels> {
 
 struct CpuTiles final : Elements<TileKernels> {
   using Elements::Elements;
-  std::unique_ptr<TileEngine> engine(Arena arena, const TileRound& round) override {
+  std::unique_ptr<TileShareEngine> engine(Arena arena, const TileRound& round) override {
     return make_tile_engine(arena, round, threads());
   }
   void copy_rows(const RowCopyJob& job) override { cpu::copy_rows(job, threads()); }

@@ -15,7 +15,7 @@ struct NeighborJob;
 struct PairStep;
 struct RowCopyJob;
 struct TableShape;
-class TileEngine;
+class TileShareEngine;
 struct TileRound;
 struct TransformJob;
 struct WalkJob;
@@ -37,7 +37,7 @@ void copy_rows(const RowCopyJob& job, int threads);
 void blend(const BlendJob& job, int threads);
 void transform(const TransformJob& job, int threads);
 void sum_gram_parts(const GramJob& job, int threads);
-std::unique_ptr<TileEngine> make_tile_engine(Arena arena, const TileRound& round, int threads);
+std::unique_ptr<TileShareEngine> make_tile_engine(Arena arena, const TileRound& round, int threads);
 
 }  // namespace cpu
 }  // namespace advgpu::kernels

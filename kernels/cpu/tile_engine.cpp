@@ -66,7 +66,7 @@ class PlaceAssigner {
   std::uint32_t places_ = 0;
 };
 
-class CpuTileEngine final : public TileEngine {
+class CpuTileEngine final : public TileShareEngine {
  public:
   CpuTileEngine(Arena arena, const TileRound& round, int threads)
       : round_(round),
@@ -97,10 +97,6 @@ class CpuTileEngine final : public TileEngine {
 
   void find_gradients(const TileStep& step) override {
     StepPlan plan{.tiles = tiles_of(step.index), .slots = slots_of(step.index)};
-    if (round_.share) {
-      plan.tiles = {own_tiles_, own_slots_.size()};
-      plan.slots = own_slots_.data();
-    }
     run_tile_steps(step, {&plan, 1}, gradients_.data(), scratch_.data(), threads_);
   }
 
@@ -151,6 +147,13 @@ class CpuTileEngine final : public TileEngine {
     for (const std::uint32_t gradient : routes.received) {
       rows_of_places_.data()[place_of(slots_of(step), gradient, 0)] = row++;
     }
+  }
+
+  void find_own_gradients(const TileStep& step, std::uint32_t first, std::uint32_t count) override {
+    const std::size_t first_slot = std::size_t{first} * kTileSlots;
+    StepPlan plan{.tiles = {own_tiles_ + first_slot, std::size_t{count} * kTileSlots},
+                  .slots = own_slots_.data() + first_slot};
+    run_tile_steps(step, {&plan, 1}, gradients_.data(), scratch_.data(), threads_);
   }
 
   std::uint32_t steps() const override { return round_.steps; }
@@ -245,7 +248,8 @@ class CpuTileEngine final : public TileEngine {
 
 }  // namespace
 
-std::unique_ptr<TileEngine> make_tile_engine(Arena arena, const TileRound& round, int threads) {
+std::unique_ptr<TileShareEngine> make_tile_engine(Arena arena, const TileRound& round,
+                                                  int threads) {
   return std::make_unique<CpuTileEngine>(arena, round, threads);
 }
 

@@ -70,7 +70,7 @@ struct CudaTables final : Launches<TableKernels> {
 
 struct CudaTiles final : Launches<TileKernels> {
   using Launches::Launches;
-  std::unique_ptr<TileEngine> engine(Arena arena, const TileRound& round) override {
+  std::unique_ptr<TileShareEngine> engine(Arena arena, const TileRound& round) override {
     return make_tile_engine(arena, queue(), round);
   }
   void copy_rows(const RowCopyJob& job) override {

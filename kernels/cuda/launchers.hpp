@@ -16,7 +16,7 @@ struct NeighborJob;
 struct PairStep;
 struct RowCopyJob;
 struct TableShape;
-class TileEngine;
+class TileShareEngine;
 struct TileRound;
 struct TransformJob;
 struct WalkJob;
@@ -51,8 +51,8 @@ const Queue& queue_of(Backend& backend);
 // What these four return borrows `queue`.
 Families make_families(const Queue& queue);
 std::shared_ptr<LayerKernels> make_layer_kernels(const Queue& queue);
-std::unique_ptr<TileEngine> make_tile_engine(Arena arena, const Queue& queue,
-                                             const TileRound& round);
+std::unique_ptr<TileShareEngine> make_tile_engine(Arena arena, const Queue& queue,
+                                                  const TileRound& round);
 std::function<void(const NeighborJob&)> prepare_search(Arena arena, const Queue& queue,
                                                        const NeighborJob& largest);
 

@@ -7,7 +7,7 @@
 namespace advgpu::kernels::cuda {
 namespace {
 
-class CudaTileEngine final : public TileEngine {
+class CudaTileEngine final : public TileShareEngine {
  public:
   CudaTileEngine(Arena arena, const Queue& queue, const TileRound& round)
       : backend_(arena.backend()),
@@ -44,14 +44,7 @@ class CudaTileEngine final : public TileEngine {
 
   void find_gradients(const TileStep& step) override {
     const LaunchScope scope(queue_, "tile gradients");
-    TileJob job = job_of(step);
-    if (round_.share) {
-      job.tiles = routes_.tiles;
-      job.plan.step_tiles = round_.share->tiles;
-      job.gradients += round_.shape.offset(round_.share->first_tile * kTileRows);
-    }
-    launch_tile_gradients(job, queue_);
-    copy_gradients(routes_.sent, outbox_.data(), false);
+    launch_tile_gradients(job_of(step), queue_);
   }
 
   void apply(const TileStep& step) override {
@@ -67,6 +60,17 @@ class CudaTileEngine final : public TileEngine {
   }
 
   void follow(std::uint32_t /*step*/, const StepRoutes& routes) override { routes_ = routes; }
+
+  void find_own_gradients(const TileStep& step, std::uint32_t first, std::uint32_t count) override {
+    const LaunchScope scope(queue_, "tile gradients");
+    const TileShare share = round_.own_share();
+    TileJob job = job_of(step);
+    job.tiles = routes_.tiles + std::size_t{first} * kTileSlots;
+    job.plan.step_tiles = count;
+    job.gradients += round_.shape.offset((share.first_tile + first) * kTileRows);
+    launch_tile_gradients(job, queue_);
+    if (first + count == share.tiles) copy_gradients(routes_.sent, outbox_.data(), false);
+  }
 
   std::uint32_t steps() const override { return round_.steps; }
 
@@ -120,8 +124,8 @@ class CudaTileEngine final : public TileEngine {
 
 }  // namespace
 
-std::unique_ptr<TileEngine> make_tile_engine(Arena arena, const Queue& queue,
-                                             const TileRound& round) {
+std::unique_ptr<TileShareEngine> make_tile_engine(Arena arena, const Queue& queue,
+                                                  const TileRound& round) {
   return std::make_unique<CudaTileEngine>(arena, queue, round);
 }
 

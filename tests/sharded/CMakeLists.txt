@@ -2,10 +2,9 @@
 find_program(MPIRUN NAMES mpirun.openmpi mpirun REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(linked_mpi REQUIRED IMPORTED_TARGET ompi-c)
-# Open MPI does not free all its memory at the end, so these jobs are not checked for leaks.
 set(launcher ${MPIRUN} --allow-run-as-root --oversubscribe --bind-to none --quiet --timeout 300
     --mca pml ob1 --mca btl self,vader --mca oob_tcp_if_include lo --mca mpi_yield_when_idle 1
-    --mca odls_base_sigkill_timeout 0 -x ASAN_OPTIONS=detect_leaks=0)
+    --mca odls_base_sigkill_timeout 0)
 list(JOIN launcher " " launcher_line)
 
 add_executable(sharded_command_tests command_test.cpp)
@@ -20,4 +19,5 @@ target_link_libraries(sharded_library_tests PRIVATE advgpu_host advgpu_cpu advgp
                       advgpu_test_options PkgConfig::linked_mpi)
 target_compile_definitions(sharded_library_tests PRIVATE OMPI_SKIP_MPICXX)
 add_test(NAME sharded.library COMMAND ${launcher} -n 3 $<TARGET_FILE:sharded_library_tests>)
-set_tests_properties(sharded.library PROPERTIES LABELS sharded)
+# Open MPI does not free all its memory at the end, so a job is not checked for leaks.
+set_tests_properties(sharded.library PROPERTIES LABELS sharded ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)

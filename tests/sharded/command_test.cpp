@@ -31,10 +31,10 @@ class ShardedCommand : public CommandTest {
                        (program().parent_path().parent_path() / "simulated").string(), fault);
   }
 
-  /// The line that starts a job of these workers.
+  /// The line that starts a job of these workers. Open MPI leaks, so ASan must not count that.
   std::string job(const std::vector<std::string>& workers) const {
-    return fmt::format("TMPDIR='{}' {} -n 1 {}", session_.path().string(), ADVGPU_MPIRUN,
-                       fmt::join(workers, " : -n 1 "));
+    return fmt::format("ASAN_OPTIONS=detect_leaks=0 TMPDIR='{}' {} -n 1 {}",
+                       session_.path().string(), ADVGPU_MPIRUN, fmt::join(workers, " : -n 1 "));
   }
 
   Outcome sharded(std::size_t workers, const std::string& arguments) const {
@@ -84,9 +84,10 @@ TEST_F(ShardedCommand, GivesThePlainRunsBytesAtAnyNumberOfWorkers) {
 
 TEST_F(ShardedCommand, GivesThemForEveryKindOfWalkAndFile) {
   advgpu("generate rmat -o weighted --nodes 1600 --edges 5000 --weighted --directed");
+  // In the second run, each worker takes its tiles in three turns.
   for (const auto& [run, file] :
        {std::pair{"weighted/edges.tsv --directed --p 0.5 --q 2 --dim 32 --epochs 1", "v.npz"},
-        {"edges.tsv --window 1 --length 6 --dim 32 --epochs 1", "v.csv"},
+        {"edges.tsv --window 1 --length 6 --batch 1300 --dim 32 --epochs 1", "v.csv"},
         {"edges.tsv --length 50 --batch 7 --dim 8 --epochs 1 --adversary none --raw", "v.bin"}}) {
     plain(fmt::format("{} -o plain-{}", run, file));
     // Each worker has another number of threads.
@@ -108,7 +109,7 @@ TEST_F(ShardedCommand, TakesMoreWorkersThanNodes) {
 }
 
 TEST_F(ShardedCommand, AKilledWorkerEndsTheJobAndTheCheckpointResumesAtAnyNumber) {
-  const std::string run = "edges.tsv --dim 8 --length 8 --epochs 20";
+  const std::string run = "edges.tsv --dim 8 --length 8 --epochs 40";
   plain(run + " -o plain.txt");
   scratch.write("v.txt", "earlier");
   // With a first checkpoint on the disk, worker 1 is killed. The end of the job waits for nothing

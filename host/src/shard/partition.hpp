@@ -44,7 +44,7 @@ class Partition {
     return cut;
   }
 
-  /// This search has no branch to mispredict, unlike std::upper_bound.
+  /// This search has no branch to mispredict. An item past the end gives the last worker.
   int owner(std::uint32_t item) const {
     int worker = 0;
     for (int left = workers(); left > 1; left -= left / 2) {

@@ -1,5 +1,6 @@
 #include "host/src/shard/router.hpp"
 
+#include <algorithm>
 #include <bit>
 
 namespace advgpu {
@@ -9,8 +10,7 @@ using kernels::kTileSlots;
 using kernels::kTileWalk;
 
 std::size_t Router::table_size() const {
-  const std::size_t distinct =
-      std::min<std::size_t>(std::size_t{tiles_.largest()} * kTileSlots, rows_.total());
+  const std::size_t distinct = std::min(turns_.most_rows(), rows_.total());
   return std::bit_ceil(distinct + distinct / 2 + 1);
 }
 
@@ -18,16 +18,18 @@ std::uint64_t Router::most_bytes() const { return table_size() * sizeof(Seen); }
 
 std::uint64_t Router::most_step_bytes() const {
   constexpr std::uint64_t kTileWords = 2 * (kTileSlots + kTileRows);  // A vector grows by doubling.
-  return (tiles_.total() * kTileWords + std::uint64_t{tiles_.largest()} * kTileSlots) *
+  return (turns_.tiles.total() * kTileWords + std::uint64_t{turns_.tiles.largest()} * kTileSlots) *
          sizeof(kernels::Node);
 }
 
 // The walks of all the tiles come before their negatives, so the rows whose targets are needed come
 // first.
 template <bool kOwnTiles>
-void Router::list(const kernels::Node* nodes, int worker, StepRequests& requests) {
-  const std::uint32_t first_tile = tiles_.first(worker);
-  const std::uint32_t tiles = tiles_.size(worker);
+void Router::list(const kernels::Node* nodes, int worker, std::uint32_t turn,
+                  StepTraffic& traffic) {
+  const std::uint32_t first_tile = turns_.first(worker, turn);
+  const std::uint32_t tiles = turns_.first(worker, turn + 1) - first_tile;
+  const std::uint32_t first_own_tile = turns_.tiles.first();
   const kernels::Node first_node = rows_.first();
   const std::uint32_t own_nodes = rows_.size();
   const std::size_t mask = seen_.size() - 1;
@@ -45,7 +47,8 @@ void Router::list(const kernels::Node* nodes, int worker, StepRequests& requests
         const int slot = std::countr_zero(travels);
         const kernels::Node node = slots[slot];
         const int owner = kOwnTiles ? rows_.owner(node) : rows_.own();
-        RowRequest& request = kOwnTiles ? requests.made[owner] : requests.answered[worker];
+        PeerTraffic& peer = kOwnTiles ? traffic.outgoing[owner] : traffic.incoming[worker];
+        RowRequest& request = peer.requests[turn];
 
         std::size_t probe = node * std::uint64_t{0x9E3779B97F4A7C15} >> 32 & mask;
         const auto is_taken = [&] { return seen_[probe].tile - first_tile < tiles; };
@@ -58,46 +61,55 @@ void Router::list(const kernels::Node* nodes, int worker, StepRequests& requests
           request.targets += in_walk ? 1 : 0;
         }
         seen.tile = tile;
-        if (kOwnTiles) requests.own_tiles[(tile - first_tile) * kTileSlots + slot] = seen.place;
+        if (kOwnTiles) traffic.own_tiles[(tile - first_own_tile) * kTileSlots + slot] = seen.place;
         if (is_merged) continue;
-        if (in_walk) request.gradients.push_back(tile * kTileRows + slot);
-        request.gradients.push_back(tile * kTileRows + kTileWalk + slot);
+        if (in_walk) peer.gradients.push_back(tile * kTileRows + slot);
+        peer.gradients.push_back(tile * kTileRows + kTileWalk + slot);
       }
     }
   }
 }
 
-void Router::route(const kernels::Node* nodes, StepRequests& requests) {
-  const int workers = rows_.workers();
-  for (std::vector<RowRequest>* all : {&requests.made, &requests.answered}) {
-    all->resize(workers);
-    for (RowRequest& request : *all) {
-      request.rows.clear();
-      request.targets = 0;
-      request.gradients.clear();
-    }
+void Router::number_own_tiles(const kernels::Node* nodes, std::uint32_t turn,
+                              StepTraffic& traffic) const {
+  const int own = rows_.own();
+  std::vector<kernels::Node> firsts(rows_.workers(), rows_.size());
+  for (int owner = 1; owner < rows_.workers(); ++owner) {
+    firsts[owner] = firsts[owner - 1] +
+                    traffic.outgoing[owner - 1].requests[turn].count(kernels::Side::context);
   }
-  requests.own_tiles.resize(std::size_t{tiles_.size()} * kTileSlots);
-  seen_.assign(table_size(), {});
-  for (int worker = 0; worker < workers; ++worker) {
-    worker == rows_.own() ? list<true>(nodes, worker, requests)
-                          : list<false>(nodes, worker, requests);
+  const std::uint32_t first_slot = turns_.tiles.first() * kTileSlots;
+  const std::uint32_t end = turns_.first(own, turn + 1) * kTileSlots;
+  for (std::uint32_t slot = turns_.first(own, turn) * kTileSlots; slot < end; ++slot) {
+    const kernels::Node node = nodes[slot];
+    const int owner = rows_.owner(node);
+    kernels::Node& local = traffic.own_tiles[slot - first_slot];
+    local = owner == own ? node - rows_.first() : firsts[owner] + local;
+    if (node == kernels::kMasked) local = kernels::kMasked;
   }
+}
 
-  // Only now is it known where each owner's rows begin.
-  std::vector<kernels::Node> firsts(workers, rows_.size());
-  for (int owner = 1; owner < workers; ++owner) {
-    firsts[owner] = firsts[owner - 1] + requests.made[owner - 1].count(kernels::Side::context);
-  }
-  const kernels::Node* node = nodes + std::size_t{tiles_.first()} * kTileSlots;
-  for (kernels::Node& local : requests.own_tiles) {
-    if (*node == kernels::kMasked) {
-      local = kernels::kMasked;
-    } else {
-      const int owner = rows_.owner(*node);
-      local = owner == rows_.own() ? *node - rows_.first() : firsts[owner] + local;
+void Router::route(const kernels::Node* nodes, StepTraffic& traffic) {
+  // The lists keep their memory from step to step.
+  for (std::vector<PeerTraffic>* peers : {&traffic.outgoing, &traffic.incoming}) {
+    peers->resize(rows_.workers());
+    for (PeerTraffic& peer : *peers) {
+      peer.gradients.clear();
+      peer.requests.resize(turns_.count);
+      for (RowRequest& request : peer.requests) {
+        request.rows.clear();
+        request.targets = 0;
+      }
     }
-    ++node;
+  }
+  traffic.own_tiles.resize(std::size_t{turns_.tiles.size()} * kTileSlots);
+  seen_.assign(table_size(), {});
+  for (std::uint32_t turn = 0; turn < turns_.count; ++turn) {
+    for (int worker = 0; worker < rows_.workers(); ++worker) {
+      worker == rows_.own() ? list<true>(nodes, worker, turn, traffic)
+                            : list<false>(nodes, worker, turn, traffic);
+    }
+    number_own_tiles(nodes, turn, traffic);
   }
 }
 

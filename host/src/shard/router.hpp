@@ -3,7 +3,6 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
 #include <vector>
 
 #include "host/src/shard/partition.hpp"
@@ -11,42 +10,63 @@
 
 namespace advgpu {
 
-/// What one worker's tiles need of another worker's rows.
+/// Each worker takes its tiles of a step in the same number of turns, and fetches rows for each.
+struct TileTurns {
+  Partition tiles;
+  std::uint32_t count = 1;
+
+  /// Returns the first tile of a worker's turn. The turn `count` stands for its end.
+  std::uint32_t first(int worker, std::uint32_t turn) const {
+    return tiles.first(worker) +
+           static_cast<std::uint32_t>(std::uint64_t{tiles.size(worker)} * turn / count);
+  }
+  /// Bounds the rows that one turn reads from a table.
+  std::uint32_t most_rows() const {
+    return kernels::ceil_div(tiles.largest(), count) * kernels::kTileSlots;
+  }
+};
+
+/// What the tiles of one turn need of one other worker's rows.
 struct RowRequest {
   /// The distinct rows, by their numbers at their owner. The context row of each is needed.
   std::vector<kernels::Node> rows;
-  std::uint32_t targets =
-      0;  ///< So many of the first are in a walk, and need their target row too.
-  std::vector<std::uint32_t> gradients;  ///< Those that go back, numbered as StepRoutes describes.
+  /// So many of the first are in a walk, and need their target row too.
+  std::uint32_t targets = 0;
 
   std::uint32_t count(kernels::Side side) const {
     return side == kernels::Side::target ? targets : static_cast<std::uint32_t>(rows.size());
   }
 };
 
-struct StepRequests {
-  std::vector<RowRequest> made;      ///< This worker's request to each owner.
-  std::vector<RowRequest> answered;  ///< Each worker's request to this one.
-  /// This worker's tiles in local numbers: its own rows, and then those of each request it made.
+/// What passes one way between this worker and another in a step.
+struct PeerTraffic {
+  std::vector<RowRequest> requests;      ///< Each turn has one.
+  std::vector<std::uint32_t> gradients;  ///< They are numbered as StepRoutes describes.
+};
+
+struct StepTraffic {
+  std::vector<PeerTraffic> outgoing;  ///< This worker's requests and gradients, for each owner.
+  std::vector<PeerTraffic> incoming;  ///< Each worker's requests and gradients, for this one.
+  /// This worker's tiles in local numbers: its own rows, and then those that the turn requests.
   std::vector<kernels::Node> own_tiles;
 };
 
-/// One thread's means to route one step after another. It borrows the partitions.
+/// One thread's means to route one step after another. It borrows `turns` and `rows`.
 class Router {
  public:
   /// `merges_visits` is as in GradientBoxes.
-  Router(const Partition& tiles, const Partition& rows, bool merges_visits)
-      : tiles_(tiles), rows_(rows), merges_visits_(merges_visits) {}
+  Router(const TileTurns& turns, const Partition& rows, bool merges_visits)
+      : turns_(turns), rows_(rows), merges_visits_(merges_visits) {}
 
-  /// Bounds the host memory of one router, and of one step's requests.
+  /// These bound the host memory of one router, and of one step's traffic.
   std::uint64_t most_bytes() const;
   std::uint64_t most_step_bytes() const;
 
   /// `nodes` has every worker's tiles of one step.
-  void route(const kernels::Node* nodes, StepRequests& requests);
+  void route(const kernels::Node* nodes, StepTraffic& traffic);
 
  private:
-  /// An entry of a hash table. It is vacant unless its tile is one of the worker's being listed.
+  /// An entry of a hash table. It is vacant unless its tile is in the turn that is being listed.
   struct Seen {
     kernels::Node node = 0;
     std::uint32_t tile = kernels::kMasked;  ///< The latest that has the node.
@@ -54,10 +74,12 @@ class Router {
   };
 
   std::size_t table_size() const;
+  /// In own tiles, it leaves each fetched row's place in its request.
   template <bool kOwnTiles>
-  void list(const kernels::Node* nodes, int worker, StepRequests& requests);
+  void list(const kernels::Node* nodes, int worker, std::uint32_t turn, StepTraffic& traffic);
+  void number_own_tiles(const kernels::Node* nodes, std::uint32_t turn, StepTraffic& traffic) const;
 
-  const Partition& tiles_;
+  const TileTurns& turns_;
   const Partition& rows_;
   bool merges_visits_;
   std::vector<Seen> seen_;

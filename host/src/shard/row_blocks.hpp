@@ -41,7 +41,7 @@ void for_each_run_of_bytes(MatrixView<const T> block, const Take& take) {
 template <typename T>
 void lend_rows(WorkerGroup& group, kernels::Backend* backend, MatrixView<const T> own,
                const Partition& rows, const std::function<void(const RowBlocks<T>&)>& use) {
-  constexpr std::size_t kBlockBytes = std::size_t{8} << 20;
+  constexpr std::size_t kBlockBytes = std::size_t{2} << 20;
   constexpr std::uint64_t kDone = ~std::uint64_t{0};
   const std::size_t row_bytes = own.columns * sizeof(T);
   std::vector<T> block;

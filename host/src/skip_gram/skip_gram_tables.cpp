@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "host/src/shard/shared_steps.hpp"
 #include "host/src/skip_gram/trainer.hpp"
 #include "kernels/tables.hpp"
 
@@ -14,7 +15,8 @@ SkipGramTables::SkipGramTables(ResidentGraph& graph, const Settings& settings, W
       connected_(graph.degrees().connected),
       hub_degree_(std::max(3 * settings.mean_degree * settings.mean_degree,
                            static_cast<float>(connected_) / 50)),
-      target_(graph.arena(), shares_.room(most_fetched_rows(settings, graph.nodes(), group))),
+      target_(graph.arena(), shares_.room(most_fetched_rows(
+                                 backend_, group, tiles_in_step(settings, graph.nodes())))),
       context_(graph.arena(), settings.one_table() ? 0 : target_.size()),
       norms_(graph.arena(), graph.nodes()),
       factors_(graph.arena(), graph.nodes()),

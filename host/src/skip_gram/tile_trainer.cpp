@@ -175,12 +175,9 @@ class TileTrainer final : public Trainer {
 
 }  // namespace
 
-std::uint32_t most_fetched_rows(const Settings& settings, std::uint32_t nodes,
-                                const WorkerGroup& group) {
-  if (group.count() == 1) return 0;
-  const std::uint32_t tiles =
-      walks_in_step(settings, nodes) * TileSampler::tiles_per_walk(settings.length);
-  return group.split(tiles).largest() * kernels::kTileSlots;
+std::uint32_t tiles_in_step(const Settings& settings, std::uint32_t nodes) {
+  if (!settings.on_tiles()) return 0;
+  return walks_in_step(settings, nodes) * TileSampler::tiles_per_walk(settings.length);
 }
 
 std::unique_ptr<Trainer> make_tile_trainer(ResidentGraph& graph, const Settings& settings,

@@ -41,9 +41,8 @@ std::unique_ptr<Trainer> make_tile_trainer(ResidentGraph& graph, const Settings&
 std::unique_ptr<Trainer> make_pair_trainer(ResidentGraph& graph, const Settings& settings,
                                            SkipGramTables& tables);
 
-/// Returns the most rows that a worker can have to fetch from the others for one step.
-std::uint32_t most_fetched_rows(const Settings& settings, std::uint32_t nodes,
-                                const WorkerGroup& group);
+/// Returns the tiles of one step, which are none on pairs.
+std::uint32_t tiles_in_step(const Settings& settings, std::uint32_t nodes);
 
 /// Returns the steps in a round: at most `wanted` and `limit`, and evened out so that the last
 /// round is not mostly padding. A counted round is the longest that any graph of its size could
