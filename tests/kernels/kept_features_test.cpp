@@ -60,7 +60,7 @@ TEST(ColumnScaling, TreatsEachColumnByItsKind) {
   const FeatureView view{numbers.view(), nullptr, categories};
   const FittedScaling fitted = fit_scaling(view, 6);
   EXPECT_THAT(fitted.ignored_columns, ::testing::ElementsAre("motto"));
-  const double step = std::sqrt(2.0);  // The five values then have a mean square of 4.
+  const double step = std::numbers::sqrt2;  // The five values then have a mean square of 4.
   const double rare = 1 + std::log(7.0 / 3);
   const reference::Table expected{
       {-2 * step, 0, 0, rare, 2},  {-step, rare / 2, rare, 0, 2}, {0, 0, 0, 0, 2},
@@ -193,14 +193,16 @@ TEST_P(FeatureKeeping, AStoredEncoderEmbedsAnotherGraphByTheFormula) {
   EXPECT_THAT([&] { embed(context(), model.encoder, {context(), graph}, {features.view()}); },
               throws<InputError>("'club', which the features lack"));
 
-  ASSERT_TRUE(model.encoder.scaling && model.encoder.kept);
-  const KeptFeatures& kept = model.encoder.kept.value();
+  const Encoder& encoder = model.encoder;
+  if (!encoder.scaling || !encoder.kept) FAIL() << "the encoder lacks a part";
+  const FeatureScaling& scaling = *encoder.scaling;
+  const KeptFeatures& kept = *encoder.kept;
   const Graph grown = mixed_groups(60, 0.5);
   const Matrix<float> more = random_features(60, 9);
   const auto more_categories = clubs(60);
   const FeatureView more_view{more.view(), nullptr, more_categories};
   const reference::Table scaled =
-      reference::with_row_length(1, scaled_rows(model.encoder.scaling.value(), more_view, 60));
+      reference::with_row_length(1, scaled_rows(scaling, more_view, 60));
   const reference::Table spread = reference::propagation(grown);
   reference::Table parts =
       reference::encode(spread, scaled, {to_reference(model.encoder.weights[0])}, false).means;
