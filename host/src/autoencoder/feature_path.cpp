@@ -198,14 +198,16 @@ double FeaturePath::fit_gates(const ResidentGraph& graph, std::vector<float>& ga
 
 Matrix<float> FeaturePath::fit_mix(double agreement) const {
   const Moments moments = measure(kLearned);
+  // The near features count as the correlation does, and not as its square.
+  const double spread = std::sqrt(agreement);
   const std::size_t own = first_column(kOwn);
   const std::size_t near = first_column(kNear);
   double learned_squares = 0;
   for (std::size_t i = 0; i < own; ++i) learned_squares += moments.mean_product(i, i);
   double smoothed_squares = 0;
   for (std::size_t i = own, j = near; i < near; ++i, ++j) {
-    smoothed_squares += moments.mean_product(i, i) + 2 * agreement * moments.mean_product(i, j) +
-                        agreement * agreement * moments.mean_product(j, j);
+    smoothed_squares += moments.mean_product(i, i) + 2 * spread * moments.mean_product(i, j) +
+                        spread * spread * moments.mean_product(j, j);
   }
   // Where the graph and the features tell of different things, short vectors go to the features.
   const double room =
@@ -217,13 +219,13 @@ Matrix<float> FeaturePath::fit_mix(double agreement) const {
                          std::min(1.0, std::sqrt(learned_squares) / kLearnedLength);
   const double smoothed = 1 / std::sqrt(smoothed_squares);
   // How a node differs from those near it gets room too, so its own features can be told again.
-  const double contrast = 0.6 * agreement * smoothed;
+  const double contrast = 0.6 * spread * smoothed;
   std::vector<ColumnSum> columns;
   columns.reserve(moments.means.size());
   for (std::size_t i = 0; i < own; ++i) columns.push_back({{{i, learned}}});
   for (std::size_t i = own, j = near; i < near; ++i, ++j) {
-    columns.push_back({{{i, smoothed}, {j, agreement * smoothed}}});
-    columns.push_back({{{i, contrast}, {j, -agreement * contrast}}});
+    columns.push_back({{{i, smoothed}, {j, spread * smoothed}}});
+    columns.push_back({{{i, contrast}, {j, -spread * contrast}}});
   }
 
   Matrix<double> covariances(columns.size(), columns.size());
