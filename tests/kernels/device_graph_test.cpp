@@ -178,8 +178,8 @@ TEST_P(DeviceGraphs, TrainBothFamiliesToTheBytesOfTheHostsGraph) {
 }
 
 TEST_P(DeviceGraphs, TakeAllTheirMemoryFromTheAllocatorAndLeakNoneIfItFails) {
-  std::vector<Edge> edges;
-  for (NodeId node = 0; node < 100; ++node) edges.push_back({node, (node * 7 + 1) % 100});
+  std::vector<Edge> edges(100);
+  for (NodeId node = 0; node < 100; ++node) edges[node] = {node, (node * 7 + 1) % 100};
   const ResidentList list(context(), edges, std::vector<float>(edges.size(), 2));
   int left = 0;
   std::size_t held = 0;

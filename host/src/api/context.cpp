@@ -149,7 +149,7 @@ std::shared_ptr<InputFaults> Context::input_faults() {
   return faults;
 }
 
-void* Context::use_stream(void* stream) { return own_backend().use_stream(stream); }
+void* Context::use_stream(void* stream) { return processors_->own_->use_stream(stream); }
 
 std::string Context::check(KernelFamily family, std::size_t dim) try {
   return processors_->run_check(*this, family, dim);

@@ -167,7 +167,8 @@ struct DeviceGraph::Arrays {
   kernels::Buffer<float> weights;
   bool directed;
   Memory memory;
-  MergeFindings findings;
+  std::uint64_t self_loops;
+  bool has_one_way_edge;
 };
 
 DeviceGraph::DeviceGraph(Context& context, std::size_t nodes, const EdgeListView& edges,
@@ -191,7 +192,8 @@ DeviceGraph::DeviceGraph(Context& context, std::size_t nodes, const EdgeListView
   backend.wait();
   arrays_ = std::make_unique<Arrays>(
       Arrays{std::move(offsets), std::move(arcs.targets), std::move(arcs.weights), options.directed,
-             backend.is_device() ? Memory::device : Memory::host, findings});
+             backend.is_device() ? Memory::device : Memory::host, findings.self_loops,
+             findings.first_one_way != kernels::FaultReport::kNone});
 }
 
 DeviceGraph::DeviceGraph(DeviceGraph&&) noexcept = default;
@@ -220,10 +222,8 @@ std::uint64_t DeviceGraph::edge_count() const {
   return arrays_->neighbors.size() / (directed() ? 1 : 2);
 }
 
-std::uint64_t DeviceGraph::self_loops() const { return arrays_->findings.self_loops; }
+std::uint64_t DeviceGraph::self_loops() const { return arrays_->self_loops; }
 
-bool DeviceGraph::listed_both_ways() const {
-  return !directed() && arrays_->findings.first_one_way == kernels::FaultReport::kNone;
-}
+bool DeviceGraph::listed_both_ways() const { return !directed() && !arrays_->has_one_way_edge; }
 
 }  // namespace advgpu

@@ -78,8 +78,8 @@ class PairLossState final : public SkipGramState {
   }
 
  private:
-  static const BatchSize& checked(const PairLossOptions& options, PairOutput output,
-                                  const BatchSize& size) {
+  static BatchSize checked(const PairLossOptions& options, PairOutput output,
+                           const BatchSize& size) {
     if (options.scales.data != nullptr || options.target_basis.rows.data != nullptr ||
         options.context_basis.rows.data != nullptr || is_given(options.perturbations)) {
       throw OptionError("a plan takes its scales, bases and perturbations with each run");

@@ -14,7 +14,7 @@
 namespace advgpu {
 namespace {
 
-const WalkLaw& require_valid_law(const WalkLaw& law) {
+WalkLaw require_valid_law(const WalkLaw& law) {
   check_ranges(SkipGramOptions{.p = law.p, .q = law.q, .restart = law.restart});
   return law;
 }
@@ -95,7 +95,7 @@ class PairDrawingState : public Plan::State {
   }
 
  private:
-  static const PairSampleOptions& checked(const PairSampleOptions& options) {
+  static PairSampleOptions checked(const PairSampleOptions& options) {
     if (!options.edges) require_valid_law(options.law);
     return options;
   }

@@ -67,7 +67,7 @@ class TileLossState final : public SkipGramState {
   }
 
  private:
-  static const BatchSize& checked(const TileLossOptions& options, const BatchSize& size) {
+  static BatchSize checked(const TileLossOptions& options, const BatchSize& size) {
     require_range("window", options.window, 1, kTileWalk - 1);
     require_range("negatives", options.negatives, 1, kMaxNegatives);
     require_valid(size, kMostRunTiles);
