@@ -22,7 +22,10 @@ struct EmbedFlags {
 void run_embed(const EmbedFlags& flags) {
   Context context(flags.context);
   const Encoder encoder = read_encoder(flags.checkpoint);
-  const FeaturedGraph input = flags.features.read(flags.graph, context.threads());
+  const FeaturedGraph input = flags.features.read(flags.graph, context.threads(), &encoder);
+  for (const std::string& note : unseen_categories(encoder, input.features())) {
+    fmt::print(stderr, "Note: {}\n", note);
+  }
   VectorWriter writer(flags.output, input.graph.names());
   if (writer.is_table()) note_formula_names(input.graph.names());
   const Matrix<float> vectors = embed(context, encoder, {context, input.graph}, input.features());

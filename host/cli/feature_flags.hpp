@@ -5,24 +5,33 @@
 #include <CLI/CLI.hpp>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "advgpu/features.hpp"
 #include "graph_flags.hpp"
 
 namespace advgpu::cli {
 
+inline void note_left_out(const std::vector<std::string>& columns, std::string_view reason) {
+  if (columns.empty()) return;
+  fmt::print(stderr, "Left out of the features, as {}: {}\n", reason, fmt::join(columns, ", "));
+}
+
 struct FeatureFlags {
   std::string path;
-  std::optional<unsigned> first_node;
+  FeatureOptions options;
 
   /// The graph's flags for an ambiguous table hold for the features too.
-  FeaturedGraph read(const GraphFlags& graph, unsigned threads) const {
-    FeaturedGraph found =
-        read_features(path, graph.read(threads), {first_node, threads, graph.options.table});
-    if (!found.ignored_columns.empty()) {
-      fmt::print(stderr, "Left out of the features, as classes or as words with no heading: {}\n",
-                 fmt::join(found.ignored_columns, ", "));
-    }
+  FeaturedGraph read(const GraphFlags& graph, unsigned threads,
+                     const Encoder* encoder = nullptr) const {
+    FeatureOptions all = options;
+    all.threads = threads;
+    all.table = graph.options.table;
+    all.encoder = encoder;
+    FeaturedGraph found = read_features(path, graph.read(threads), all);
+    note_left_out(found.ignored_columns, encoder != nullptr
+                                             ? "the encoder does not use them"
+                                             : "classes or as words with no heading");
     return found;
   }
 };
@@ -34,10 +43,20 @@ inline CLI::Option* add_feature_flags(CLI::App& command, FeatureFlags& flags) {
       "A file with a row of features for each node: a table, Matrix Market, .npy or .npz");
   command
       .add_option(
-          "--first-feature-node", flags.first_node,
+          "--first-feature-node", flags.options.first_node,
           "The node, 0 or 1, that the first row of features belongs to, if the rows have no names")
       ->needs(features)
       ->group(kAmbiguityGroup);
+  const auto add_list = [&](const char* flag, std::vector<std::string>& list, const char* help) {
+    command.add_option(flag, list, help)
+        ->allow_extra_args(false)
+        ->needs(features)
+        ->group(kAmbiguityGroup);
+  };
+  add_list("--categories", flags.options.categories,
+           "A column of features that holds categories, even if in numbers; it may be repeated");
+  add_list("--missing", flags.options.missing,
+           "A word that stands for a missing value in the features; it may be repeated");
   return features;
 }
 

@@ -87,6 +87,8 @@ void run_predict(const PredictFlags& flags) {
   note_formula_names(names);
 
   const LinkPredictor predictor = fit_predictor(context, flags, input);
+  if (!flags.features.path.empty()) fmt::print(stderr, "{}\n", predictor.feature_summary());
+  note_left_out(predictor.ignored_columns(), "words that seldom repeat");
   ProgressBar bar;
   asked.progress = bar.callback();
   std::size_t rows = pairs.size();

@@ -45,12 +45,9 @@ void print_autoencoder(const TrainFlags& flags, const Context& context, const Gr
   const bool validates = !flags.validation.empty();
   const AutoencoderEpoch& kept = model.history[model.epoch - 1];
   if (!model.feature_summary.empty()) fmt::print(stderr, "{}\n", model.feature_summary);
-  if (!model.ignored_columns.empty()) {
-    fmt::print(
-        stderr, "Left out of the features, as {}: {}\n",
-        model.encoder.scaling ? "words that seldom repeat" : "words, which need --scale-features",
-        fmt::join(model.ignored_columns, ", "));
-  }
+  note_left_out(model.ignored_columns, model.encoder.scaling
+                                           ? "words that seldom repeat"
+                                           : "words, which need --scale-features");
   fmt::print(stderr, "Trained in {:.2f} s, to a loss of {:.3f}{}\n", seconds, kept.loss(),
              validates ? fmt::format(" and a validation AUC of {:.2f} at epoch {}",
                                      model.validation_auc, model.epoch)

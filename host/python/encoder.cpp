@@ -104,6 +104,7 @@ void bind_encoder(nb::module_& module) {
     Keywords(given).device(place).finish("embed");
     const GraphArgument graph(source, place);
     const NamedFeatures held(features);
+    for (const std::string& note : unseen_categories(encoder, held.view())) warn(note);
     return to_numpy(without_gil([&] {
       const ContextLease context(place);
       return embed(*context, encoder, graph.prepare(*context), held.view());

@@ -1,4 +1,5 @@
 // Graphs, and the files of graphs, features, labels and vectors.
+#include "advgpu/autoencoder.hpp"
 #include "advgpu/features.hpp"
 #include "advgpu/generate.hpp"
 #include "advgpu/labels.hpp"
@@ -79,20 +80,30 @@ void bind_graph_files(nb::module_& module) {
   });
   nb::class_<FeaturedGraph>(module, "FileFeatures")
       .def_ro("graph", &FeaturedGraph::graph)
+      .def_prop_ro("column_names",
+                   [](const FeaturedGraph& found) { return to_list(found.column_names); })
       .def_ro("ignored_columns", &FeaturedGraph::ignored_columns);
-  module.def("read_features", [](const Path& edges, const Path& features, const nb::dict& given) {
-    Keywords keywords(given);
-    ReadOptions options;
-    std::optional<unsigned> first_node;
-    take_read_options(keywords.take("first_feature_node", first_node), options);
-    ReadReport report;
-    FeaturedGraph found = without_gil([&] {
-      return read_features(
-          features, read_graph(edges, options, &report),
-          {.first_node = first_node, .threads = options.threads, .table = options.table});
-    });
-    return nb::make_tuple(std::move(found), to_line(report));
-  });
+  module.def(
+      "read_features",
+      [](const Path& edges, const Path& features, nb::handle trained, const nb::dict& given) {
+        const Encoder* encoder = trained.is_none() ? nullptr : nb::cast<const Encoder*>(trained);
+        Keywords keywords(given);
+        ReadOptions options;
+        FeatureOptions columns{.encoder = encoder};
+        keywords.take("first_feature_node", columns.first_node)
+            .take("categories", columns.categories)
+            .take("missing", columns.missing);
+        take_read_options(keywords, options);
+        columns.threads = options.threads;
+        columns.table = options.table;
+        ReadReport report;
+        FeaturedGraph found = without_gil(
+            [&] { return read_features(features, read_graph(edges, options, &report), columns); });
+        return nb::make_tuple(std::move(found), to_line(report));
+      },
+      nb::arg("edges"), nb::arg("features"), nb::arg("encoder").none(), nb::arg("options"));
+  module.def("category_of", [](nb::handle cell) { return to_text(category_of(to_bytes(cell))); });
+  module.def("days_of", [](nb::handle cell) { return days_of(to_bytes(cell)); });
 }
 
 void bind_named_files(nb::module_& module) {

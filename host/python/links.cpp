@@ -97,6 +97,11 @@ void save_ranking(const Path& path, const nb::list& listed, const LinkRows& link
 void bind_links(nb::module_& module) {
   nb::class_<LinkPredictor>(module, "LinkPredictor")
       .def("held_out", &describe_held_out)
+      .def("feature_summary",
+           [](const LinkPredictor& predictor) {
+             return to_text(predictor.feature_summary(), "backslashreplace");
+           })
+      .def("ignored_columns", &LinkPredictor::ignored_columns)
       .def("rank", &rank_links, nb::arg("rows").none(), nb::arg("options"),
            nb::arg("progress").none())
       .def("top", &top_links, nb::arg("options"), nb::arg("progress").none())

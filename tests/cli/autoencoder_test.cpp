@@ -62,9 +62,9 @@ TEST_F(AutoencoderCommand, EmbedsAGrownGraphWithTheSavedEncoder) {
             8);
   EXPECT_THAT(advgpu("embed model grown.txt --features features.csv -o b.txt").err,
               ::testing::HasSubstr("node 'hal' has no features"));
-  scratch.write("swapped.csv", "name,y,x" + std::string(kFeatures).substr(8));
-  EXPECT_THAT(advgpu("embed model edges.txt --features swapped.csv -o b.txt").err,
-              ::testing::HasSubstr("feature 1 is 'y'"));
+  scratch.write("renamed.csv", "name,z,y" + std::string(kFeatures).substr(8));
+  EXPECT_THAT(advgpu("embed model edges.txt --features renamed.csv -o b.txt").err,
+              ::testing::HasSubstr("trained with the column 'x'"));
 }
 
 TEST_F(AutoencoderCommand, UnscaledFeaturesThatCannotBeLearntFromAreAnError) {

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "advgpu/autoencoder.hpp"
 #include "advgpu/errors.hpp"
 #include "advgpu/vector_files.hpp"
 #include "tests/support/files.hpp"
@@ -194,6 +195,66 @@ TEST_F(ReadFeatures, AMissingNumberIsNotANumber) {
     EXPECT_THAT(rows.at(0).second, ::testing::ElementsAre(1.5, 2)) << text;
     EXPECT_THAT(rows.at(1).second, ::testing::ElementsAre(::testing::IsNan(), 4)) << text;
   }
+}
+
+/// A table with these cells in the column x, for the nodes 0, 1, 2 and so on.
+std::string column_x(const std::vector<std::string>& cells) {
+  std::string text = "id,x\n";
+  for (std::size_t node = 0; node < cells.size(); ++node)
+    text += std::to_string(node) + "," + cells[node] + "\n";
+  return text;
+}
+
+TEST_F(ReadFeatures, NumbersAmongWordsAreNeverThrownAway) {
+  for (const char* gap : {"?", ".", "<NA>"}) {
+    const FeatureRows rows = rows_of(read("0 1\n", column_x({gap, gap, gap, "7", "9"})));
+    EXPECT_THAT(rows.at(0).second, ::testing::ElementsAre(::testing::IsNan())) << gap;
+    EXPECT_THAT(rows.at(4).second, ::testing::ElementsAre(9)) << gap;
+  }
+  std::vector<std::string> incomes(1200, "unknown");
+  incomes.insert(incomes.end(), {"7", "9"});
+  EXPECT_THAT(refusal("0 1\n", column_x(incomes)),
+              HasSubstr("'unknown' in column 2 'x' is not a number"));
+  EXPECT_EQ(rows_of(read("0 1\n", column_x(incomes), {.missing = {"unknown"}})).back().second[0],
+            9);
+
+  const std::string rooms = column_x({"1", "2.0", "4+"});
+  EXPECT_THAT(refusal("0 1\n", rooms), HasSubstr("name the column with categories"));
+  EXPECT_THAT(words_of(read("0 1\n", rooms, {.categories = {"x"}}).categories.at(0)),
+              ::testing::ElementsAre("x", "1", "2", "4+"));
+  EXPECT_THAT(refusal("0 1\n", rooms, {.categories = {"y"}}), HasSubstr("'y' matches none"));
+
+  std::vector<std::string> late(1200, "");
+  late.emplace_back("a");
+  EXPECT_EQ(read("0 1\n", column_x(late)).categories.at(0).values[1200], "a");
+}
+
+TEST_F(ReadFeatures, DatesAreDays) {
+  EXPECT_EQ(rows_of(read("0 1\n", column_x({"1970-01-03", "1969-12-31 12:00:00",
+                                            "1971-01-01T07:00:00.000+01:00"}))),
+            (FeatureRows{{"0", {2}}, {"1", {-0.5}}, {"2", {365.25}}}));
+  for (const char* odd : {"2021", "2021-02-30", "2021-02-03x"}) {
+    EXPECT_THAT(refusal("0 1\n", column_x({"2020-01-01", "2020-01-02", odd})),
+                HasSubstr("in column 2 'x' is not a date"));
+  }
+}
+
+TEST_F(ReadFeatures, AnEncoderDecidesTheColumnsAndTheirKinds) {
+  Encoder encoder{.scaling = FeatureScaling{.columns = {{}, {}}, .categories = {{"zip"}}}};
+  encoder.feature_names.push_back("age");
+  encoder.feature_names.push_back("size");
+  encoder.scaling->categories[0].levels.push_back("10");
+  const FeatureOptions options{.encoder = &encoder};
+  const FeaturedGraph found = read("0 1\n", "zip,size,title,age\n10,2,,30\n11,3,,40\n", options);
+  EXPECT_EQ(rows_of(found), (FeatureRows{{"0", {30, 2}}, {"1", {40, 3}}}));
+  EXPECT_THAT(found.ignored_columns, ::testing::ElementsAre(HasSubstr("title")));
+  EXPECT_THAT(unseen_categories(encoder, found.features()),
+              ::testing::ElementsAre(HasSubstr("for 1 of 2 nodes, such as '11'")));
+  EXPECT_THAT(refusal("0 1\n", "id,zip,age\n0,1,2\n1,1,2\n", options), HasSubstr("'size'"));
+  EXPECT_THAT(refusal("0 1\n", "id,age,size\n0,a,2\n1,a,2\n", options),
+              HasSubstr("column 2 'age' is not a number"));
+  EXPECT_EQ(rows_of(read("0 1\n", "node,feature,value\n0,size,2\n1,new,3\n", options)),
+            (FeatureRows{{"0", {0, 2}}, {"1", {0, 0}}}));
 }
 
 TEST_F(ReadFeatures, WhatDoesNotLineUpIsRefused) {

@@ -73,8 +73,11 @@ def test_the_command_and_python_share_their_encoders_names(
     command("embed own.model edges.tsv --features features.csv -o b.npy")
     assert np.allclose(model.vectors, np.load("b.npy"), atol=1e-5)
     FRAME[COLUMNS[::-1]].to_csv("moved.csv", index_label="node")
+    command("embed own.model edges.tsv --features moved.csv -o c.npy")
+    assert np.array_equal(np.load("b.npy"), np.load("c.npy"))
+    FRAME.drop(columns="age").to_csv("fewer.csv", index_label="node")
     with pytest.raises(Exception, match="non-zero exit"):
-        command("embed own.model edges.tsv --features moved.csv -o c.npy")
+        command("embed own.model edges.tsv --features fewer.csv -o c.npy")
     assert "'age'" in capfd.readouterr().err
 
 
@@ -117,6 +120,69 @@ def test_numbers_that_pandas_holds_as_categories_are_categories() -> None:
     model = fit(codes)
     assert same(model, pd.DataFrame({"region": ["a", "b", None, "c"] * 50}))
     assert np.array_equal(advgpu.embed(model.encoder, GRAPH, codes.astype(float)), model.vectors)
+
+
+def test_a_file_is_embedded_by_the_encoders_kinds(
+    command: Any, capfd: pytest.CaptureFixture[str]
+) -> None:
+    frame = FRAME.assign(zip=pd.Categorical([10, 20, None, 30] * 50), city=CITIES)
+    encoder = fit(frame, "edges.tsv").encoder
+    encoder.save("e")
+    new = frame.assign(zip=frame.zip.astype(float).replace(30, 40), city=None)
+    new.to_csv("new.csv", index_label="node")
+    command("embed e edges.tsv --features new.csv -o a.npy")
+    assert "for 50 of 200 nodes, such as '40'" in capfd.readouterr().err
+    with pytest.raises(advgpu.InputError, match=r"'zip'.*pass encoder="):
+        advgpu.embed(encoder, *advgpu.read_graph_and_features("edges.tsv", "new.csv"))
+    graph, read = advgpu.read_graph_and_features("edges.tsv", "new.csv", encoder=encoder)
+    for features in (new, read):
+        with pytest.warns(UserWarning, match="'zip' has a category"):
+            assert np.allclose(advgpu.embed(encoder, graph, features), np.load("a.npy"), atol=1e-5)
+
+
+def test_dates_and_gaps_are_alike_in_files_and_frames(command: Any) -> None:
+    days = pd.Series(pd.date_range("2020-01-01", periods=200, freq="30h")).mask(FRAME.index == 3)
+    spend = [str(node) if node % 3 == 0 else ["?", ""][node % 2] for node in range(200)]
+    frame = FRAME.assign(joined=days, spend=spend)
+    frame.to_csv("features.csv", index_label="node")
+    command("train edges.tsv -o a.npy --model gae --epochs 3 --dim 4 --features features.csv")
+    zoned = days.dt.tz_localize("UTC").dt.tz_convert("Etc/GMT-2")
+    for joined in (days, days.astype(str), zoned):
+        model = fit(frame.assign(joined=joined), "edges.tsv")
+        assert model.encoder.feature_names == [*COLUMNS, "joined", "spend"]
+        assert np.allclose(model.vectors, np.load("a.npy"), atol=1e-5)
+
+
+def test_numbers_among_words_are_refused_with_advice_that_works(command: Any) -> None:
+    spend = [node if node % 3 == 0 else "unknown" for node in range(200)]
+    frame = FRAME.assign(spend=spend, rooms=["1", "2", "3", "4+"] * 50)
+    with pytest.raises(advgpu.InputError, match=r"'spend' .* has 'unknown' .* by None"):
+        fit(frame)
+    mended = frame.assign(spend=[None if cell == "unknown" else cell for cell in spend])
+    with pytest.raises(advgpu.InputError, match=r"'rooms' .* has '4\+' .* 'category'"):
+        fit(mended)
+    frame.to_csv("features.csv", index_label="node")
+    command(
+        "train edges.tsv -o a.npy --model gae --epochs 3 --dim 4 --features features.csv "
+        "--missing unknown --categories rooms"
+    )
+    graph, read = advgpu.read_graph_and_features(
+        "edges.tsv", "features.csv", missing="unknown", categories=["rooms"]
+    )
+    for features in (mended.astype({"rooms": "category"}), read):
+        assert np.allclose(fit(features, graph).vectors, np.load("a.npy"), atol=1e-5)
+
+
+def test_predict_says_what_became_of_the_columns(
+    command: Any, capfd: pytest.CaptureFixture[str]
+) -> None:
+    frame = FRAME.assign(city=CITIES, title=[f"On {number}" for number in range(200)])
+    with pytest.warns(UserWarning, match="seldom repeat: 'title'"):
+        summary = advgpu.LinkPredictor("edges.tsv", features=frame).feature_summary
+    frame.to_csv("features.csv", index_label="node")
+    command("predict edges.tsv --features features.csv -o links.tsv")
+    printed = capfd.readouterr().err
+    assert "'city' (3)" in summary and summary in printed and "seldom repeat: title" in printed
 
 
 def test_free_text_is_left_out_and_so_are_all_words_without_scaling() -> None:
@@ -197,7 +263,7 @@ def test_columns_may_be_truths_nullable_numbers_or_lists() -> None:
     [
         (np.inf, "a value beyond"),
         (1e60, "a value beyond"),
-        ("n/a", "'n/a' among its numbers"),
+        ("tall", "'tall' among its numbers"),
         ([1, 2], "lists of several lengths"),
     ],
 )

@@ -7,6 +7,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <variant>
 #include <vector>
 
@@ -16,6 +17,8 @@
 #include "advgpu/read_graph.hpp"
 
 namespace advgpu {
+
+struct Encoder;
 
 /// A borrowed matrix in compressed sparse rows, in host memory. Each row's indices ascend strictly.
 struct SparseMatrixView {
@@ -88,7 +91,8 @@ struct FeaturedGraph {
   /// The matrix is sparse if under a quarter of its values are nonzero, whatever the file's format.
   std::variant<Matrix<float>, SparseMatrix> matrix;
   Names column_names;  ///< Empty if the file has none.
-  /// The columns that were left out, because they hold class labels, or words under no heading.
+  /// The columns that were left out: class labels, words under no heading, and those that
+  /// FeatureOptions::encoder does not use.
   std::vector<std::string> ignored_columns;
   std::vector<CategoryColumn> categories;
 
@@ -107,6 +111,11 @@ struct FeatureOptions {
   std::optional<unsigned> first_node;
   unsigned threads = 0;  ///< 0 for all the processors that this process may use.
   TableOptions table;
+  std::vector<std::string> categories;  ///< These columns hold categories, even if in numbers.
+  std::vector<std::string> missing;     ///< More words that stand for a missing value.
+  /// Set it to read the features for embed(). A table's columns are then found by the encoder's
+  /// names, and have the kinds that they had in training.
+  const Encoder* encoder = nullptr;
 };
 
 /// Reads the features of a graph's nodes from Matrix Market, .npy, .npz or a table, gzipped or not.
@@ -118,5 +127,16 @@ struct FeatureOptions {
 ///     auto input = advgpu::read_features("features.mtx", advgpu::read_graph("edges.tsv"));
 ADVGPU_API FeaturedGraph read_features(const std::filesystem::path& path, Graph graph,
                                        const FeatureOptions& options = {});
+
+/// Returns a table's cell as a category: empty if it is missing, and 7 for 7.0. It borrows `cell`.
+ADVGPU_API std::string_view category_of(std::string_view cell);
+
+/// Returns the days from the start of 1970 to an ISO date, which may have a time and an offset.
+ADVGPU_API std::optional<double> days_of(std::string_view cell);
+
+/// Returns a sentence for each column that has categories for which the encoder has no indicator.
+/// embed() takes those as missing.
+ADVGPU_API std::vector<std::string> unseen_categories(const Encoder& encoder,
+                                                      const FeatureView& features);
 
 }  // namespace advgpu

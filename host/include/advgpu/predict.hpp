@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "advgpu/context.hpp"
@@ -64,6 +65,11 @@ class ADVGPU_API LinkPredictor {
 
   /// It is unset if the graph was too small to hold edges out. The weights are then fixed ones.
   const std::optional<HeldOutRecall>& held_out() const;
+
+  /// Lines that say how the features' columns were scaled. It is empty without features.
+  std::string feature_summary() const;
+  /// The columns of words that were not used, because most of their values occur only once.
+  std::vector<std::string> ignored_columns() const;
 
   /// Each node's k most likely new links, best first, with the nodes in the order asked. None is an
   /// edge of the graph, and in a graph with sides each leads to the other side. A node gets fewer

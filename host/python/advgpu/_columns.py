@@ -1,9 +1,10 @@
 """Tables with named columns, from pandas, Arrow and Polars, none of which is imported."""
 
 import math
+from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from datetime import date, timedelta
 from typing import Any
 
 import numpy as np
@@ -15,8 +16,8 @@ from advgpu._core import InputError
 
 # So many rows are transposed at a time, which keeps them in the cache.
 _CACHED_ROWS = 1000
-# So many values decide whether a column holds words.
-_SAMPLED_VALUES = 1000
+# As in a file, a column's different words and numbers are counted up to this many.
+_MOST_VALUES = 1000
 
 
 @dataclass(frozen=True)
@@ -144,23 +145,66 @@ def _is_numeric(cell: Any) -> bool:
 
 
 def holds_words(column: NDArray[Any]) -> bool:
-    """Whether most of a column's values are text. A few words among numbers are mistakes."""
+    """Whether words outnumber the rest, in cells and in different values, as in a file."""
     if column.dtype.kind not in "OU":
         return False
-    cells = list(islice((cell for cell in column if not _is_blank(cell)), _SAMPLED_VALUES))
-    return 2 * sum(isinstance(cell, str) and not _is_numeric(cell) for cell in cells) > len(cells)
+    cells = [cell for cell in column.tolist() if not _is_gap(cell)]
+    texts = Counter(cell for cell in cells if isinstance(cell, str))
+    words = {text for text in texts if not _is_numeric(text) and _days(text) is None}
+    if 2 * sum(texts[word] for word in words) <= len(cells):
+        return False
+    return len(words) >= min(len(set(map(str, cells)) - words), _MOST_VALUES)
 
 
 def to_levels(column: NDArray[Any]) -> list[str]:
     """Each value as a file would spell it, and "" for a missing one."""
+    if column.dtype.kind == "M":
+        column = np.datetime_as_string(column, unit="auto")
+    texts = ["" if _is_blank(cell) else str(cell) for cell in column.tolist()]
+    levels = {text: _core.category_of(text) for text in set(texts)}
+    return [levels[text] for text in texts]
 
-    def spell(cell: Any) -> str:
-        if _is_blank(cell):
-            return ""
-        # One missing value turns a column of whole numbers into floats.
-        return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
 
-    return list(map(spell, column.tolist()))
+def to_feature_numbers(name: Hashable, column: NDArray[Any], trained: bool) -> NDArray[Any]:
+    """Turns dates into days and gaps into NaN, in a column that is no category.
+
+    An encoder that was `trained` on this column's numbers can take no word in it.
+    """
+    if column.dtype.kind in "mM":
+        # A file has no type for durations, but they too are days.
+        since = column - np.datetime64(0, "D") if column.dtype.kind == "M" else column
+        return np.asarray(since / np.timedelta64(1, "D"))
+    if column.dtype.kind not in "OU" or column.ndim > 1 or (not trained and holds_words(column)):
+        return column
+    cells = [np.nan if _is_gap(cell) else cell for cell in column.tolist()]
+    days = [_days(cell) for cell in cells]
+    present = [at for at, cell in enumerate(cells) if cell is not np.nan]
+    dates = sum(day is not None for day in days)
+    texts = [at for at in present if isinstance(cells[at], str)]
+    words = [at for at in texts if days[at] is None and not _is_numeric(cells[at])]
+    dated = 2 * dates > len(present) - len(words)
+    odd = [at for at in present if (days[at] is None) == dated] or words
+    if not odd:
+        return np.array(days, np.float64) if dated else to_column(cells)
+    other = (
+        "the encoder takes no categories in this column"
+        if trained
+        else "if the column holds categories, give it pandas' type 'category'"
+    )
+    raise InputError(
+        f"the column {name!r} of the features has {cells[odd[0]]!r} among its "
+        f"{'dates' if dated else 'numbers'}; if that stands for a gap, replace it by None; {other}"
+    )
+
+
+def _is_gap(cell: Any) -> bool:
+    return not _core.category_of(cell.strip()) if isinstance(cell, str) else _is_blank(cell)
+
+
+def _days(cell: Any) -> float | None:
+    if isinstance(cell, timedelta):
+        return cell / timedelta(days=1)
+    return _core.days_of(str(cell)) if isinstance(cell, str | date | np.datetime64) else None
 
 
 def numeric_columns(

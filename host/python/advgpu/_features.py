@@ -3,13 +3,23 @@
 import os
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from advgpu import _core
 from advgpu._arrays import is_sparse, to_entries, to_floats, to_numpy, to_text
-from advgpu._columns import Frame, holds_words, numeric_columns, to_column, to_levels, to_matrix
+from advgpu._columns import (
+    Frame,
+    holds_words,
+    numeric_columns,
+    to_column,
+    to_feature_numbers,
+    to_levels,
+    to_matrix,
+)
 from advgpu._convert import is_pyg_data
 from advgpu._core import InputError
 from advgpu._frames import locate_rows, note_left_out
@@ -45,6 +55,8 @@ def to_features(
     if isinstance(features, _core.FileFeatures):
         if features.graph is not graph._core and features.graph.names() != to_text(graph.names):
             raise InputError("these features were read for a graph with other nodes")
+        if encoder is not None:
+            _require_trained_columns(features.column_names, encoder)
         return Features(features, [])
     if isinstance(features, os.PathLike) or (
         isinstance(features, str) and os.path.isfile(features)
@@ -62,6 +74,18 @@ def to_features(
         return Features(_compress(table, positions), [])
     rows = to_floats(table, "features", 2)
     return Features(rows if positions is None else rows[positions], [])
+
+
+def _require_trained_columns(names: list[str], encoder: _core.Encoder) -> None:
+    """For a file's columns of numbers, whose kinds may have been decided from other rows."""
+    wanted = encoder.feature_names
+    if names and (wanted or set(names) & set(encoder.category_names)):
+        for name, trained in zip_longest(names, wanted):
+            if name != trained:
+                raise InputError(
+                    f"the column {trained if name is None else name!r} was not read as in "
+                    "training; pass encoder= to read_graph_and_features"
+                )
 
 
 def _attributes(names: Sequence[str], source: Any, graph: Graph) -> Frame:
@@ -103,6 +127,11 @@ def _from_frame(
     categories = [(str(frame.header[at]), to_levels(frame.columns[at])) for at in places]
     frame = frame.select(at for at in range(len(frame.header)) if at not in places)
     wanted = encoder.feature_names if encoder else []
+    if frame.block is None:
+        trained = set(wanted)
+        named = zip(frame.header, frame.columns, strict=True)
+        columns = [to_feature_numbers(name, cells, name in trained) for name, cells in named]
+        frame = replace(frame, columns=columns)
     frame, left_out = numeric_columns(frame, "features", wanted)
     if listed and left_out:
         raise InputError(

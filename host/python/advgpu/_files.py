@@ -36,6 +36,8 @@ class ReadOptions(PairOptions, total=False):
 
 class FeatureOptions(ReadOptions, total=False):
     first_feature_node: Literal[0, 1]
+    categories: str | list[str]
+    missing: str | list[str]
 
 
 class LabelOptions(TableOptions, total=False):
@@ -58,11 +60,24 @@ def read_graph(path: Path, **options: Unpack[ReadOptions]) -> Graph:
 
 
 def read_graph_and_features(
-    edges: Path, features: Path, **options: Unpack[FeatureOptions]
+    edges: Path,
+    features: Path,
+    *,
+    encoder: _core.Encoder | None = None,
+    **options: Unpack[FeatureOptions],
 ) -> tuple[Graph, _core.FileFeatures]:
-    """Reads a graph and its features. A node that has features but no edge joins the graph."""
+    """Reads a graph and its features. A node that has features but no edge joins the graph.
+
+    For `embed`, pass the `encoder`, so that each column is read as it was in training.
+    """
+    if not isinstance(encoder, _core.Encoder | None):
+        raise _core.InputError(f"an Encoder is needed, not {type(encoder).__name__}")
+    given: dict[str, object] = dict(options)
+    for key in ("categories", "missing"):
+        if isinstance(given.get(key), str):
+            given[key] = [given[key]]
     found, reading = _core.read_features(
-        note_input(edges, "a graph"), note_input(features, "features"), dict(options)
+        note_input(edges, "a graph"), note_input(features, "features"), encoder, given
     )
     return _graph_as_read(found.graph, reading), found
 

@@ -21,6 +21,7 @@ from advgpu._pairs import pair_rows
 from advgpu._progress import Callback, reporter
 from advgpu._queries import left_nodes, row_list
 from advgpu._tables import pair_frame
+from advgpu._warn import warn
 
 
 class PredictOptions(DeviceOptions, total=False):
@@ -105,6 +106,10 @@ class LinkPredictor:
             load_vendor_libraries(options)
         with reporter(progress) as report:
             self._core = _core.fit_links(self.graph._core, rows, dict(options), report)
+        self.feature_summary: str = self._core.feature_summary()
+        """Lines that say how the columns of the features were scaled."""
+        if ignored := ", ".join(map(repr, self._core.ignored_columns())):
+            warn(f"left out of the features, as words that seldom repeat: {ignored}")
         self._k = options.get("k")
         recall = cast(Any, self._core.held_out())
         self.held_out = None if recall is None else HeldOutRecall(*recall)

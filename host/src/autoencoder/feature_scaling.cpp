@@ -326,9 +326,11 @@ FittedScaling fit_scaling(const FeatureView& view, std::size_t nodes) {
   }
   for (const CategoryColumn& column : view.categories) fit_category(column, fitted, lists);
   if (counted == 0 && lists.categories.empty()) {
-    throw InputError(
-        "the features are all zero, constant or free text, so they tell nothing of the nodes; "
-        "train without them");
+    const std::vector<std::string>& rare = fitted.ignored_columns;
+    throw InputError(fmt::format(
+        "the features are all zero, constant or free text{}, so they tell nothing of the nodes; "
+        "train without them",
+        rare.empty() ? "" : fmt::format(" (most values of {} occur once)", excerpt(rare[0]))));
   }
   // Scaling a row to length 1 would lose how large its values are, unless one of them is fixed.
   constexpr std::uint64_t kFewValues = 4;

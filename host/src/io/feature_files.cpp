@@ -4,11 +4,14 @@
 
 #include <algorithm>
 #include <limits>
-#include <map>
+#include <set>
 #include <utility>
 
+#include "advgpu/autoencoder.hpp"
 #include "advgpu/vector_files.hpp"
 #include "host/src/graph/name_index.hpp"
+#include "host/src/io/feature_cells.hpp"
+#include "host/src/io/feature_columns.hpp"
 #include "host/src/io/graph_formats.hpp"
 #include "host/src/io/market.hpp"
 #include "host/src/io/npz_matrix.hpp"
@@ -25,13 +28,16 @@ struct FeatureCell {
 };
 using FeatureCells = std::vector<FeatureCell>;
 
-bool is_gap(std::string_view text) { return is_missing(text) && text != "inf"; }
-
 /// A missing value is NaN.
-float feature_value(const FloatReader& floats, const Row& row, std::string_view text) {
-  // Most values start with a digit, which is quicker to test.
-  const bool missing = (text.empty() || !is_digit(text[0])) && is_gap(text);
-  return missing ? std::numeric_limits<float>::quiet_NaN() : floats.read(row, text, "value");
+float feature_value(const FloatReader& floats, const Row& row, std::string_view text,
+                    const FeatureOptions& options) {
+  return is_gap(text, options) ? std::numeric_limits<float>::quiet_NaN()
+                               : floats.read(row, text, "value");
+}
+
+void refuse_unused(bool given, std::string_view option, std::string_view form) {
+  if (given)
+    throw OptionError(fmt::format("{} has no effect on features {}", mention(option), form));
 }
 
 /// Repeats add up, as they do in SciPy.
@@ -64,6 +70,7 @@ void check_feature_sizes(const InputFile& file, std::uint64_t rows, std::uint64_
 FeatureRows read_market_features(const InputFile& file, std::size_t nodes,
                                  const FeatureOptions& options) {
   const MarketFile market(file, "a table of features needs another ending");
+  refuse_unused(!options.categories.empty(), "categories", "in a matrix");
   if (market.size_line == nullptr) return {};
   if (market.unusual_banner != nullptr) {
     file.fail(market.unusual_banner, "complex or skew-symmetric values are not features");
@@ -73,7 +80,7 @@ FeatureRows read_market_features(const InputFile& file, std::size_t nodes,
   const FloatReader floats(file, options.table.decimal);
   const auto make = [](std::size_t) { return FeatureCells(); };
   const auto visit = [&](FeatureCells& run, const Row& row, Edge place, std::string_view text) {
-    const float value = market.fields == 2 ? 1 : feature_value(floats, row, text);
+    const float value = market.fields == 2 ? 1 : feature_value(floats, row, text, options);
     if (value != 0) run.push_back({{place.source - 1, place.target - 1}, value});
   };
   FeatureCells cells;
@@ -112,26 +119,22 @@ FeatureRows read_npy_features(const InputFile& file, const std::filesystem::path
   return rows;
 }
 
-/// pandas and R write indicator columns as words.
-std::optional<float> truth_value(std::string_view text) {
-  if (text.size() < 4 || text[0] < 'F') return std::nullopt;
-  if (is_among(text, "True TRUE true")) return 1;
-  if (is_among(text, "False FALSE false")) return 0;
-  return std::nullopt;
-}
-
 /// The first column, unless one that is headed like nodes, or holds words, names more of them.
 /// Returns nothing if the rows have no names.
 std::optional<std::size_t> find_name_column(const Table& table, const NameIndex& nodes,
-                                            std::vector<std::size_t> columns, bool numbered) {
+                                            std::vector<std::size_t> columns,
+                                            const FeatureOptions& options) {
+  const bool numbered = options.first_node.has_value();
   const auto headed = [&](std::size_t column) { return is_node_key(table.key(column)); };
   const std::size_t first = columns[0];
   std::erase_if(columns, [&](std::size_t column) {
-    return column != first && !headed(column) && is_number(table.sample()[0][column]);
+    return (column != first && !headed(column) && is_number(table.sample()[0][column])) ||
+           is_declared_feature(table, column, options);
   });
+  if (columns.empty()) return std::nullopt;
   const bool whole = table.has_whole_ids({first});
   const bool distinct = table.values(first).size() == table.sample().size();
-  if (whole && distinct && !table.all_in(first, is_integer) &&
+  if (columns[0] == first && whole && distinct && !table.all_in(first, is_integer) &&
       (table.keys().empty() || headed(first))) {
     return first;  // Names saved as floats.
   }
@@ -142,11 +145,14 @@ std::optional<std::size_t> find_name_column(const Table& table, const NameIndex&
   const std::size_t best = std::ranges::max(columns, {}, fit);
   if (headed(best)) return best;
   const std::size_t known = fit(best).first;
+  if (columns[0] != first && known == 0) return std::nullopt;
   // Under a heading, a column with gaps or repeated words is a feature, unless it names nodes.
   if (!table.numeric(best)) {
-    const bool has_gaps = !table.all_in(best, std::not_fn(is_gap));
+    const bool has_gaps = !table.all_in(best, [&](auto text) { return !is_gap(text, options); });
     const bool repeats = table.values(best).size() < table.sample().size();
-    const bool is_feature = !table.key(best).empty() && (has_gaps || (repeats && known == 0));
+    const bool dated = table.all_in(best, [](auto text) { return days_of(text).has_value(); });
+    const bool is_feature =
+        !table.key(best).empty() && (has_gaps || ((repeats || dated) && known == 0));
     return is_feature && (numbered || known == 0) ? std::nullopt : std::optional(best);
   }
   // Fractions are names only if the graph has them all. `numbered` says that the user sees none.
@@ -176,8 +182,44 @@ bool is_long_table(const Table& table) {
           table.values(0).size() < table.sample().size());
 }
 
+struct LongColumns {
+  std::vector<NodeId> places;  // One for each feature. It is `count` or more for one left out.
+  std::size_t count = 0;
+  Names names;
+};
+
+/// A numbered feature has the column of its number, so that all files of such features agree. Named
+/// ones have the encoder's order, or else that of their names.
+LongColumns place_long_columns(const Names& features, const Encoder* encoder) {
+  constexpr std::uint64_t kMostColumns = 1 << 20;
+  LongColumns columns;
+  std::set<std::string_view> sorted;
+  for (std::size_t id = 0; id < features.size(); ++id) {
+    columns.places.push_back(static_cast<NodeId>(
+        std::min(parse_count(features[id]).value_or(kMostColumns), kMostColumns)));
+    sorted.insert(features[id]);
+  }
+  columns.count = std::ranges::max(columns.places) + 1;
+  if (encoder != nullptr && encoder->feature_names.size() != 0 &&
+      (columns.count > kMostColumns || encoder->feature_names.find(features[0]))) {
+    columns.names = encoder->feature_names;
+  } else if (columns.count > kMostColumns) {
+    for (const std::string_view name : sorted) columns.names.push_back(name);
+  } else {
+    if (encoder != nullptr && encoder->scaling) columns.count = encoder->scaling->columns.size();
+    return columns;
+  }
+  const NameIndex index(columns.names);
+  for (std::size_t id = 0; id < features.size(); ++id)
+    columns.places[id] = index.find(features[id]);
+  columns.count = columns.names.size();
+  return columns;
+}
+
 /// Reads rows of a node, a feature and perhaps a value. What is not listed is zero.
-FeatureRows read_long_features(const Table& table, const NameIndex& nodes) {
+FeatureRows read_long_features(const Table& table, const NameIndex& nodes,
+                               const FeatureOptions& options) {
+  refuse_unused(!options.categories.empty(), "categories", "with a row for each value");
   const FloatReader floats = table.floats(std::array{std::size_t{2}});
   const std::optional<Side> side = side_of_key(table.key(0));
   NameIndex all = nodes;
@@ -187,81 +229,22 @@ FeatureRows read_long_features(const Table& table, const NameIndex& nodes) {
   table.each_row([&](const Row& row) {
     const Edge place{all.insert(feature_node(table, nodes, row, 0, side)), features.insert(row[1])};
     known += place.source < nodes.size() ? 1 : 0;
-    cells.push_back({place, table.width() == 2 ? 1 : feature_value(floats, row, row[2])});
+    cells.push_back({place, table.width() == 2 ? 1 : feature_value(floats, row, row[2], options)});
   });
   if (known == 0) table.fail("it names none of the graph's nodes");
   const NodeId last = cells.back().place.source;
   if (last >= nodes.size() && last + 1 == all.size()) refuse_totals(table, all.names());
-  // A numbered feature has the column of its number, so that all files of such features agree.
-  constexpr std::uint64_t kMostColumns = 1 << 20;
-  std::vector<NodeId> places(features.size());
-  std::map<std::string_view, NodeId> sorted;
-  for (NodeId id = 0; id < places.size(); ++id) {
-    places[id] = static_cast<NodeId>(
-        std::min(parse_count(features.names()[id]).value_or(kMostColumns), kMostColumns));
-    sorted.emplace(features.names()[id], id);
-  }
-  Names names;
-  if (std::ranges::max(places) == kMostColumns) {
-    for (const auto& [name, id] : sorted) {
-      places[id] = static_cast<NodeId>(names.size());
-      names.push_back(name);
-    }
-  }
-  for (FeatureCell& cell : cells) cell.place.target = places[cell.place.target];
-  FeatureRows rows = rows_of_cells(std::move(cells), all.size(), std::ranges::max(places) + 1);
+  LongColumns columns = place_long_columns(features.names(), options.encoder);
+  for (FeatureCell& cell : cells) cell.place.target = columns.places[cell.place.target];
+  std::erase_if(cells, [&](const FeatureCell& cell) { return cell.place.target >= columns.count; });
+  FeatureRows rows = rows_of_cells(std::move(cells), all.size(), columns.count);
   rows.names = all.names();
-  rows.column_names = std::move(names);
+  rows.column_names = std::move(columns.names);
+  for (NodeId id = 0; id < features.size(); ++id) {
+    if (columns.places[id] >= columns.count)
+      rows.ignored_columns.push_back(excerpt(features.names()[id]));
+  }
   return rows;
-}
-
-/// Whether most of what the sample has in this column is words. A few among numbers are mistakes.
-bool holds_words(const Table& table, std::size_t column) {
-  std::ptrdiff_t lead = 0;
-  for (const Row& row : table.sample()) {
-    if (!is_missing(row[column]))
-      lead += is_number(row[column]) || truth_value(row[column]) ? -1 : 1;
-  }
-  return lead > 0;
-}
-
-/// Leaves the columns of numbers in `columns`, and returns those of categories.
-std::vector<std::size_t> choose_feature_columns(const Table& table,
-                                                std::vector<std::size_t>& columns,
-                                                FeatureRows& rows) {
-  std::vector<std::size_t> categories;
-  std::erase_if(columns, [&](std::size_t column) {
-    if (!holds_words(table, column)) return false;
-    // Words under no heading are most often the nodes' classes.
-    const std::string key(table.key(column));
-    if (key.empty() || is_integer(key) || !class_columns({key}).empty()) {
-      rows.ignored_columns.push_back(table.describe(column));
-    } else {
-      categories.push_back(column);
-      rows.categories.push_back({table.names()[column]});
-    }
-    return true;
-  });
-  // A class among the features would leak into any score of the vectors.
-  std::vector<std::string> header;
-  header.reserve(columns.size());
-  for (const std::size_t column : columns) header.emplace_back(table.key(column));
-  const std::vector<std::size_t> classes = class_columns(header);
-  for (const std::size_t at : classes) {
-    rows.ignored_columns.push_back(table.describe(std::exchange(columns[at], table.width())));
-  }
-  std::erase(columns, table.width());
-  if (columns.empty() && categories.empty()) {
-    table.fail("a row of features needs a node's name, and then numbers or words under a heading");
-  }
-  // pandas numbers the columns that have no names.
-  if (!table.keys().empty() && !std::ranges::all_of(columns, [&](std::size_t column) {
-        return is_integer(table.key(column));
-      })) {
-    for (const std::size_t column : columns) rows.column_names.push_back(table.names()[column]);
-  }
-  rows.matrix.columns = columns.size();
-  return categories;
 }
 
 FeatureRows read_table_features(const InputFile& file, const Names& names,
@@ -276,30 +259,20 @@ FeatureRows read_table_features(const InputFile& file, const Names& names,
   std::vector<std::size_t> columns = table.used_columns();
   FeatureRows rows;
   if (table.sample().empty() || columns.empty()) return rows;
-  if (is_long_table(table)) return read_long_features(table, nodes);
+  if (is_long_table(table)) return read_long_features(table, nodes, options);
   // pandas and R put their own row numbers first, under no name.
   if (columns.size() > 2 && table.key(columns[0]).empty() && table.counts_rows(columns[0]) &&
       is_node_key(table.key(columns[1]))) {
     columns.erase(columns.begin());
   }
-  const auto name = find_name_column(table, nodes, columns, options.first_node.has_value());
+  const auto name = find_name_column(table, nodes, columns, options);
   if (name) std::erase(columns, *name);
-  const std::vector<std::size_t> categories = choose_feature_columns(table, columns, rows);
-  const FloatReader floats = table.floats(columns);
+  const FeatureColumns chosen(table, columns, options, rows);
   const std::optional<Side> side = name ? side_of_key(table.key(*name)) : std::nullopt;
   const auto visit = [&](FeatureRows& run, const Row& row) {
     table.check_width(row);
     run.names.push_back(name ? feature_node(table, nodes, row, *name, side) : "");
-    for (std::size_t i = 0; i < columns.size(); ++i) {
-      const std::string_view text = row[columns[i]];
-      const std::optional<float> truth = truth_value(text);
-      run.add(i, truth ? *truth : feature_value(floats, row, text));
-    }
-    for (std::size_t i = 0; i < categories.size(); ++i) {
-      const std::string_view text = row[categories[i]];
-      run.categories[i].values.push_back(is_gap(text) ? "" : text);
-    }
-    run.end_row();
+    chosen.read(row, run);
   };
   const auto make = [&](std::size_t) { return FeatureRows{.categories = rows.categories}; };
   for (const FeatureRows& run : table.read(resolve_threads(options.threads), make, visit)) {
@@ -323,6 +296,10 @@ FeatureRows read_table_features(const InputFile& file, const Names& names,
 FeatureRows read_feature_rows(const std::filesystem::path& path, const Names& nodes,
                               const FeatureOptions& options) {
   InputFile file(path);
+  if (is_npy(file.bytes()) || is_zip(file.bytes())) {
+    refuse_unused(!options.categories.empty(), "categories", "in a matrix");
+    refuse_unused(!options.missing.empty(), "missing", "in a binary file");
+  }
   if (is_npy(file.bytes())) return read_npy_features(file, path);
   if (is_zip(file.bytes())) return read_npz_features(file, nodes.size());
   file.expect_text();

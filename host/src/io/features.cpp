@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include "advgpu/autoencoder.hpp"
 #include "host/src/checks.hpp"
 #include "host/src/graph/edge_records.hpp"
 #include "host/src/io/commit_lock.hpp"
@@ -72,7 +73,9 @@ FeaturedGraph read_features(const std::filesystem::path& path, Graph graph,
   read_with_its_names(path, [&] { rows = read_feature_rows(path, graph.names(), options); });
   const InputFile file(path, std::string());  // For messages.
   const SparseMatrix& source = rows.matrix;
-  if (source.values.empty() && rows.categories.empty())
+  // New nodes may well have only zeros.
+  const bool may_be_zero = options.encoder != nullptr && rows.size() != 0;
+  if (source.values.empty() && rows.categories.empty() && !may_be_zero)
     file.fail("there are no features, or all are zero");
   if (rows.names.size() == 0) {
     rows.names = number_feature_rows(file, rows.size(), graph.names(), options.first_node);
@@ -104,6 +107,30 @@ FeaturedGraph read_features(const std::filesystem::path& path, Graph graph,
                        std::move(rows.ignored_columns), std::move(ordered.categories)};
   if (!dense) result.matrix = std::move(ordered.matrix);
   return result;
+}
+
+std::vector<std::string> unseen_categories(const Encoder& encoder, const FeatureView& features) {
+  std::vector<std::string> notes;
+  if (!encoder.scaling) return notes;
+  for (const CategoryScale& scale : encoder.scaling->categories) {
+    const auto column = std::ranges::find(features.categories, scale.name, &CategoryColumn::name);
+    if (column == features.categories.end() || scale.levels.size() == 0) continue;
+    const NameIndex levels(scale.levels);
+    std::size_t unseen = 0;
+    std::string_view example;
+    for (std::size_t node = 0; node < column->values.size(); ++node) {
+      const std::string_view value = column->values[node];
+      if (value.empty() || levels.find(value) != kNoNode) continue;
+      if (unseen++ == 0) example = value;
+    }
+    if (unseen == 0) continue;
+    notes.push_back(fmt::format(
+        "the column {} has a category that training saw at most once for {} of {} nodes, such as "
+        "{}; those count as missing unless they are spelled as in training, such as {}",
+        excerpt(scale.name), unseen, column->values.size(), excerpt(example),
+        excerpt(scale.levels[0])));
+  }
+  return notes;
 }
 
 }  // namespace advgpu

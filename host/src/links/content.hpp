@@ -2,6 +2,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string>
+#include <vector>
 
 #include "advgpu/features.hpp"
 #include "host/src/links/matrices.hpp"
@@ -13,6 +15,8 @@ struct Content {
   /// Throws InputError unless the features lie on the host, and have a row for each node.
   Content(const FeatureView& features, std::size_t nodes, std::uint64_t seed, int threads);
 
+  std::string summary;  ///< It says what became of the columns.
+  std::vector<std::string> ignored_columns;
   SparseMatrix words;    ///< The scaled features, in rows of length 1.
   Matrix<float> topics;  ///< Those rows on their leading singular vectors, also of length 1.
 };

@@ -64,6 +64,14 @@ LinkPredictor::~LinkPredictor() = default;
 
 const std::optional<HeldOutRecall>& LinkPredictor::held_out() const { return fitted_->held_out; }
 
+std::string LinkPredictor::feature_summary() const {
+  return fitted_->content ? fitted_->content->summary : "";
+}
+
+std::vector<std::string> LinkPredictor::ignored_columns() const {
+  return fitted_->content ? fitted_->content->ignored_columns : std::vector<std::string>();
+}
+
 std::vector<RankedLink> LinkPredictor::rank(const RankOptions& options) const {
   require_range("k", options.k, 1, kMaxNewLinks);
   if (options.nodes) {

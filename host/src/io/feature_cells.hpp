@@ -1,0 +1,19 @@
+// What one cell of a table of features means.
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "advgpu/features.hpp"
+
+namespace advgpu {
+
+/// Whether the text stands for a missing value, in any table.
+bool is_gap(std::string_view text);
+/// Whether it does so in this table.
+bool is_gap(std::string_view text, const FeatureOptions& options);
+
+/// pandas and R write indicator columns as words.
+std::optional<float> truth_value(std::string_view text);
+
+}  // namespace advgpu
