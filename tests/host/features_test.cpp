@@ -224,6 +224,8 @@ TEST_F(ReadFeatures, NumbersAmongWordsAreNeverThrownAway) {
               ::testing::ElementsAre("x", "1", "2", "4+"));
   EXPECT_THAT(refusal("0 1\n", rooms, {.categories = {"y"}}), HasSubstr("'y' matches none"));
 
+  EXPECT_THAT(refusal("0 1\n", column_x({"$12", "-$3.50", "$12"})), HasSubstr("as plain numbers"));
+
   std::vector<std::string> late(1200, "");
   late.emplace_back("a");
   EXPECT_EQ(read("0 1\n", column_x(late)).categories.at(0).values[1200], "a");

@@ -161,6 +161,8 @@ def test_numbers_among_words_are_refused_with_advice_that_works(command: Any) ->
     mended = frame.assign(spend=[None if cell == "unknown" else cell for cell in spend])
     with pytest.raises(advgpu.InputError, match=r"'rooms' .* has '4\+' .* 'category'"):
         fit(mended)
+    with pytest.raises(advgpu.InputError, match=r"'share' .* has '45%' .* plain numbers"):
+        fit(FRAME.assign(share=["45%", "7.5 %"] * 100))
     frame.to_csv("features.csv", index_label="node")
     command(
         "train edges.tsv -o a.npy --model gae --epochs 3 --dim 4 --features features.csv "

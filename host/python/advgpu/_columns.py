@@ -1,6 +1,7 @@
 """Tables with named columns, from pandas, Arrow and Polars, none of which is imported."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -18,6 +19,8 @@ from advgpu._core import InputError
 _CACHED_ROWS = 1000
 # As in a file, a column's different words and numbers are counted up to this many.
 _MOST_VALUES = 1000
+# A number with a currency or a percent sign is refused, since as a word it would lose its order.
+_AMOUNT = re.compile(r"(?=.*[0-9])[-+0-9., ]*[$€£¥%][-+0-9., ]*")
 
 
 @dataclass(frozen=True)
@@ -151,6 +154,7 @@ def holds_words(column: NDArray[Any]) -> bool:
     cells = [cell for cell in column.tolist() if not _is_gap(cell)]
     texts = Counter(cell for cell in cells if isinstance(cell, str))
     words = {text for text in texts if not _is_numeric(text) and _days(text) is None}
+    words = {word for word in words if not _AMOUNT.fullmatch(word)}
     if 2 * sum(texts[word] for word in words) <= len(cells):
         return False
     return len(words) >= min(len(set(map(str, cells)) - words), _MOST_VALUES)
@@ -186,6 +190,9 @@ def to_feature_numbers(name: Hashable, column: NDArray[Any], trained: bool) -> N
     odd = [at for at in present if (days[at] is None) == dated] or words
     if not odd:
         return np.array(days, np.float64) if dated else to_column(cells)
+    cure = "if that stands for a gap, replace it by None"
+    if _AMOUNT.fullmatch(str(cells[odd[0]])):
+        cure = "turn the column into plain numbers"
     other = (
         "the encoder takes no categories in this column"
         if trained
@@ -193,7 +200,7 @@ def to_feature_numbers(name: Hashable, column: NDArray[Any], trained: bool) -> N
     )
     raise InputError(
         f"the column {name!r} of the features has {cells[odd[0]]!r} among its "
-        f"{'dates' if dated else 'numbers'}; if that stands for a gap, replace it by None; {other}"
+        f"{'dates' if dated else 'numbers'}; {cure}; {other}"
     )
 
 

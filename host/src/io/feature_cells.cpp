@@ -1,6 +1,7 @@
 #include "host/src/io/feature_cells.hpp"
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 
 #include "host/src/io/column_names.hpp"
@@ -48,6 +49,17 @@ bool is_gap(std::string_view text) {
 
 bool is_gap(std::string_view text, const FeatureOptions& options) {
   return is_gap(text) || std::ranges::find(options.missing, text) != options.missing.end();
+}
+
+bool is_amount(std::string_view text) {
+  return std::ranges::any_of(
+      std::array<std::string_view, 5>{"$", "€", "£", "¥", "%"}, [&](auto sign) {
+        if (text.find(sign) == std::string_view::npos) return false;
+        std::string rest(text);
+        rest.erase(text.find(sign), sign.size());
+        return std::ranges::any_of(rest, is_digit) &&
+               rest.find_first_not_of("0123456789.,+- ") == std::string::npos;
+      });
 }
 
 std::optional<float> truth_value(std::string_view text) {

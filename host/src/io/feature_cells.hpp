@@ -13,6 +13,9 @@ bool is_gap(std::string_view text);
 /// Whether it does so in this table.
 bool is_gap(std::string_view text, const FeatureOptions& options);
 
+/// Whether the text is a number with a currency or a percent sign, such as $12 or 45%.
+bool is_amount(std::string_view text);
+
 /// pandas and R write indicator columns as words.
 std::optional<float> truth_value(std::string_view text);
 

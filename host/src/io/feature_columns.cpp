@@ -32,11 +32,15 @@ struct CellTally {
 
   /// Keeps up to `most` different values of each sort.
   void add(std::string_view text, std::size_t most) {
-    std::size_t& count = is_number(text) || truth_value(text) ? numbers
-                         : days_of(text)                      ? dates
-                                                              : words;
-    ++count;
-    auto& some = &count == &words ? some_words : some_numbers;
+    // Amounts count as numbers, so that they are refused rather than lose their order.
+    const bool number = is_number(text) || truth_value(text) || is_amount(text);
+    const bool word = !number && !days_of(text);
+    if (number) {
+      ++numbers;
+    } else {
+      ++(word ? words : dates);
+    }
+    auto& some = word ? some_words : some_numbers;
     if (some.size() < most && !some.contains(text)) some.emplace(text);
   }
 
@@ -204,12 +208,14 @@ void FeatureColumns::refuse_word(const Row& row, const Numbers& numbers) const {
           : fmt::format("if the column holds categories, {}name the column with {}",
                         has_heading(*table_, numbers.column) ? "" : "add a header and ",
                         mention("categories"));
-  table_->file().fail(
-      row.start,
-      fmt::format("the value {} in {} is not a {}; if it stands for a gap, name it with {}; {}",
-                  excerpt(row[numbers.column]), table_->describe(numbers.column),
-                  numbers.dates ? "date such as 2024-12-31" : "number", mention("missing"),
-                  other_reading));
+  const std::string_view text = row[numbers.column];
+  const std::string cure = is_amount(text)
+                               ? "save the column as plain numbers"
+                               : "if it stands for a gap, name it with " + mention("missing");
+  table_->file().fail(row.start, fmt::format("the value {} in {} is not a {}; {}; {}",
+                                             excerpt(text), table_->describe(numbers.column),
+                                             numbers.dates ? "date such as 2024-12-31" : "number",
+                                             cure, other_reading));
 }
 
 }  // namespace advgpu
