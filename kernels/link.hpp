@@ -21,9 +21,12 @@ class Link {
   virtual ~Link() = default;
 
   /// Sends and receives all these at once. Two workers list the messages between them in the same
-  /// order and with the same sizes. None is empty. A link for host
-  /// memory waits, and one for device memory queues the work on its back end's stream.
+  /// order and with the same sizes. None is empty. It waits until all have been moved, and a link
+  /// for device memory moves them after the work that is on its back end's stream.
   virtual void exchange(std::span<const Message> sends, std::span<const Message> receives) = 0;
+  /// For a worker that has failed alone. The link is then not closed, since that may wait for the
+  /// other workers.
+  virtual void abandon() = 0;
 };
 
 /// Loads NCCL, or throws DeviceError. The first worker gets the id that all of them connect with.

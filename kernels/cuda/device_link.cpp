@@ -4,10 +4,11 @@
 #include "kernels/cuda/launchers.hpp"
 #include "kernels/link.hpp"
 
-#if __has_include(<nccl.h>)
+#ifndef ADVGPU_NO_NCCL
 #include <nccl.h>
 
-#include <exception>
+#include <thread>
+#include <utility>
 
 #include "kernels/cuda/shared_library.hpp"
 
@@ -18,6 +19,7 @@ struct NcclLibrary {
   cuda::SharedLibrary library{"nccl", NCCL_MAJOR};
   ADVGPU_IMPORT(ncclCommAbort);
   ADVGPU_IMPORT(ncclCommDestroy);
+  ADVGPU_IMPORT(ncclCommGetAsyncError);
   ADVGPU_IMPORT(ncclCommInitRank);
   ADVGPU_IMPORT(ncclGetErrorString);
   ADVGPU_IMPORT(ncclGetUniqueId);
@@ -45,16 +47,28 @@ class NcclLink final : public Link {
   NcclLink(const NcclLink&) = delete;
   NcclLink& operator=(const NcclLink&) = delete;
 
-  // After a fault, a queued message may have no partner, and must not be waited for.
   ~NcclLink() override {
     const cuda::runtime::DeviceScope scope(queue_.device);
-    const bool has_failed = std::uncaught_exceptions() > earlier_exceptions_;
-    (has_failed ? nccl_.ncclCommAbort : nccl_.ncclCommDestroy)(communicator_);
+    if (communicator_ != nullptr) nccl_.ncclCommDestroy(communicator_);
   }
 
-  // A send blocks the GPU until it is received, so all the calls must be in one group.
+  void abandon() override { communicator_ = nullptr; }
+
   void exchange(std::span<const Message> sends, std::span<const Message> receives) override {
     const cuda::LaunchScope scope(queue_, "exchange");
+    try {
+      enqueue(sends, receives);
+      wait();
+    } catch (const DeviceError&) {
+      // Only this takes a stuck exchange off the stream, which the caller's clean-up may wait for.
+      nccl_.ncclCommAbort(std::exchange(communicator_, nullptr));
+      throw;
+    }
+  }
+
+ private:
+  // A send blocks the GPU until it is received, so all the calls must be in one group.
+  void enqueue(std::span<const Message> sends, std::span<const Message> receives) {
     auto* const stream = static_cast<cudaStream_t>(queue_.stream.handle);
     nccl_.check(nccl_.ncclGroupStart(), "to begin an exchange");
     ncclResult_t status = ncclSuccess;
@@ -70,11 +84,19 @@ class NcclLink final : public Link {
     nccl_.check(status != ncclSuccess ? status : ended, "in an exchange");
   }
 
- private:
+  // After a fault in the network the stream never finishes, and NCCL tells of it only if asked.
+  void wait() const {
+    for (bool is_done = false; !is_done; std::this_thread::yield()) {
+      is_done = cuda::runtime::is_idle(queue_.stream);
+      ncclResult_t fault = ncclSuccess;
+      nccl_.check(nccl_.ncclCommGetAsyncError(communicator_, &fault), "to report its state");
+      nccl_.check(fault, "in an exchange");
+    }
+  }
+
   NcclLibrary nccl_;
   const cuda::Queue& queue_;
   ncclComm_t communicator_ = nullptr;
-  int earlier_exceptions_ = std::uncaught_exceptions();
 };
 
 }  // namespace
@@ -98,7 +120,9 @@ std::unique_ptr<Link> make_device_link(Backend& backend, const std::string& id, 
 namespace advgpu::kernels {
 
 std::string prepare_device_link(Backend& /*backend*/, bool /*is_first*/) {
-  throw DeviceError("this build has no NCCL; install its header (libnccl-dev), and build again");
+  throw DeviceError(
+      "this build has no NCCL; install its header (libnccl-dev), delete the build folder, and "
+      "build again");
 }
 
 std::unique_ptr<Link> make_device_link(Backend& backend, const std::string& /*id*/, int /*index*/,

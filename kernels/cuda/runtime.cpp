@@ -227,6 +227,16 @@ void launch(const void* kernel, LaunchShape shape, void* argument, Stream stream
 
 void wait(Stream stream) { check(cudaStreamSynchronize(native(stream)), "while running"); }
 
+bool is_idle(Stream stream) {
+  const cudaError_t status = cudaStreamQuery(native(stream));
+  if (status == cudaErrorNotReady) {
+    cudaGetLastError();  // Thrust would take it for a fault of its next launch.
+    return false;
+  }
+  check(status, "while running");
+  return true;
+}
+
 void order_after(Stream later, Stream earlier) {
   cudaEvent_t event = nullptr;
   check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "to make an event");

@@ -62,6 +62,8 @@ void fill(void* pointer, unsigned char byte, std::size_t bytes, Stream stream);
 /// `argument` points to the kernel's one argument.
 void launch(const void* kernel, LaunchShape shape, void* argument, Stream stream);
 void wait(Stream stream);
+/// Whether all that was queued has run. It does not wait.
+bool is_idle(Stream stream);
 /// What is queued on `later` from now on waits for what is already queued on `earlier`.
 void order_after(Stream later, Stream earlier);
 

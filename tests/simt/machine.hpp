@@ -17,7 +17,7 @@ inline constexpr int kDevices = 2;
 ///   old-ptx                the driver cannot compile the kernels
 ///   no-cublas, no-cusparse the library cannot be loaded
 ///   no-nccl, no-mpi        the same for the libraries of a sharded run
-///   lost-link              NCCL fails after a few exchanges
+///   lost-link              after a few exchanges, the next one never finishes
 ///   wrong-NAME             gemm, spmm, sort, copy or mma gives finite, wrong results
 ///   skip:FILE              the kernels that FILE.cu launches do nothing
 ///   crash:FILE             they end the process's use of the card, as a bad address does

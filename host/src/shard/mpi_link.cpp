@@ -127,7 +127,7 @@ std::unique_ptr<MpiLink> MpiLink::open(ompi_communicator_t* communicator) try {
 #else
 std::unique_ptr<advgpu::MpiLink> advgpu::MpiLink::open(ompi_communicator_t* /*communicator*/) {
   throw OptionError(
-      "a sharded run needs Open MPI, and this build has none; install libopenmpi-dev, and build "
-      "again");
+      "a sharded run needs Open MPI, and this build has none; install libopenmpi-dev, delete the "
+      "build folder, and build again");
 }
 #endif

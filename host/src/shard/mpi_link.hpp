@@ -17,8 +17,6 @@ class MpiLink : public kernels::Link {
 
   virtual int index() const = 0;
   virtual int count() const = 0;
-  /// Keeps the destructor from waiting for the other workers.
-  virtual void abandon() = 0;
   virtual void abort(int exit_code) = 0;
 };
 

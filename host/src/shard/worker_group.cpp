@@ -170,6 +170,7 @@ void WorkerGroup::in_lockstep(kernels::Backend* device, const std::function<void
   } catch (...) {
     device_link_ = nullptr;
     is_stranded_ = std::current_exception() != shared_failure_;
+    if (is_stranded_ && link) link->abandon();
     throw;
   }
   device_link_ = nullptr;

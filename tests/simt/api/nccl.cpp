@@ -2,6 +2,8 @@
 //   - Each rank has a device of its own, which is current when it joins.
 //   - A send and its receive have the same count, and both block the stream until they meet.
 //   - The calls of a group progress together, except that those for one peer keep their order.
+//   - Only ncclCommGetAsyncError reports a fault in the network. The stream is then stuck until
+//     the communicator is aborted.
 // A message is a file in a folder that the unique id names.
 #include <nccl.h>
 
@@ -9,6 +11,7 @@
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
+#include <memory>
 #include <thread>
 #include <utility>
 #include <vector>
@@ -25,6 +28,7 @@ struct ncclComm {  // NOLINT(readability-identifier-naming): it is NVIDIA's.
   std::vector<long> sent;  ///< The number of messages so far, for each peer.
   std::vector<long> received;
   long groups = 0;
+  std::shared_ptr<bool> is_stuck = std::make_shared<bool>(false);  ///< The stream reads it too.
 
   std::filesystem::path seat(int of) const { return folder / ("rank-" + std::to_string(of)); }
   std::filesystem::path message(int from, int to, long number) const {
@@ -143,7 +147,15 @@ ncclResult_t ncclCommDestroy(ncclComm_t communicator) {
   return ncclSuccess;
 }
 
-ncclResult_t ncclCommAbort(ncclComm_t communicator) { return ncclCommDestroy(communicator); }
+ncclResult_t ncclCommAbort(ncclComm_t communicator) {
+  *communicator->is_stuck = false;
+  return ncclCommDestroy(communicator);
+}
+
+ncclResult_t ncclCommGetAsyncError(ncclComm_t communicator, ncclResult_t* fault) {
+  *fault = answer_nccl([&] { require(!*communicator->is_stuck, "the network has failed"); });
+  return ncclSuccess;
+}
 
 ncclResult_t ncclGroupStart() {
   ++open_group.depth;
@@ -156,14 +168,20 @@ ncclResult_t ncclGroupEnd() {
   if (--open_group.depth > 0) return ncclSuccess;
   const OpenGroup group = std::exchange(open_group, {});
   if (group.transfers.empty()) return ncclSuccess;
+  constexpr long kGroupsBeforeLoss = 5;
+  const std::shared_ptr<bool> is_stuck = group.communicator->is_stuck;
+  *is_stuck = has_fault("lost-link") && group.communicator->groups++ >= kGroupsBeforeLoss;
   const ncclResult_t queued = answer_nccl([&] {
-    constexpr long kGroupsBeforeLoss = 5;
-    require(!has_fault("lost-link") || group.communicator->groups++ < kGroupsBeforeLoss,
-            "the network has failed");
     require(group.communicator->device == bound_device(), "a communicator of another device");
-    enqueue_unrecorded(group.stream, [transfers = group.transfers] { run_transfers(transfers); });
+    if (*is_stuck) {
+      enqueue_unrecorded(group.stream, [is_stuck] {
+        require(!*is_stuck, "a deadlock: a wait for an exchange that never finishes");
+      });
+    } else {
+      enqueue_unrecorded(group.stream, [transfers = group.transfers] { run_transfers(transfers); });
+    }
   });
-  if (queued != ncclSuccess) return queued;
+  if (queued != ncclSuccess || *is_stuck) return queued;
   return cudaStreamSynchronize(group.stream) == cudaSuccess ? ncclSuccess : ncclInvalidUsage;
 }
 

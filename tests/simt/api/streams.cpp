@@ -139,6 +139,12 @@ cudaError_t cudaStreamDestroy(cudaStream_t stream) {
   });
 }
 
+cudaError_t cudaStreamQuery(cudaStream_t handle) {
+  return answer([&] {
+    require(resolve_unrecorded(handle).pending.empty(), "work is still queued", cudaErrorNotReady);
+  });
+}
+
 cudaError_t cudaStreamSynchronize(cudaStream_t handle) {
   const cudaError_t status = answer_surely([&] {
     CUstream_st& stream = resolve_unrecorded(handle);

@@ -18,6 +18,7 @@ enum cudaError_t {
   cudaErrorLaunchFailure,
   cudaErrorMemoryAllocation,
   cudaErrorNoDevice,
+  cudaErrorNotReady,
   cudaErrorStreamCaptureInvalidated,
   cudaErrorStreamCaptureUnsupported,
   cudaErrorUnknown,
@@ -90,6 +91,7 @@ cudaError_t cudaMemsetAsync(void* pointer, int byte, std::size_t bytes, cudaStre
 
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags);
 cudaError_t cudaStreamDestroy(cudaStream_t stream);
+cudaError_t cudaStreamQuery(cudaStream_t handle);
 cudaError_t cudaStreamSynchronize(cudaStream_t handle);
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned flags);
 cudaError_t cudaEventDestroy(cudaEvent_t event);
