@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <string_view>
+#include <utility>
 
 #include "advgpu/errors.hpp"
 #include "standard_streams.hpp"
@@ -12,13 +13,25 @@
 namespace advgpu::cli {
 namespace {
 
-/// Returns the number of processes that Open MPI, MPICH or Slurm says that it started, or else 1.
-long launched_copies() {
-  for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
-    // NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread is running yet.
-    if (const char* const text = std::getenv(name)) return std::strtol(text, nullptr, 10);
+struct Launch {
+  long copies = 1;
+  bool is_first = true;
+};
+
+/// Returns what Open MPI, MPICH or Slurm says that it has started.
+Launch find_launch() {
+  for (const auto& [size_name, rank_name] :
+       {std::pair{"OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_RANK"},
+        {"PMI_SIZE", "PMI_RANK"},
+        {"SLURM_STEP_NUM_TASKS", "SLURM_PROCID"}}) {
+    // NOLINTBEGIN(concurrency-mt-unsafe): no other thread is running yet.
+    const char* const size = std::getenv(size_name);
+    const char* const rank = std::getenv(rank_name);
+    // NOLINTEND(concurrency-mt-unsafe)
+    if (size == nullptr) continue;
+    return {std::strtol(size, nullptr, 10), rank != nullptr && rank == std::string_view("0")};
   }
-  return 1;
+  return {};
 }
 
 }  // namespace
@@ -28,7 +41,7 @@ std::unique_ptr<Workers> join_workers(std::span<char*> arguments) {
       std::ranges::find(arguments, std::string_view(kShardedFlag)) == arguments.end()) {
     return nullptr;
   }
-  const long copies = launched_copies();
+  const long copies = find_launch().copies;
   auto workers = std::make_unique<Workers>();
   if (workers->count() < copies) {
     throw OptionError(
@@ -41,11 +54,12 @@ std::unique_ptr<Workers> join_workers(std::span<char*> arguments) {
 }
 
 void refuse_unsharded_copies() {
-  if (launched_copies() <= 1) return;
+  const Launch launch = find_launch();
+  if (launch.copies <= 1 || launch.is_first) return;
   throw OptionError(fmt::format(
       "a launcher started {} copies, which would all write the same output; add --sharded to train "
       "together, or --independent if each copy has an output of its own",
-      launched_copies()));
+      launch.copies));
 }
 
 }  // namespace advgpu::cli

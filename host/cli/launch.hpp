@@ -14,7 +14,8 @@ inline constexpr const char* kShardedFlag = "--sharded";
 /// This comes before the arguments are parsed, so that even a mistake in them is reported once.
 std::unique_ptr<Workers> join_workers(std::span<char*> arguments);
 
-/// Throws OptionError if a launcher has started other copies of this process.
+/// Throws OptionError in all but the first of the copies that a launcher has started. The first may
+/// well be alone: an interactive Slurm shell has the variables of the first of several tasks.
 void refuse_unsharded_copies();
 
 }  // namespace advgpu::cli
