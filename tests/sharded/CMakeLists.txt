@@ -1,7 +1,11 @@
 # Real jobs of mpirun. They stay on shared memory and the loopback, and run as root and on few cores.
-find_program(MPIRUN NAMES mpirun.openmpi mpirun REQUIRED)
+find_program(MPIRUN NAMES mpirun.openmpi mpirun)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(linked_mpi REQUIRED IMPORTED_TARGET ompi-c)
+pkg_check_modules(linked_mpi QUIET IMPORTED_TARGET ompi-c)
+if(NOT MPIRUN OR NOT linked_mpi_FOUND)
+  message(STATUS "advgpu: the tests of sharding are left out, because Open MPI was not found")
+  return()
+endif()
 set(launcher ${MPIRUN} --allow-run-as-root --oversubscribe --bind-to none --quiet --timeout 300
     --mca pml ob1 --mca btl self,vader --mca oob_tcp_if_include lo --mca mpi_yield_when_idle 1
     --mca odls_base_sigkill_timeout 0)
