@@ -17,7 +17,8 @@ foreach(unit models files analysis)
   advgpu_unite(${unit} host_${unit}.cpp)
 endforeach()
 # The models leave their arithmetic to the kernels, apart from the files named above.
-set_source_files_properties(${models} PROPERTIES COMPILE_OPTIONS -O1)
+set_source_files_properties(${models} PROPERTIES COMPILE_OPTIONS -O1
+                            COMPILE_DEFINITIONS ADVGPU_VERSION="${PROJECT_VERSION}")
 advgpu_embed_report_page(src/report)
 # The build uses only Open MPI's header. A sharded run loads the library itself.
 if(open_mpi_FOUND)

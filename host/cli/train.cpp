@@ -104,7 +104,12 @@ void run_train(const TrainFlags& flags) {
   }
   std::optional<VectorWriter> context_writer;
   control.return_contexts = !flags.context_output.empty();
-  if (control.return_contexts) context_writer.emplace(flags.context_output, graph.names(), workers);
+  if (control.return_contexts) {
+    context_writer.emplace(flags.context_output, graph.names(), workers);
+  } else if (workers != nullptr) {
+    // Making a writer is a meeting. Workers that differ here must stay in step to be told so.
+    workers->together([] {});
+  }
 
   const Stopwatch watch;
   double seconds = 0;

@@ -10,7 +10,6 @@ namespace advgpu::test {
 namespace {
 
 using ::testing::ContainsRegex;
-using ::testing::HasSubstr;
 
 class ShardedCommand : public CommandTest {
  protected:
@@ -140,6 +139,8 @@ TEST_F(ShardedCommand, RefusesWorkersThatDiffer) {
   expect_refusal(beside_usual(on_cpu("other/" + usual)), "the workers differ in their graph");
   expect_refusal(beside_usual(on_cpu(usual + " --seed 7")),
                  "the workers differ in --seed: worker 0 has 1, and worker 1 has 7");
+  expect_refusal(beside_usual(on_cpu(usual + " --context-out c.txt")),
+                 "the workers differ in their outputs");
   expect_refusal(beside_usual(worker(usual + " --sharded", simulator())),
                  "the workers differ in their kind of processor: worker 0 has a CPU .* has a GPU");
   expect_refusal(shell(job({on_cpu(usual + " --resume --checkpoint m"),
@@ -168,10 +169,12 @@ TEST_F(ShardedCommand, RefusesOtherModelsByName) {
 
 TEST_F(ShardedCommand, CopiesWithoutTheFlagDoNotRace) {
   const std::string run = "edges.tsv --dim 8 --length 8 --epochs 1 --device cpu";
-  const Outcome raced = shell(job(std::vector(2, worker(run + " -o v.txt"))));
-  EXPECT_EQ(raced.exit_code, 2);
-  EXPECT_THAT(raced.err, HasSubstr("add --sharded"));
-  EXPECT_FALSE(std::filesystem::exists(scratch / "v.txt"));
+  const Outcome raced = shell(job({worker(run + " -o first.txt"), worker(run + " -o v.txt")}));
+  expect_refusal(raced, "a launcher started 2 copies.* add --sharded");
+  // An interactive Slurm shell has the variables of the first task.
+  const std::string task = "SLURM_STEP_NUM_TASKS=4 SLURM_PROCID=";
+  expect_refusal(shell(worker(run + " -o v.txt", task + "3")), "a launcher started 4 copies");
+  EXPECT_EQ(shell(worker(run + " -o shell.txt", task + "0")).exit_code, 0);
 
   shell(job({worker(run + " -o a.txt --independent"), worker(run + " -o b.txt --independent")}));
   EXPECT_TRUE(same("a.txt", "b.txt"));
@@ -185,14 +188,22 @@ TEST_F(ShardedCommand, AJobThatDoesNotFitSaysHowManyWorkersItNeeds) {
 #ifdef __SANITIZE_ADDRESS__
   GTEST_SKIP() << "ASan needs more address space than the limit";
 #endif
-  // The tables take 7.6 GiB, and a process may have 2.
+  // The tables take 940 MiB, and a process may have 880 with its code and MPI.
   scratch.write("wide.mtx",
-                "%%MatrixMarket matrix coordinate pattern symmetric\n1000000 1000000 1\n2 1\n");
-  const std::string run = "wide.mtx -o v.txt --dim 1024 --batch 64 --threads 1";
-  const std::string limit = "ulimit -v 2097152; ";
-  for (const std::string& line : {worker(run + " --device cpu"), job({on_cpu(run)})}) {
-    expect_refusal(shell(limit + line), "training needs .* it needs [5-8] workers", 1);
-  }
+                "%%MatrixMarket matrix coordinate pattern symmetric\n120000 120000 1\n2 1\n");
+  const std::string run =
+      "wide.mtx --dim 1024 --batch 64 --threads 1 --start random --raw --length 2 --epochs 1 -o ";
+  const std::string limit = "ulimit -v 900000; ";
+  const auto advised_workers = [&](const std::string& line) {
+    const Outcome refused = shell(limit + line);
+    expect_refusal(refused, "training needs .* it needs [2-4] workers that each", 1);
+    const std::string lead = "it needs ";
+    return std::stoul(refused.err.substr(refused.err.find(lead) + lead.size()));
+  };
+  const std::size_t workers = advised_workers(worker(run + "v.txt --device cpu"));
+  EXPECT_LE(advised_workers(job({on_cpu(run + "v.txt")})), workers);
+  const Outcome followed = shell(limit + job(std::vector(workers, on_cpu(run + "v.npy"))));
+  EXPECT_EQ(followed.exit_code, 0) << followed.err;
 }
 
 class ShardedOnSimulatedCards : public ShardedCommand {
@@ -205,12 +216,12 @@ class ShardedOnSimulatedCards : public ShardedCommand {
     scratch.write("hub.txt", edges + "0 1\n");
   }
 
-  static std::string on_card(const std::string& arguments, const std::string& fault = "") {
-    return worker(
-        "hub.txt --dim 16 --epochs 1 --length 8 --batch 65 --start spectral --sharded --device "
-        "cuda " +
-            arguments,
-        simulator(fault));
+  static std::string on_card(const std::string& arguments, const std::string& fault = "",
+                             const std::string& device = "cuda") {
+    return worker(fmt::format("hub.txt --dim 16 --epochs 1 --length 8 --batch 65 --start spectral "
+                              "--sharded --device {} {}",
+                              device, arguments),
+                  simulator(fault));
   }
 };
 
@@ -237,8 +248,10 @@ TEST_F(ShardedOnSimulatedCards, EachFaultEndsTheJobAndNamesItsCause) {
   const std::string sound = on_card("-o v.txt");
   expect_refusal(shell(job({sound, on_card("-o v.txt", "no-nccl")})),
                  "worker 1: libnccl.* cannot be loaded", 1);
-  expect_refusal(shell(job({sound, on_card("-o v.txt", "lost-link")})),
-                 "worker 1: NCCL failed in an exchange", 1);
+  // These two reach an exchange only if each gets the GPU that it names.
+  expect_refusal(
+      shell(job({on_card("-o v.txt", "", "cuda:1"), on_card("-o v.txt", "lost-link", "cuda:0")})),
+      "worker 1: NCCL failed in an exchange: the network has failed", 1);
   expect_refusal(shell(job({sound, sound, sound})), "NCCL failed .* a GPU of its own", 1);
   expect_refusal(shell(on_card("-o v.txt", "no-mpi")), "a sharded run needs Open MPI");
 }

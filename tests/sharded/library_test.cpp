@@ -24,7 +24,10 @@ using ::testing::ThrowsMessage;
 
 class ShardedLibrary : public ::testing::Test {
  protected:
-  static void SetUpTestSuite() { MPI_Init(nullptr, nullptr); }
+  static void SetUpTestSuite() {
+    int provided = 0;
+    MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
+  }
   static void TearDownTestSuite() { MPI_Finalize(); }
 
   void expect_rows_of_plain_run(const Model& share) {

@@ -18,8 +18,10 @@ template <typename Train>
 Model train_as_worker(Context& context, const SkipGramOptions& options, const TrainControl& control,
                       const Train& train) {
   Model model;
-  as_worker(control.workers,
-            [&](WorkerGroup& group) { model = train(skip_gram_backend(context, options), group); });
+  as_worker(control.workers, [&](WorkerGroup& group) {
+    group.set_threads(context.threads());
+    model = train(skip_gram_backend(context, options), group);
+  });
   return model;
 }
 

@@ -131,6 +131,7 @@ void Run::train(Trainable& model) {
     group_.together([&] { stops = !model.report(); });
     if (!group_.any(stops)) return;
     save(model);
+    // An error that is thrown within together() counts as shared, so it strands no worker.
     group_.together([] { throw Cancelled("training was cancelled"); });
   };
   while (!model.is_finished()) {

@@ -36,7 +36,7 @@ void Router::list(const kernels::Node* nodes, int worker, std::uint32_t turn,
   for (const bool in_walk : {true, false}) {
     for (std::uint32_t tile = first_tile; tile < first_tile + tiles; ++tile) {
       const kernels::Node* const slots = nodes + std::size_t{tile} * kTileSlots;
-      // Whether a row travels is a coin toss, so a mask takes the place of a branch.
+      // The CPU cannot predict which rows travel, so a mask takes the place of a branch.
       std::uint64_t travels = 0;
       for (int slot = in_walk ? 0 : kTileWalk; slot < (in_walk ? kTileWalk : kTileSlots); ++slot) {
         const bool is_own = slots[slot] - first_node < own_nodes;

@@ -69,12 +69,13 @@ class Router {
   /// An entry of a hash table. It is vacant unless its tile is in the turn that is being listed.
   struct Seen {
     kernels::Node node = 0;
-    std::uint32_t tile = kernels::kMasked;  ///< The latest that has the node.
+    std::uint32_t tile = kernels::kMasked;  ///< The latest tile in which the node was seen.
     std::uint32_t place = 0;                ///< The node's place in its request.
   };
 
   std::size_t table_size() const;
-  /// In own tiles, it leaves each fetched row's place in its request.
+  /// Lists the rows that travel for one turn of a worker. With kOwnTiles, it also notes each
+  /// fetched row's place in its request, which number_own_tiles() turns into a local number.
   template <bool kOwnTiles>
   void list(const kernels::Node* nodes, int worker, std::uint32_t turn, StepTraffic& traffic);
   void number_own_tiles(const kernels::Node* nodes, std::uint32_t turn, StepTraffic& traffic) const;

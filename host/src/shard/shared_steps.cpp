@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "host/src/shard/router.hpp"
-#include "host/src/system/threads.hpp"
 #include "kernels/cpu/team.hpp"
 
 namespace advgpu {
@@ -29,8 +28,7 @@ class SharedTileEngine final : public kernels::TileEngine {
         boxes_(engine_->boxes()),
         lists_(arena, round.steps * step_words()),
         steps_(round.steps) {
-    const auto threads = backend_.is_device() ? resolve_threads(0) : backend_.threads();
-    while (routers_.size() < std::min<std::uint64_t>(threads, round.steps)) {
+    while (routers_.size() < std::min<std::uint64_t>(shares.group().threads(), round.steps)) {
       routers_.emplace_back(turns_, shares.rows(), boxes_.merges_visits);
     }
     arena.declare_host(routers_.size() * routers_[0].most_bytes() +

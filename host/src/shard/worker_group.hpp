@@ -40,6 +40,9 @@ class WorkerGroup {
   /// The number of workers on this machine, and this one's place among them.
   int host_count() const { return host_count_; }
   int host_index() const { return host_index_; }
+  /// The CPU threads that this worker may use, even if it trains on a GPU.
+  unsigned threads() const { return threads_; }
+  void set_threads(unsigned threads) { threads_ = threads; }
   /// The bytes that this worker has sent so far.
   std::uint64_t bytes_sent() const { return bytes_sent_; }
   /// True once this worker has failed within in_lockstep(), where it cannot tell the others.
@@ -61,7 +64,7 @@ class WorkerGroup {
 
   /// Runs `work`, which may use the calls below. They can move device memory if `device` is set.
   void in_lockstep(kernels::Backend* device, const std::function<void()>& work);
-  /// It leaves out the empty messages, and those from this worker to itself.
+  /// Sends and receives these at once. Empty messages, and those to oneself, are skipped.
   void exchange(Memory memory, Messages sends, Messages receives);
   /// Each worker has filled its own run of the `items`, and receives the others.
   void all_gather(Memory memory, void* items, std::size_t item_bytes, const Partition& runs);
@@ -76,11 +79,12 @@ class WorkerGroup {
   int host_ = 0;
   int host_index_ = 0;
   int host_count_ = 1;
+  unsigned threads_ = 1;
   std::unique_ptr<kernels::Link> host_link_;
   kernels::Link* device_link_ = nullptr;  ///< It is set only within in_lockstep().
   std::uint64_t bytes_sent_ = 0;
-  std::exception_ptr
-      shared_failure_;  ///< What the latest meeting threw, as it did on every worker.
+  /// What the latest meeting threw, as it did on every worker.
+  std::exception_ptr shared_failure_;
   bool is_stranded_ = false;
 };
 

@@ -32,8 +32,12 @@ ContextOptions Workers::share_machine(ContextOptions options) {
   if (options.threads == 0) {
     options.threads = std::clamp(static_cast<int>(allowed.size() / sharers), 1, resolve_threads(0));
   }
-  // A scheduler may show each worker only its own GPU.
-  if (options.device != Device::cpu && options.device_index == 0) {
+  // Once a worker of this machine has named its GPU, another's 0 is a choice too.
+  const std::string host = std::to_string(group_->host());
+  const bool are_named =
+      std::ranges::count(group_->meet(options.device_index != 0 ? host : ""), host) != 0;
+  if (options.device != Device::cpu && !are_named) {
+    // A scheduler may show each worker only its own GPU.
     options.device_index = group_->host_index() % std::max(cuda_info().devices, 1);
   }
   return options;

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -15,11 +16,11 @@
 
 namespace advgpu {
 
-/// Returns how many more bytes this process can allocate. That is the machine's free memory and
-/// swap, within the limits of the process's control groups and address space.
-inline std::uint64_t available_host_bytes() {
+/// Returns the bytes that this process and its neighbours can allocate between them. That is the
+/// machine's free memory and swap, within the limits of the process's control groups.
+inline std::uint64_t available_machine_bytes() {
   constexpr std::uint64_t kKibibyte = 1024;
-  std::uint64_t available = kernels::cpu::free_address_space();
+  std::uint64_t available = std::numeric_limits<std::uint64_t>::max();
   if (const auto free = kernel_figure("/proc/meminfo", "MemAvailable:")) {
     const std::uint64_t swap = kernel_figure("/proc/meminfo", "SwapFree:").value_or(0);
     available = std::min(available, kKibibyte * (*free + swap));
@@ -31,6 +32,11 @@ inline std::uint64_t available_host_bytes() {
     if (limit) available = std::min(available, *limit - std::min(*limit, used.value_or(0)));
   }
   return available;
+}
+
+/// Returns how many more bytes this process can allocate, within its own address space too.
+inline std::uint64_t available_host_bytes() {
+  return std::min(available_machine_bytes(), kernels::cpu::free_address_space());
 }
 
 inline std::string byte_count_text(std::uint64_t bytes) {
