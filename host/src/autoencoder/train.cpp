@@ -46,11 +46,13 @@ double alignment(kernels::Backend& backend, const Tensor& vectors) {
   return count > 0 ? length(sum) / count : 0;
 }
 
-/// Throws TrainingError if unscaled features have kept a long run from learning. Waits.
+/// Throws TrainingError if unscaled features have kept a long run from learning. A run that its
+/// patience has ended counts as long as it was allowed to be. Waits.
 void require_features_fit(const ResidentGraph& graph, const AutoencoderModel& model,
-                          const Tensor& vectors) {
+                          const Tensor& vectors, bool finished) {
   constexpr std::size_t kEpochsToLearn = 50;
-  if (model.options.scale_features != false || model.history.size() < kEpochsToLearn) return;
+  const std::size_t epochs = finished ? model.options.epochs.value_or(0) : model.history.size();
+  if (model.options.scale_features != false || epochs < kEpochsToLearn) return;
   const std::string advice =
       fmt::format("; set {}, or train without features", mention("scale_features", "true"));
   if (const float loss = model.history[model.epoch - 1].reconstruction; loss > 100) {
@@ -301,6 +303,7 @@ AutoencoderModel train_autoencoder(ResidentGraph& given, const AutoencoderOption
   model.encoder.edge_weights = weights_of(options);
   model.encoder.layers = preset_layers(options.hidden.has_value());
   const ResidentFeatures features = load_features(given, data, model);
+  // Some defaults depend on the scaled columns. This changes `options` too.
   model.options = resolve(inherited, data, given, features.columns());
   run.set_options(values_of(options));
   const Names names = encoder_names(model.encoder);
@@ -321,7 +324,7 @@ AutoencoderModel train_autoencoder(ResidentGraph& given, const AutoencoderOption
     throw TrainingError(fmt::format("the vectors collapsed to zero; lower {} or {}",
                                     mention("decay"), mention("rate")));
   }
-  require_features_fit(graph, model, trainer.network().vectors());
+  require_features_fit(graph, model, trainer.network().vectors(), training.is_finished());
   if (parts.path && model.encoder.kept) parts.path->fit(graph, *model.encoder.kept);
   const Tensor& vectors = parts.vectors();
   model.validation_auc = trainer.validation_auc(vectors);
