@@ -72,7 +72,10 @@ TEST_F(AutoencoderCommand, UnscaledFeaturesThatCannotBeLearntFromAreAnError) {
                 "name,kids,income\nann,1,41000\nbob,0,52000\ncy,2,38000\ndi,0,91000\ned,3,"
                 "64000\nflo,1,27000\n");
   const std::string run = "train edges.txt -o a.txt --model gae --features income.csv --epochs 50 ";
-  for (const std::string flags : {"--no-scale-features", "--preset paper"}) {
+  scratch.write("pos.txt", "di flo\n");
+  scratch.write("neg.txt", "ann ed\n");
+  for (const std::string flags : {"--no-scale-features", "--preset paper",
+                                  "--preset paper --valid pos.txt neg.txt --patience 3"}) {
     EXPECT_THAT(advgpu(run + flags).err, ::testing::HasSubstr("set --scale-features"));
     EXPECT_FALSE(std::filesystem::exists(scratch / "a.txt"));
   }
@@ -86,7 +89,7 @@ TEST_F(AutoencoderCommand, SaysWhatBecameOfEachColumn) {
   const Outcome outcome = advgpu("train edges.txt -o a.txt --model gae --features people.csv");
   ASSERT_EQ(outcome.exit_code, 0) << outcome.err;
   for (const char* words :
-       {"counts or indicators: 1 column\n", "measurements: 'year'\n", "categories: 'club' (2)\n",
+       {"counts or indicators: 'cats'\n", "measurements: 'year'\n", "categories: 'club' (2)\n",
         "constant: 'site'\n", "2, in 'year', 'club'\n", "seldom repeat: motto\n"}) {
     EXPECT_THAT(outcome.err, ::testing::HasSubstr(words));
   }

@@ -1,6 +1,5 @@
 // The scaling of columns, the singular vectors, and the path that keeps features in the vectors.
 #include <numbers>
-#include <numeric>
 #include <ranges>
 
 #include "advgpu/autoencoder.hpp"
@@ -41,6 +40,15 @@ reference::Table scaled_rows(const FeatureScaling& scaling, const FeatureView& v
   return rows;
 }
 
+/// The rows' mean squared length in the columns from `first` up to `end`.
+double mean_squares(const reference::Table& rows, std::size_t first, std::size_t end) {
+  double squares = 0;
+  for (const reference::Vector& row : rows) {
+    for (std::size_t column = first; column < end; ++column) squares += row[column] * row[column];
+  }
+  return squares / static_cast<double>(rows.size());
+}
+
 /// Each row of `rows` times the matrix.
 reference::Table rows_times(const reference::Table& rows, const reference::Table& matrix) {
   reference::Table result(rows.size(), reference::Vector(matrix[0].size()));
@@ -62,9 +70,10 @@ TEST(ColumnScaling, TreatsEachColumnByItsKind) {
   EXPECT_THAT(fitted.ignored_columns, ::testing::ElementsAre("motto"));
   const double step = std::numbers::sqrt2;  // The five values then have a mean square of 4.
   const double rare = 1 + std::log(7.0 / 3);
+  const double two = 2 * rare / std::sqrt(2.0 * 6);  // The count's unit is its geometric mean.
   const reference::Table expected{
-      {-2 * step, 0, 0, rare, 2},  {-step, rare / 2, rare, 0, 2}, {0, 0, 0, 0, 2},
-      {0, 1.5 * rare, 0, rare, 2}, {2 * step, 0, rare, 0, 2},     {step, 0, 0, 0, 2}};
+      {-2 * step, 0, 0, rare, 2}, {-step, two, rare, 0, 2},  {0, 0, 0, 0, 2},
+      {0, 3 * two, 0, rare, 2},   {2 * step, 0, rare, 0, 2}, {step, 0, 0, 0, 2}};
   const SparseMatrix sparse = to_sparse(numbers);
   for (const FeatureView& form : {view, FeatureView{sparse.view(), nullptr, categories}}) {
     const reference::Table rows = scaled_rows(fit_scaling(form, 6).scaling, form, 6);
@@ -87,24 +96,64 @@ TEST(ColumnScaling, LetsNoOutlierFlattenTheRest) {
   EXPECT_GT(squares / 1000, 2);
 }
 
-TEST(ColumnScaling, TellsACommonWordFromAYearAmongWords) {
-  // The first 100 columns are rare words, and each node has 20 of them.
-  Matrix<float> table(50, 102);
+TEST(ColumnScaling, LetsNoOutlierFlattenAColumnThatIsMostlyZero) {
+  for (const std::size_t words : {0, 100}) {
+    Matrix<float> table(300, 1 + words);
+    for (std::size_t row = 0; row < 300; row += 3) std::ranges::fill(table.row(row), 20.0F);
+    table.row(0)[0] = 1e7F;
+    const FeatureView view{std::as_const(table).view()};
+    const reference::Table rows = scaled_rows(fit_scaling(view, 300).scaling, view, 300);
+    EXPECT_GT(rows[3][0], 1.5) << words;
+    EXPECT_LT(rows[0][0], 40) << words;
+  }
+}
+
+TEST(ColumnScaling, TellsCommonWordsFromRatingsAndYearsAmongWords) {
+  // The first 200 columns are rare words, of which each node has 40. Two common words follow.
+  Matrix<float> table(50, 206);
   for (std::size_t row = 0; row < 50; ++row) {
-    for (std::size_t word = row % 5; word < 100; word += 5) table.row(row)[word] = 1;
-    table.row(row)[100] = static_cast<float>(1 + row % 3);
-    table.row(row)[101] = static_cast<float>(1970 + row);
+    for (std::size_t word = row % 5; word < 200; word += 5) table.row(row)[word] = 1;
+    const std::array<std::size_t, 6> rest{
+        row % 3, row % 25 == 0 ? 2U : 1U, 1 + row % 5, 1 + row % 2, 1970 + row, row % 5};
+    std::ranges::transform(rest, table.row(row).begin() + 200,
+                           [](std::size_t value) { return static_cast<float>(value); });
   }
   const FeatureView view{std::as_const(table).view()};
   const FeatureScaling scaling = fit_scaling(view, 50).scaling;
-  EXPECT_EQ(scaling.columns[100].center, 0);
-  double words = 0;
-  double years = 0;
-  for (const reference::Vector& row : scaled_rows(scaling, view, 50)) {
-    words += std::inner_product(row.begin(), row.begin() + 101, row.begin(), 0.0);
-    years += row[101] * row[101];
+  for (std::size_t column = 200; column < 206; ++column)
+    EXPECT_EQ(scaling.columns[column].center == 0, column < 202) << column;
+  const reference::Table rows = scaled_rows(scaling, view, 50);
+  EXPECT_NEAR(mean_squares(rows, 202, 206) / mean_squares(rows, 0, 202), 0.1, 1e-3);
+}
+
+TEST(ColumnScaling, KeepsTheSpreadsOfAnEmbeddingApartFromAnIncome) {
+  const Matrix<float> plain = random_table(400, 65, 1);
+  Matrix<float> table(400, 65);
+  for (std::size_t i = 0; i < plain.values().size(); ++i) {
+    const auto column = static_cast<float>(i % 65);
+    table.values()[i] = plain.values()[i] * (column == 64 ? 1e4F : 1 / (8 + column));
   }
-  EXPECT_NEAR(years / words, 0.1, 1e-3);
+  const FeatureView view{std::as_const(table).view()};
+  const FittedScaling fitted = fit_scaling(view, 400);
+  EXPECT_THAT(fitted.summary, ::testing::HasSubstr("measurements: column 65\n"));
+  EXPECT_THAT(fitted.summary, ::testing::ContainsRegex("like columns: column 1, .* and 56 more"));
+  const reference::Table rows = scaled_rows(fitted.scaling, view, 400);
+  const reference::Table given = to_reference(table);
+  EXPECT_NEAR(mean_squares(rows, 0, 1) / mean_squares(rows, 63, 64) /
+                  (mean_squares(given, 0, 1) / mean_squares(given, 63, 64)),
+              1, 0.05);
+  EXPECT_NEAR(mean_squares(rows, 0, 64), 32, 0.1);
+  EXPECT_NEAR(mean_squares(rows, 64, 65), 4, 1e-3);
+}
+
+TEST(ColumnScaling, ScalesManyUnlikeMeasurementsEachAloneAndCapsTheirSum) {
+  Matrix<float> table = random_table(100, 40, 1);
+  for (std::size_t i = 0; i < table.values().size(); ++i)
+    table.values()[i] *= std::pow(1.4F, static_cast<float>(i % 40));
+  const FeatureView view{std::as_const(table).view()};
+  const reference::Table rows = scaled_rows(fit_scaling(view, 100).scaling, view, 100);
+  for (std::size_t column = 0; column < 40; ++column)
+    EXPECT_NEAR(mean_squares(rows, column, column + 1), 32.0 / 40, 1e-3) << column;
 }
 
 TEST(ColumnScaling, RefusesColumnsThatTellNothing) {
@@ -232,6 +281,19 @@ TEST_P(FeatureKeeping, AYearThatTellsTheGroupsSurvivesAGraphThatDoesNot) {
         train(context(), mixed_groups(nodes, alike), options, {{std::as_const(years).view()}});
     EXPECT_GT(nearest_in_group(model.vectors), 0.95) << alike;
   }
+}
+
+TEST(FeatureKeepingOnTheCpu, ACategorySurvivesMoreMeasurementsThanTheBasisHolds) {
+  constexpr NodeId kNodes = 400;
+  const Matrix<float> noise = random_table(kNodes, 200, 1);
+  std::vector<std::string> plans(kNodes);
+  for (NodeId node = 0; node < kNodes; ++node) plans[node] = std::string(1 + node % 4, 'x');
+  const std::vector categories{category_of("plan", plans)};
+  Context context({.device = Device::cpu, .threads = 1});
+  const AutoencoderOptions options{.model = Autoencoder::gae, .dim = 8, .epochs = 2};
+  const AutoencoderModel model =
+      train(context, mixed_groups(kNodes, 0.25), options, {{noise.view(), nullptr, categories}});
+  EXPECT_GT(nearest_in_group(model.vectors), 0.95);
 }
 
 TEST_P(FeatureKeeping, AColumnsUnitAndOriginAndAConstantChangeNoScore) {
