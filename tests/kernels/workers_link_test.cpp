@@ -30,7 +30,7 @@ TEST_P(DeviceLinks, KeepTheOrderOfMessagesAndOfTheStream) {
   const kernels::Message sends[] = {{0, from.data(), 51}, {0, from.data() + 51, 200}};
   const kernels::Message receives[] = {{0, to.data() + 200, 51}, {0, to.data(), 200}};
   link->exchange(sends, receives);
-  std::rotate(bytes.begin(), bytes.begin() + 51, bytes.end());
+  std::ranges::rotate(bytes, bytes.begin() + 51);
   EXPECT_EQ(to.to_host(), bytes);
 }
 
