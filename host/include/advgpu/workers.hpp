@@ -18,7 +18,8 @@ class MpiLink;
 class WorkerGroup;
 
 /// The processes of a sharded run, as one of them sees them. Every worker must make the same calls
-/// that involve this object, in the same order, from the thread that started MPI.
+/// that involve this object, in the same order, from the thread that started MPI. The library has
+/// threads of its own, so start MPI with at least MPI_THREAD_FUNNELED.
 ///
 ///     advgpu::Workers workers(MPI_COMM_WORLD);
 ///     advgpu::Context context(workers.share_machine({}));
@@ -26,7 +27,7 @@ class WorkerGroup;
 ///     auto model = advgpu::train(context, graph, {}, {.workers = &workers});
 ///     writer.write(model.vectors.view());
 ///
-/// Such a call fails on all the workers or on none, with one exception. A worker whose GPU fails in
+/// Such a call fails on all the workers or on none, with one exception. A worker that fails in
 /// the midst of the steps cannot tell the others. It alone throws, and must then call abort().
 class ADVGPU_API Workers {
  public:
@@ -44,7 +45,8 @@ class ADVGPU_API Workers {
   int count() const;
 
   /// Returns the options with this worker's share of its machine. If `threads` is 0, workers that
-  /// may use the same processors divide them. If `device_index` is 0, each takes the next GPU.
+  /// may use the same processors divide them. If `device_index` is 0, each takes the next GPU,
+  /// unless another worker on the machine names one.
   ContextOptions share_machine(ContextOptions options);
 
   /// Runs `work`, such as reading the graph. If it throws on any worker, this throws on all.
