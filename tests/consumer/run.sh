@@ -35,7 +35,7 @@ step "Its exports are what the headers mark, both ways"
 library=$(find "$prefix" -name libadvgpu.so)
 symbols=$(nm -DC --defined-only --format=just-symbols "$library" | sed -E 's/^(typeinfo|vtable).* for //')
 ! grep -v '^advgpu::' <<<"$symbols" || fail "those symbols are not the library's own"
-differ=$(diff <(sed -E 's/^advgpu::(\w+).*/\1/' <<<"$symbols" | sort -u) \
+differ=$(diff <(sed -E 's/^advgpu::(detail::)?(\w+).*/\2/' <<<"$symbols" | sort -u) \
   <(cat "$prefix"/include/advgpu/*.hpp | grep -v '#define' |
     grep -ozP '(class|struct) ADVGPU_API \K\w+|(?<!class |struct )ADVGPU_API [^(;]*?\K\w+(?=\()' | tr '\0' '\n' | sort -u)) ||
   fail "exported (<) or declared (>) alone: $differ"
