@@ -9,8 +9,8 @@ find_package(ZLIB REQUIRED)
 set(root ${CMAKE_CURRENT_SOURCE_DIR}/../..)
 file(GLOB readers CONFIGURE_DEPENDS ${root}/host/src/graph/*.cpp ${root}/host/src/io/*.cpp
      ${root}/host/src/system/*.cpp)
-# The writer of vectors needs the workers of a sharded run, and no reader calls it.
-list(FILTER readers EXCLUDE REGEX "vector_writer")
+# No reader calls the writers, one of which needs the workers of a sharded run.
+list(FILTER readers EXCLUDE REGEX "(vector|walk)_writer")
 add_executable(fuzz_readers fuzz_readers.cpp ${readers} ${root}/kernels/cpu/team.cpp
                ${root}/kernels/cpu/watched_word.cpp)
 set_target_properties(fuzz_readers PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 24)
